@@ -1,0 +1,60 @@
+import type { RecordedError, Routing } from "../engine/engine.js";
+import type { Json, JsonObject } from "../engine/json.js";
+import type { RequestOptions, Usage } from "../engine/runner.js";
+
+/** A tool call. `args` is absent where the backend did not give them. */
+export interface ToolUse {
+  name: string;
+  title?: string;
+  args?: JsonObject;
+}
+
+/** One `agent()` or `checkpoint()` call of a completed run. */
+export interface BaselineCall {
+  /** Its position in `Baseline.calls`. */
+  index: number;
+  kind: "agent" | "checkpoint";
+  label: string;
+  step: string;
+  phase?: string;
+  /** Why this call's request cannot be sent to a candidate, and what to do about it. */
+  untestable?: string;
+  prompt: string;
+  /** The rest of the request. `options.model` is the spec that the run asked for. */
+  options: RequestOptions;
+  /** Which of several identical requests of the run this is, from 0. */
+  occurrence: number;
+  outcome: "result" | "null" | "error";
+  /** The reference answer, when `outcome` is `result`. */
+  result?: Json;
+  error?: RecordedError;
+  attempts?: number;
+  usage?: Usage;
+  durationMs?: number;
+  backend?: string;
+  modelResolved?: string;
+  /** Without the backend's own tool for structured output. Absent when the runner reported no history. */
+  tools?: ToolUse[];
+  /** Whether it changed files in the run's working folder. */
+  wrote?: boolean;
+  /** The order in which the run's calls finished, from 1. */
+  settled: number;
+}
+
+/** A completed run in portable form: its folder is a placeholder everywhere. */
+export interface Baseline {
+  format: 1;
+  /** The script's `meta.name`. */
+  workflow: string;
+  /** AgentPrism's run id, or a digest of the content. */
+  id: string;
+  script: string;
+  args?: Json;
+  result: Json;
+  /** The repository's state at the start; absent outside git. `folder` is the run's, relative to the top level. */
+  git?: { commit: string; dirty: boolean; folder?: string };
+  routing?: Routing;
+  /** Why the script cannot be rerun whole, and what to do about it. */
+  unreplayable?: string;
+  calls: BaselineCall[];
+}

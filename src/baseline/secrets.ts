@@ -1,0 +1,37 @@
+import { mapStrings, sha256 } from "../engine/json.js";
+
+const SECRET_NAME = /(^|_)(KEY|TOKEN|SECRET|PASSWORD)$/i;
+const SHORTEST_SECRET = 12;
+const SECRET_SHAPES = new RegExp(
+  [
+    /\bsk-(?=[\w-]*\d)[\w-]{20,}/,
+    /\b(?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|[sr]k_live_)[\w-]{20,}/,
+    /\bxox[abprs]-[\w-]{10,}/,
+    /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
+    /\bAIza[\w-]{35}/,
+    /\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}/,
+    /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]{0,8192}?-----END [A-Z ]*PRIVATE KEY-----/,
+  ]
+    .map((shape) => shape.source)
+    .join("|"),
+  "g",
+);
+
+/**
+ * Makes a function that replaces secrets in any JSON-like value: well-known key shapes, the values of secret-named
+ * environment variables as they are now, and `known`. One secret always gets one mark, so equal texts stay equal.
+ */
+export function redactor(known: string[] = [], onRedact?: (mark: string) => void): <T>(value: T) => T {
+  const fromEnvironment = Object.entries(process.env).flatMap(([name, value = ""]) =>
+    SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET ? [value] : [],
+  );
+  const literals = [...known.filter(Boolean), ...fromEnvironment].sort((a, b) => b.length - a.length);
+  const mark = (secret: string): string => {
+    const text = `[redacted:${sha256(secret).slice(0, 8)}]`;
+    onRedact?.(text);
+    return text;
+  };
+  const clean = (text: string): string =>
+    literals.reduce((rest, secret) => rest.replaceAll(secret, mark), text).replace(SECRET_SHAPES, mark);
+  return (value) => mapStrings(value, clean);
+}

@@ -1,0 +1,106 @@
+import type { Json } from "./json.js";
+import type { AgentRunner, Usage } from "./runner.js";
+
+/** An agent type's definition, as its Markdown file gives it. */
+export interface AgentDefinition {
+  tools?: string[];
+  disallowedTools?: string[];
+  model?: string;
+  isolation?: string;
+  prompt: string;
+}
+
+/** What routing reads from outside the script. */
+export interface Routing {
+  mainModel?: string;
+  /** Default: the user's `model-tiers.json`. */
+  tiers?: Record<string, string>;
+  /** Default: `.agentprism/agents/*.md` under the working folder, then under the home folder. */
+  agents?: Record<string, AgentDefinition>;
+}
+
+/** What a script passed to `checkpoint()`, with the call's identity. */
+export interface CheckpointOptions {
+  kind?: string;
+  choices?: Json;
+  default?: Json;
+  headless?: string;
+  timeoutMs?: number;
+}
+
+/** Limits and hooks of one run. */
+export interface ExecOptions {
+  /** Default 8, at most 16. */
+  concurrency?: number;
+  /** Default 0, at most 3. */
+  agentRetries?: number;
+  agentTimeoutMs?: number | null;
+  /** Default 1000, checkpoints included. */
+  maxAgents?: number;
+  signal?: AbortSignal;
+  /** Answers checkpoints. */
+  confirm?(text: string, options: CheckpointOptions): unknown;
+}
+
+/** Options of `runDynamicWorkflow`. */
+export interface WorkflowOptions extends Routing {
+  runner: AgentRunner;
+  args?: unknown;
+  cwd?: string;
+  /** Scripts that `workflow(name)` can run, by name. */
+  workflows?: Record<string, string>;
+  exec?: ExecOptions;
+}
+
+/** A failure as a run's call manifest holds it. */
+export interface RecordedError {
+  form?: string;
+  code: string;
+  message: string;
+  recoverable: boolean;
+  lossy?: boolean;
+}
+
+/** One row of a run's call manifest. */
+export interface CallRecord {
+  index: number;
+  kind: "agent" | "checkpoint";
+  hash: string;
+  inputsHash?: string;
+  path?: string;
+  label?: string;
+  phase?: string;
+  scope?: string;
+  outcome: "result" | "null" | "error";
+  origin: string;
+  error?: RecordedError;
+  attempts?: number;
+  usage?: Usage;
+  modelRequested?: string;
+  modelResolved?: string;
+  modelFallback?: boolean;
+  backendId?: string;
+  isolation?: string;
+  budgetDebit?: number;
+  settlementOrdinal?: number;
+}
+
+/** How a run ended. Failures resolve to this; only a script that cannot be parsed throws. */
+export interface WorkflowRun {
+  runId: string;
+  status: "completed" | "failed" | "paused" | "aborted";
+  result?: unknown;
+  reason?: string;
+  errorCode?: string;
+  calls: CallRecord[];
+  tokenUsage?: Usage;
+}
+
+/** Runs workflow scripts: the embedded engine, or AgentPrism's own. */
+export interface Engine {
+  run(script: string, options: WorkflowOptions): Promise<WorkflowRun>;
+  /** Serves the engine's own backends. Its profile says `unknown-model` for any other spec. */
+  runner?: AgentRunner;
+  /** Ends whatever `runner` started. The engine can be used again afterwards. */
+  dispose?(): Promise<void>;
+}

@@ -1,0 +1,120 @@
+import type { Case, Tally, TrialResult, Verdict } from "../verdict/trial.js";
+
+/** A figure as recorded and with the candidate in its place. `null` is unknown. */
+export interface Change {
+  baseline: number | null;
+  candidate: number | null;
+}
+
+/** A verdict with its evidence and its price. */
+export interface Finding {
+  verdict: Verdict;
+  trials: Tally;
+  /** Stopped early, so the counts are no rate. */
+  stopped: boolean;
+  /** The control's trials that the verdict rests on; `null` when none was needed or none could be had. */
+  control: Tally | null;
+  /** A control was needed but was off or out of reach, and counted as faultless. */
+  uncontrolled: boolean;
+  /** Passes over scored trials, with the 95% Wilson interval; `null` when stopped or when nothing was scored. */
+  passRate: { rate: number; low: number; high: number } | null;
+  /** The chance that all `k` trials of a case pass; `null` like `passRate`. */
+  passHatK: { k: number; value: number } | null;
+  /** Sentences to print under the verdict: what it proves, or what failed, or the cause and remedy; then notes. */
+  explanation: string[];
+  /** USD per workflow run. `delta` is candidate less baseline; `crossHarness` labels a saving across harnesses. */
+  cost: Change & { delta: number | null; crossHarness: boolean };
+  /** Per workflow run. */
+  tokens: Change;
+  /** Summed over the calls of one workflow run. */
+  latencyMs: Change;
+  results: TrialResult[];
+}
+
+/** One step on one candidate. */
+export interface CandidateReport extends Finding {
+  model: string;
+}
+
+/** The control's trials, as one judge scored them. */
+export interface ControlReport {
+  judge: string | null;
+  results: TrialResult[];
+}
+
+/** One step on every candidate. */
+export interface StepReport {
+  step: string;
+  /** The models that the baselines ran it on. */
+  models: string[];
+  cases: Case[];
+  /** How many testable cases there were before sampling. */
+  available: number;
+  trialsPerCase: number;
+  untestable: { baseline: string; label: string; reason: string }[];
+  candidates: CandidateReport[];
+  controls: ControlReport[];
+}
+
+/** The whole workflow, rerun with some steps swapped or with a changed script, and scored on its result. */
+export interface WorkflowReport extends Finding {
+  /** Step to model. */
+  swaps: Record<string, string>;
+  /** The changed script's path, if that is what was tested. */
+  script?: string;
+  /** The steps that made live calls. */
+  liveSteps: string[];
+  cases: Case[];
+  controls: ControlReport[];
+}
+
+/** USD by whose account it went on. */
+export interface ByRole {
+  candidates: number;
+  judge: number;
+  control: number;
+}
+
+/** What a run bought, or would buy. `usd` leaves out the `unpriced` calls, whose cost is unknown. */
+export interface Purchases {
+  usd: ByRole;
+  calls: number;
+  unpriced: number;
+}
+
+/** One `describeSubstitution`, or one suite put together by hand. */
+export interface SuiteReport {
+  name: string;
+  /** The eval file, relative to the project. */
+  file: string;
+  baselines: number;
+  margin: number;
+  /** Whether a verdict other than `comparable` fails the run, and a few words on why. */
+  gate: { on: boolean; reason: string };
+  /** Nothing was called: the steps have no candidates' trials, and `estimate` is the news. */
+  dryRun: boolean;
+  /** The most that the steps' trials were expected to buy, and the budget; `null` for a suite made by hand. */
+  estimate: (Purchases & { budget: { usd: number; calls: number } }) | null;
+  /** Each judge that was asked, with how many of its pairs of orders there were and how many disagreed. */
+  judges: { model: string; rubric: string; pairs: number; disagreed: number }[];
+  steps: StepReport[];
+  /** The plan on offer, or the last one tried; `null` when nothing was confirmed. */
+  workflow: WorkflowReport | null;
+  /** Other plans that were tried on the way to it. */
+  attempts: WorkflowReport[];
+  /** The answer in a sentence or two: what to move, what it saves, whether the outcome holds. */
+  advice: string;
+  notes: string[];
+  /** What this run bought, failed calls included, and how many stored answers it reused. */
+  spend: Purchases & { reused: number; oldestDays: number | null };
+}
+
+/** Everything that one run of the evals found. Every rendering is made from this alone. */
+export interface Report {
+  format: 1;
+  /** False when trials, files or shards are missing, or the run was interrupted. */
+  complete: boolean;
+  /** Why the run fails, one line each. Empty exactly when it exits 0. */
+  problems: string[];
+  suites: SuiteReport[];
+}

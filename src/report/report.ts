@@ -1,10 +1,5 @@
+import type { Change } from "../verdict/cost.js";
 import type { Case, Tally, TrialResult, Verdict } from "../verdict/trial.js";
-
-/** A figure as recorded and with the candidate in its place. `null` is unknown. */
-export interface Change {
-  baseline: number | null;
-  candidate: number | null;
-}
 
 /** A verdict with its evidence and its price. */
 export interface Finding {

@@ -1,0 +1,63 @@
+import type { RecordedError } from "../engine/engine.js";
+import type { Json } from "../engine/json.js";
+import type { Usage } from "../engine/runner.js";
+
+/** One call of an isolation run, in AgentPrism's fields. Those from `modelRequested` on are a live target's. */
+export interface ReplayCall {
+  liveIndex: number;
+  recordedIndex: number;
+  kind: "agent" | "checkpoint";
+  mode: "served" | "live-target";
+  /** False for a call that AgentPrism served although its request had changed. */
+  hashMatched: boolean;
+  label?: string;
+  /** Absent in a report that AgentPrism wrote, as is `phase`. */
+  step?: string;
+  phase?: string;
+  recordedUsage?: Usage;
+  /** Set when the recorded call gave no answer. */
+  recordedFailure?: boolean;
+  recordedError?: RecordedError;
+  /** The recorded model spec. */
+  modelRequested?: string;
+  /** The candidate's model spec; absent when the recorded model ran again. */
+  overrideModel?: string;
+  attempts?: number;
+  liveResult?: Json;
+  liveUsage?: Usage;
+  resolvedModel?: string;
+  backendId?: string;
+  /** `verified` means only that the runner reported a model id. */
+  candidateEvidence?: "verified" | "unverified";
+  error?: string;
+  errorCode?: string;
+}
+
+/** A recorded call that was chosen to run live. */
+export interface ReplayTarget {
+  recordedIndex: number;
+  model?: string;
+}
+
+/** Where a run left its recording. */
+export interface Divergence {
+  kind: string;
+  detail?: string;
+  liveIndex?: number;
+  recordedIndex?: number;
+}
+
+/** What an isolation run served and what it ran live, in AgentPrism's fields. */
+export interface ReplayReport {
+  baselineRunId: string;
+  isolationRunId: string;
+  targets: ReplayTarget[];
+  calls: ReplayCall[];
+  divergence?: Divergence;
+  unvisitedRecordedIndexes?: number[];
+  unreachedTargets?: number[];
+  /** Targets whose runner reported no model id. */
+  unverifiedTargets?: number[];
+  notes?: string[];
+  finalized?: boolean;
+}

@@ -1,0 +1,55 @@
+import type { Engine } from "../engine/engine.js";
+import { WorkflowError } from "../engine/errors.js";
+import { type AgentRunner, profileOf, type RunnerProfile } from "../engine/runner.js";
+import { anthropicRunner } from "./providers/anthropic.js";
+import { openaiRunner } from "./providers/openai.js";
+
+/**
+ * Sends each call to the runner named by the text before the first `/` of its model, in any letter case. That runner
+ * gets the whole spec as `options.model`.
+ */
+export function modelRouter(routes: Record<string, AgentRunner>): AgentRunner {
+  return router(routes);
+}
+
+/** Serves `anthropic/…` and `openai/…` through their APIs, and whatever else the engine's own runner serves. */
+export function defaultRunner(engine?: Engine): AgentRunner {
+  return router({ anthropic: anthropicRunner(), openai: openaiRunner() }, engine?.runner);
+}
+
+function router(routes: Record<string, AgentRunner>, fallback?: AgentRunner): AgentRunner {
+  for (const [prefix, runner] of Object.entries(routes)) {
+    if (prefix === "" || prefix.includes("/") || typeof runner?.run !== "function") {
+      throw new Error(
+        `modelRouter: "${prefix}" must be a prefix without "/" that names a runner, as in { openai: openaiRunner() }.`,
+      );
+    }
+  }
+  const byPrefix = new Map(Object.entries(routes).map(([prefix, runner]) => [prefix.toLowerCase(), runner]));
+  const routed = (model = ""): AgentRunner | undefined => byPrefix.get(model.replace(/\/.*/s, "").toLowerCase());
+
+  const profile = (model: string | undefined): RunnerProfile => {
+    const runner = routed(model);
+    if (runner) return profileOf(runner, model);
+    const other = fallback && profileOf(fallback, model);
+    if (other && other.problem?.kind !== "unknown-model") return other;
+    const known = Object.keys(routes).map((prefix) => `${prefix}/`);
+    const message = [
+      `No runner serves ${model === undefined ? "a call that names no model" : `"${model}"`}.`,
+      `Known prefixes: ${known.join(", ") || "none"}.`,
+      other?.problem?.message ?? "Use one of them, or add a runner with modelRouter({ prefix: runner }).",
+    ].join(" ");
+    return { id: "unrouted", tools: false, problem: { kind: "unknown-model", message } };
+  };
+
+  return {
+    profile,
+    async run(prompt, options) {
+      const runner = routed(options.model);
+      if (runner) return runner.run(prompt, options);
+      const { problem } = profile(options.model);
+      if (fallback && problem?.kind !== "unknown-model") return fallback.run(prompt, options);
+      throw new WorkflowError(problem?.message ?? "No runner serves this call.", "AGENT_EXECUTION_ERROR");
+    },
+  };
+}

@@ -37,6 +37,8 @@ export interface ExecOptions {
   agentTimeoutMs?: number | null;
   /** Default 1000, checkpoints included. */
   maxAgents?: number;
+  /** How long a script may compute without finishing a call. Default 5000. Embedded engine only. */
+  scriptTimeoutMs?: number;
   signal?: AbortSignal;
   /** Answers checkpoints. */
   confirm?(text: string, options: CheckpointOptions): unknown;

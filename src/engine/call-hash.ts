@@ -1,0 +1,54 @@
+import type { AgentDefinition, CheckpointOptions } from "./engine.js";
+import { canonicalJson, sha256 } from "./json.js";
+import type { RequestOptions } from "./runner.js";
+
+/** What an agent call's `hash` covers. `model` is the routed spec and `phase` the effective one. */
+export interface AgentIdentity extends Pick<RequestOptions, "model" | "mode" | "configOptions" | "tier" | "schema"> {
+  prompt: string;
+  phase?: string;
+  agentType?: string;
+  agentDef?: AgentDefinition;
+}
+
+/** What an agent call's `inputsHash` covers. `cwd` is as the script wrote it. */
+export interface AgentInputs
+  extends Pick<
+    RequestOptions,
+    "backends" | "cwd" | "images" | "keepSession" | "label" | "mcpServers" | "meta" | "promptMeta"
+  > {
+  isolation?: string;
+}
+
+/** AgentPrism's `hash` of an agent call. Key order matters, the schema's included. */
+export function agentHash(call: AgentIdentity): string {
+  const { prompt, model = null, mode, configOptions, tier = null, phase = null, agentType = null } = call;
+  const head = JSON.stringify({ prompt, model, mode: mode ?? undefined });
+  const agentDef = call.agentDef ? definitionText(call.agentDef) : null;
+  const tail = JSON.stringify({ tier, phase, agentType, agentDef, schema: call.schema ?? null });
+  // Spliced in as text, because an object would put the key "2" before "10".
+  const config = canonicalJson(configOptions ?? {});
+  return sha256(`${head.slice(0, -1)},${config === "{}" ? "" : `"configOptions":${config},`}${tail.slice(1)}`);
+}
+
+/** AgentPrism's `inputsHash` of an agent call, in its format 2. */
+export function agentInputsHash(call: AgentInputs): string {
+  const { backends = null, cwd = null, images = null, isolation = null, label = null } = call;
+  const { mcpServers = null, meta = null, promptMeta = null } = call;
+  const keepSession = call.keepSession === true;
+  return sha256(canonicalJson({ backends, cwd, images, isolation, keepSession, label, mcpServers, meta, promptMeta }));
+}
+
+/** AgentPrism's `hash` of a checkpoint. */
+export function checkpointHash(promptText: string, options: CheckpointOptions = {}): string {
+  return sha256(JSON.stringify({ promptText, kind: options.kind ?? "confirm", choices: options.choices ?? null }));
+}
+
+/** AgentPrism's `inputsHash` of a checkpoint. */
+export function checkpointInputsHash(options: CheckpointOptions): string {
+  return sha256(canonicalJson({ default: options.default, headless: options.headless, timeoutMs: options.timeoutMs }));
+}
+
+function definitionText(definition: AgentDefinition): string {
+  const { tools = null, disallowedTools = null, model = null, isolation = null, prompt } = definition;
+  return JSON.stringify({ tools, disallowedTools, model, isolation, prompt });
+}

@@ -38,3 +38,17 @@ export interface Score {
   notes: string[];
   judgement?: Judgement;
 }
+
+/** Text that differs from its reference, and that only a judge can weigh. */
+export interface FreeText {
+  path: string;
+  reference: Json;
+  answer: Json;
+}
+
+/** What comparing two values turned up. */
+export interface Findings {
+  differences: Difference[];
+  freeText: FreeText[];
+  notes: string[];
+}

@@ -1,0 +1,22 @@
+import type { Difference } from "./score.js";
+
+const WIDTH = 60;
+
+/** One difference as a short line: `refund.amount: 120 → 12`. */
+export function describeDifference({ path, kind, reference, answer }: Difference): string {
+  const prefix = path ? `${path}: ` : "";
+  const [before, after] = [JSON.stringify(reference) ?? "null", JSON.stringify(answer) ?? "null"];
+  if (kind === "missing") return `${prefix}missing ${shorten(before)}`;
+  if (kind === "extra") return `${prefix}extra ${shorten(after)}`;
+  // Long values are shown from just before where they part, or both would be cut to the same text.
+  let shared = 0;
+  while (shared < before.length && before[shared] === after[shared]) shared++;
+  const from = Math.max(before.length, after.length) > WIDTH && shared > WIDTH / 2 ? shared - WIDTH / 4 : 0;
+  const show = (text: string): string => shorten(from > 0 ? `…${text.slice(from).replace(/^\p{Cs}/u, "")}` : text);
+  return `${prefix}${show(before)} → ${show(after)}`;
+}
+
+/** `text`, cut to `width` with an ellipsis and never inside a character. */
+export function shorten(text: string, width = WIDTH): string {
+  return text.length > width ? `${text.slice(0, width - 1).replace(/\p{Cs}$/u, "")}…` : text;
+}

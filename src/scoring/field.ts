@@ -1,0 +1,61 @@
+/** How one field is compared, in place of its default. Made by `field.*`. */
+export type FieldRule<V = never> =
+  | { kind: "exact" | "text" | "ordered" | "subset" | "superset" | "ignore" }
+  | { kind: "number"; tolerance: number; relative: number }
+  | { kind: "custom"; matches: (reference: V, answer: V) => boolean };
+
+type Member<Path extends string, Key extends string> = Path extends "" ? Key : `${Path}.${Key}`;
+
+/** Every `[path, type of the value there]` in `T`. Past eight levels, or below `unknown`, any path goes. */
+type Entries<T, Path extends string = "", Depth extends unknown[] = []> =
+  | [Path, NonNullable<T>]
+  | (unknown extends T
+      ? [`${Path}${"." | "["}${string}`, never]
+      : Depth["length"] extends 8
+        ? [`${Path}${"." | "["}${string}`, never]
+        : Inside<T, Path, [...Depth, unknown]>);
+
+type Inside<T, Path extends string, Depth extends unknown[]> = T extends readonly (infer Item)[]
+  ? Entries<Item, `${Path}[]`, Depth>
+  : T extends object
+    ? { [Key in keyof T & string]-?: Entries<T[Key], Member<Path, Key>, Depth> }[keyof T & string]
+    : never;
+
+/**
+ * Rules by path: `refund.amount`, `findings[].line`. The whole answer is `""`; the items of an answer that is a list
+ * are `[]`, and their fields `[].line`. With `T`, the answer's type, a misspelt path does not compile.
+ */
+export type Fields<T = unknown> = unknown extends T
+  ? { [path: string]: FieldRule | undefined }
+  : { [Entry in Entries<T> as Entry[0]]?: FieldRule<Entry[1]> };
+
+/** Overrides for how a field is compared. */
+export const field = {
+  /** Equal to the character, lists in order. Reaches everything below the path. */
+  exact: (): FieldRule<unknown> => ({ kind: "exact" }),
+  /** Within `tolerance`, or within the share `relative` of the reference. Reaches every number below the path. */
+  number: (options: { tolerance?: number; relative?: number } = {}): FieldRule<unknown> => {
+    const { tolerance = 0, relative = 0, ...rest } = options;
+    const valid = [tolerance, relative].every((bound) => Number.isFinite(bound) && bound >= 0);
+    if (!valid || typeof options !== "object" || Object.keys(rest).length > 0) {
+      throw new Error(`field.number takes { tolerance, relative }, each 0 or more, not ${JSON.stringify(options)}.`);
+    }
+    return { kind: "number", tolerance, relative };
+  },
+  /** Goes to the judge, whole, whatever it looks like. */
+  text: (): FieldRule<unknown> => ({ kind: "text" }),
+  /** A list whose order matters. */
+  ordered: (): FieldRule<unknown> => ({ kind: "ordered" }),
+  /** A list from which the answer may leave items out, but to which it may add none. */
+  subset: (): FieldRule<unknown> => ({ kind: "subset" }),
+  /** A list to which the answer may add items, but from which it may leave none out. */
+  superset: (): FieldRule<unknown> => ({ kind: "superset" }),
+  /** Not compared, and not shown to the judge. */
+  ignore: (): FieldRule<unknown> => ({ kind: "ignore" }),
+  /** Passes when `matches` returns true. It is asked only about two values that are both there and differ. */
+  custom: <V>(matches: (reference: V, answer: V) => boolean): FieldRule<V> => {
+    if (typeof matches !== "function")
+      throw new Error("field.custom takes a function: (reference, answer) => boolean.");
+    return { kind: "custom", matches };
+  },
+};

@@ -1,0 +1,52 @@
+import type { Json } from "../engine/json.js";
+import { schemaViolation } from "../engine/schema-check.js";
+import { compareCase } from "./compare-fields.js";
+import { describeDifference } from "./describe-difference.js";
+import { field } from "./field.js";
+import { judgeFreeText, type TextJudge } from "./judge.js";
+import type { FieldOptions } from "./place.js";
+import type { Score } from "./score.js";
+
+/** An answer, the reference that it is held against, and the task that both were given. */
+export interface Attempt {
+  task: string;
+  reference: unknown;
+  answer: unknown;
+}
+
+/**
+ * Scores an answer by its schema, then its fields, then the judge, who is asked only if all else passed.
+ * Rejects with the judge's own error when it could not be reached or paid.
+ */
+export async function scoreAnswer(input: Attempt & FieldOptions & { judge?: TextJudge }): Promise<Score> {
+  const { task, reference, answer, schema, fields, judge } = input;
+  if (isEmpty(answer) && !isEmpty(reference)) {
+    const differences = [{ path: "", field: "", kind: "missing" as const, reference: reference as Json }];
+    return { outcome: "fail", reason: "the answer is empty", differences, notes: [] };
+  }
+  const violation = schema && schemaViolation(schema, answer);
+  if (violation) return { outcome: "fail", reason: `breaks the schema: ${violation}`, differences: [], notes: [] };
+
+  const { differences, freeText, notes } = compareCase(reference, answer, { schema, fields });
+  const [first, ...others] = differences;
+  if (first) {
+    const reason = describeDifference(first) + (others.length > 0 ? ` (and ${others.length} more)` : "");
+    return { outcome: "fail", reason, differences, notes };
+  }
+  if (freeText.length === 0) return { outcome: "pass", differences, notes };
+  if (!judge) {
+    const where = freeText[0]?.path ? ` in ${freeText[0].path}` : "";
+    return { outcome: "unscored", reason: `free text differs${where}, and no judge is set`, differences, notes };
+  }
+  const judged = await judgeFreeText(task, freeText, judge);
+  return { ...judged, notes: [...notes, ...judged.notes] };
+}
+
+/** Scores an answer by the judge alone, who sees it whole. An equal or empty answer needs no call. */
+export function judgeAnswer({ task, reference, answer, judge }: Attempt & { judge: TextJudge }): Promise<Score> {
+  return scoreAnswer({ task, reference, answer, judge, fields: { "": field.text() } });
+}
+
+function isEmpty(value: unknown): boolean {
+  return value === undefined || value === null || (typeof value === "string" && value.trim() === "");
+}

@@ -1,29 +1,12 @@
-import type { Change } from "../verdict/cost.js";
-import type { Case, Tally, TrialResult, Verdict } from "../verdict/trial.js";
+import type { Assessment } from "../verdict/assess.js";
+import type { Purchases } from "../verdict/purchases.js";
+import type { Case, TrialResult } from "../verdict/trial.js";
+import type { AgentSuiteReport } from "./agent-report.js";
 
-/** A verdict with its evidence and its price. */
-export interface Finding {
-  verdict: Verdict;
-  trials: Tally;
-  /** Stopped early, so the counts are no rate. */
-  stopped: boolean;
-  /** The control's trials that the verdict rests on; `null` when none was needed or none could be had. */
-  control: Tally | null;
-  /** A control was needed but was off or out of reach, and counted as faultless. */
-  uncontrolled: boolean;
-  /** Passes over scored trials, with the 95% Wilson interval; `null` when stopped or when nothing was scored. */
-  passRate: { rate: number; low: number; high: number } | null;
-  /** The chance that all `k` trials of a case pass; `null` like `passRate`. */
-  passHatK: { k: number; value: number } | null;
+/** An assessment, explained. */
+export interface Finding extends Assessment {
   /** Sentences to print under the verdict: what it proves, or what failed, or the cause and remedy; then notes. */
   explanation: string[];
-  /** USD per workflow run. `delta` is candidate less baseline; `crossHarness` labels a saving across harnesses. */
-  cost: Change & { delta: number | null; crossHarness: boolean };
-  /** Per workflow run. */
-  tokens: Change;
-  /** Summed over the calls of one workflow run. */
-  latencyMs: Change;
-  results: TrialResult[];
 }
 
 /** One step on one candidate. */
@@ -63,20 +46,6 @@ export interface WorkflowReport extends Finding {
   controls: ControlReport[];
 }
 
-/** USD by whose account it went on. */
-export interface ByRole {
-  candidates: number;
-  judge: number;
-  control: number;
-}
-
-/** What a run bought, or would buy. `usd` leaves out the `unpriced` calls, whose cost is unknown. */
-export interface Purchases {
-  usd: ByRole;
-  calls: number;
-  unpriced: number;
-}
-
 /** One `describeSubstitution`, or one suite put together by hand. */
 export interface SuiteReport {
   name: string;
@@ -112,4 +81,5 @@ export interface Report {
   /** Why the run fails, one line each. Empty exactly when it exits 0. */
   problems: string[];
   suites: SuiteReport[];
+  agentSuites: AgentSuiteReport[];
 }

@@ -1,0 +1,61 @@
+import { ran } from "../verdict/rule.js";
+import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "./agent-report.js";
+import { count, duration, percent, whole } from "./figures.js";
+import { dotted, outOf, unsettled } from "./wording.js";
+
+/** One figure of the leaderboard: as it is printed, and as it sorts. */
+export interface Standing {
+  heading: string;
+  text(agent: AgentReport): string;
+  value(agent: AgentReport): number | undefined;
+}
+
+/** The leaderboard's columns after the agent's name, the same in every rendering. */
+export const STANDINGS: Standing[] = [
+  {
+    heading: "accuracy",
+    text: ({ accuracy }) => (accuracy ? rateWithInterval(accuracy) : "unscored"),
+    value: ({ accuracy }) => accuracy?.rate,
+  },
+  { heading: "passed", text: ({ trials }) => outOf(trials), value: ({ trials }) => trials.pass },
+  {
+    heading: "pass^k",
+    text: ({ passHatK }) => (passHatK ? `${percent(passHatK.value)} (k=${passHatK.k})` : ""),
+    value: ({ passHatK }) => passHatK?.value,
+  },
+  ...(["mean", "p50", "p95"] as const).map(
+    (figure): Standing => ({
+      heading: figure === "mean" ? "mean latency" : figure,
+      text: ({ latencyMs }) => (latencyMs ? duration(latencyMs[figure]) : ""),
+      value: ({ latencyMs }) => latencyMs?.[figure],
+    }),
+  ),
+  { heading: "tokens", text: tokensUsed, value: ({ tokens }) => tokens?.mean },
+];
+
+/** `83% (61%–94%)` */
+export function rateWithInterval({ rate, low, high }: { rate: number; low: number; high: number }): string {
+  return `${percent(rate)} (${percent(low)}–${percent(high)})`;
+}
+
+/** `starter · 18 cases · 2 agents` */
+export function agentSuiteTitle({ name, cases, agents }: AgentSuiteReport): string {
+  return dotted([name, count(cases.length, "case"), count(agents.length, "agent")]);
+}
+
+/** Why a case did not always pass, a line for the first error and for each expectation; empty if it did. */
+export function misses({ trials, failed, results }: AgentCaseReport): string[] {
+  const error = results.find((result) => result.error !== undefined)?.error;
+  const lines = failed.map(({ name, trials: times, detail }) => {
+    const often = ran(trials) > 1 ? ` (${whole(times)} of ${whole(ran(trials))})` : "";
+    return `${name}${often}${detail && `: ${detail}`}`;
+  });
+  if (error !== undefined) return [`error: ${error}`, ...lines];
+  return lines.length > 0 || trials.pass === ran(trials) ? lines : [unsettled(trials) || "failed"];
+}
+
+function tokensUsed({ tokens, trials }: AgentReport): string {
+  if (!tokens) return "not reported";
+  const some = tokens.runs < ran(trials) ? `${whole(tokens.runs)} of ` : "";
+  return `${whole(tokens.mean)} a run, ${whole(tokens.total)} in ${some}${count(ran(trials), "run")}`;
+}

@@ -1,0 +1,79 @@
+import { attempts } from "../agent-fold.js";
+import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../agent-report.js";
+import { misses, STANDINGS } from "../agent-wording.js";
+import { count } from "../figures.js";
+import { clip } from "../plain-text.js";
+import { dotted, labelled, outOf, SIGNS, unsettled } from "../wording.js";
+import { intervalBar } from "./finding.js";
+import { column, html, type Markup, sentences, table } from "./markup.js";
+import type { TrialData } from "./trial-data.js";
+
+/** An agent's results, with the cases as its own run worded them. */
+interface Entrant extends AgentReport {
+  instructions: Map<string, string>;
+}
+
+const LONGEST_INSTRUCTION = 120;
+
+/** An agent suite's leaderboard, heat map and failures. Several runs of it share one leaderboard and one map. */
+export function agentSection(name: string, runs: { run: string; suite: AgentSuiteReport }[], data: TrialData): Markup {
+  const entrants = runs.flatMap(({ run, suite }) => {
+    const instructions = new Map(suite.cases.map((one) => [one.name, one.instruction]));
+    return suite.agents.map((agent) => ({ ...agent, agent: dotted([run, agent.agent]), instructions }));
+  });
+  const cases = new Map(entrants.flatMap(({ instructions }) => [...instructions]));
+  const failed = entrants.flatMap(failures);
+  return html`<section><h2>${name} <small>${dotted([count(cases.size, "case"), runs[0]?.suite.file ?? ""])}</small></h2>
+<h3>Leaderboard <small>accuracy has its 95% interval; choose a heading to sort</small></h3>${leaderboard(name, entrants)}
+<h3>Cases <small>trials passed; choose a cell for its transcripts</small></h3>${heatMap(name, cases, entrants, data)}
+${failed.length > 0 && html`<h3>Failed expectations</h3>${failed}`}</section>`;
+}
+
+function leaderboard(name: string, entrants: Entrant[]): Markup {
+  const head = ["agent", ...STANDINGS.map(({ heading }) => heading)].map(
+    (heading) => html`<th scope="col"><button type="button" data-sort>${heading}</button></th>`,
+  );
+  const rows = entrants.map((agent) => [
+    html`<th scope="row" data-value="${agent.agent}">${agent.agent}${sentences([unsettled(agent.trials)], "facts")}</th>`,
+    ...STANDINGS.map(({ heading, text, value }) => {
+      const bar = heading === "accuracy" && agent.accuracy && intervalBar(agent.accuracy);
+      return html`<td data-value="${value(agent)}">${text(agent)}${bar}</td>`;
+    }),
+  ]);
+  return table(`${name}: leaderboard`, "leaderboard", head, rows);
+}
+
+function heatMap(name: string, cases: Map<string, string>, entrants: Entrant[], data: TrialData): Markup {
+  const columns = entrants.map((agent) => ({ agent, byName: new Map(agent.cases.map((one) => [one.case, one])) }));
+  const rows = [...cases].map(([caseName, instruction]) => [
+    html`<th scope="row">${caseName}${sentences([clip(instruction, LONGEST_INSTRUCTION)], "facts")}</th>`,
+    ...columns.map(({ agent, byName }) => {
+      const one = byName.get(caseName);
+      return one ? heatCell(agent, one, data) : html`<td class="empty">not run</td>`;
+    }),
+  ]);
+  return table(`${name}: cases by agents`, "heat", ["case", ...entrants.map(({ agent }) => agent)].map(column), rows);
+}
+
+function heatCell(agent: Entrant, { case: name, trials, results }: AgentCaseReport, data: TrialData): Markup {
+  const title = `${agent.agent} on ${name}`;
+  const summary = dotted([labelled("passed", outOf(trials)), unsettled(trials)]);
+  const opener = data.opener({ title, summary, instruction: agent.instructions.get(name) ?? "", results });
+  const rate = trials.pass / attempts(trials);
+  const sign =
+    rate === 1 ? SIGNS.comparable : rate === 0 ? SIGNS["not-comparable"] : rate > 0 ? "◐" : SIGNS.inconclusive;
+  return html`<td><button ${opener} ${rate >= 0 && html`style="--rate:${Math.round(rate * 100)}%"`}
+aria-label="${title}: ${summary}">${sign} ${outOf(trials)}</button></td>`;
+}
+
+function failures({ agent, cases }: Entrant): Markup[] {
+  const items = cases.flatMap((one) => {
+    const why = sentences(misses(one), "why");
+    return why ? html`<dt>${one.case} <small>passed ${outOf(one.trials)}</small></dt><dd>${why}</dd>` : [];
+  });
+  if (items.length === 0) return [];
+  return [
+    html`<details class="card"><summary>${agent} <small>${count(items.length, "case")} did not always pass</small></summary>
+<dl>${items}</dl></details>`,
+  ];
+}

@@ -1,0 +1,148 @@
+import { groupBy } from "../engine/group-by.js";
+import type { Case, TrialResult } from "../verdict/trial.js";
+import type { AgentSuiteReport } from "./agent-report.js";
+import { agentSuiteTitle, misses, STANDINGS } from "./agent-wording.js";
+import { count, whole } from "./figures.js";
+import { fit, type Part } from "./markdown-fit.js";
+import { code, patchBlock, prose } from "./markdown-text.js";
+import type { Finding, Report, SuiteReport } from "./report.js";
+import * as say from "./wording.js";
+
+const MARKER = "<!-- agentprism-evals -->";
+/** GitHub takes 65,536 characters. Bytes are never fewer, and the rest is room for the heading and a link. */
+const MOST_BYTES = 64_000;
+const RANK = { headline: 0, table: 1, smallPrint: 2, explanation: 3, failure: 4 };
+const FAILURES_SHOWN = 10;
+const DIFFERENCES_SHOWN = 5;
+
+/** The report as a pull-request comment: each suite's plan, then its table, then its failures folded away. */
+export function renderMarkdown(report: Report): string {
+  const problems = bullets(RANK.headline, report.problems.map(prose), "### Problems\n\n");
+  const { text, leftOut } = fit(
+    [...report.suites.map(suitePart), ...report.agentSuites.map(agentPart), problems],
+    MOST_BYTES,
+  );
+  return [
+    `${MARKER}\n## Evals: ${say.status(report).toLowerCase()}\n\n`,
+    report.complete ? "" : `> [!WARNING]\n> ${say.INCOMPLETE}\n\n`,
+    text,
+    leftOut > 0 ? `_${count(leftOut, "item")} left out to fit a comment. The HTML report has everything._\n` : "",
+  ].join("");
+}
+
+function suitePart(suite: SuiteReport): Part {
+  const candidates = suite.steps.flatMap(({ step, cases, candidates }) =>
+    candidates.map((finding) => ({ step, cases, finding, name: `${code(step)} on ${code(finding.model)}` })),
+  );
+  const plans = say.plans(suite).map(({ heading, plan }) => ({
+    cases: plan.cases,
+    finding: plan,
+    name: prose(`${heading} (${say.planName(plan)})`),
+  }));
+  const planLines = plans.map(({ name, finding }) => {
+    const figures = prose(say.dotted(say.figures(finding)));
+    return `${name}: **${verdict(finding)}** · ${figures}`;
+  });
+  const rows = candidates.map(({ step, finding }) => [
+    code(step),
+    code(finding.model),
+    verdict(finding),
+    say.passed(finding),
+    say.controlled(finding),
+    say.dotted([say.costChange(finding), say.crossHarness(finding)]),
+  ]);
+  const findings = suite.dryRun ? [] : [...plans, ...candidates];
+  const explanations = findings.flatMap(({ name, finding }) => {
+    const lines = [...finding.explanation, say.facts(finding)].filter(Boolean).map((line) => `\n  - ${prose(line)}`);
+    return lines.length > 0 ? name + lines.join("") : [];
+  });
+  const steps = suite.steps.map((step) => [
+    code(step.step),
+    prose(say.stepScope(step)),
+    say.untestable(step).map(prose).join("<br>"),
+  ]);
+  return {
+    open: `### ${prose(say.suiteTitle(suite))}\n\n`,
+    parts: [
+      { rank: RANK.headline, text: suite.advice && `> ${prose(suite.advice)}\n\n` },
+      bullets(RANK.headline, planLines),
+      suite.dryRun
+        ? table(["step", "cases", "untestable"], steps)
+        : table(["step", "candidate", "verdict", "passed", "control", "per run"], rows),
+      bullets(RANK.explanation, explanations),
+      ...findings.map(({ name, finding, cases }) => failures(name, finding, cases)),
+      bullets(RANK.smallPrint, [...say.smallPrint(suite), ...say.caveats(suite)].map(prose), "**Notes**\n\n"),
+    ],
+    close: "",
+  };
+}
+
+function failures(name: string, finding: Finding, cases: Case[]): Part {
+  const missed = finding.results.filter(({ outcome }) => outcome !== "pass" && outcome !== "skipped");
+  const alike = [...groupBy(missed, (result) => `${result.case}\n${result.outcome}\n${result.reason}`).values()];
+  const shown = alike.slice(0, FAILURES_SHOWN).map((results) => {
+    const one = cases.find(({ id }) => id === results[0].case);
+    return failure(one ? `${code(one.label)} in ${code(one.baseline)}` : code(results[0].case), results);
+  });
+  const rest = alike.slice(FAILURES_SHOWN).flat().length;
+  const more = rest > 0 ? [`${whole(rest)} more in the HTML report.\n\n`] : [];
+  return folded(
+    `${name}: ${count(missed.length, "trial")} did not pass`,
+    [...shown, ...more].map((text) => ({ rank: RANK.failure, text })),
+  );
+}
+
+function failure(where: string, alike: [TrialResult, ...TrialResult[]]): string {
+  const [{ trial, outcome, reason, differences, judgement, diff }] = alike;
+  const value = (side: unknown): string => (side === undefined ? "nothing" : code(JSON.stringify(side)));
+  const vote = judgement?.votes.find(({ worse }) => worse === "answer");
+  const others = alike.length > 1 ? ` and ${whole(alike.length - 1)} more` : "";
+  const lines = [
+    `- ${where}, trial ${trial}${others}: **${outcome}**${reason ? ` · ${prose(reason)}` : ""}`,
+    ...differences
+      .slice(0, DIFFERENCES_SHOWN)
+      .map(({ path, reference, answer }) => `  - ${code(path || "answer")}: ${value(reference)} → ${value(answer)}`),
+    ...(differences.length > DIFFERENCES_SHOWN
+      ? [`  - and ${whole(differences.length - DIFFERENCES_SHOWN)} more`]
+      : []),
+    ...(vote ? [`  - judge: ${prose(vote.reason)}`] : []),
+  ];
+  return `${lines.join("\n")}\n\n${diff ? `${patchBlock(diff)}\n\n` : ""}`;
+}
+
+function agentPart(suite: AgentSuiteReport): Part {
+  const rows = suite.agents.map((agent) => [code(agent.agent), ...STANDINGS.map((standing) => standing.text(agent))]);
+  const failed = suite.agents.map(({ agent, cases }) => {
+    const lines = cases.flatMap((one) => {
+      const why = misses(one).map((miss) => `\n  - ${prose(miss)}`);
+      return why.length > 0 ? `${code(one.case)}, passed ${say.outOf(one.trials)}${why.join("")}` : [];
+    });
+    return folded(`${code(agent)}: ${count(lines.length, "case")} did not always pass`, [bullets(RANK.failure, lines)]);
+  });
+  return {
+    open: `### ${prose(agentSuiteTitle(suite))}\n\n`,
+    parts: [table(["agent", ...STANDINGS.map(({ heading }) => heading)], rows), ...failed],
+    close: "",
+  };
+}
+
+function verdict({ verdict }: Finding): string {
+  return `${say.SIGNS[verdict]} ${say.VERDICTS[verdict]}`;
+}
+
+function bullets(rank: number, lines: string[], open = ""): Part {
+  return { open, parts: lines.map((line) => ({ rank, text: `- ${line}\n` })), close: "\n" };
+}
+
+function table(headings: string[], rows: string[][]): Part {
+  const line = (cells: string[]): string => `| ${cells.join(" | ")} |\n`;
+  return {
+    open: line(headings) + line(headings.map(() => "---")),
+    parts: rows.map((cells) => ({ rank: RANK.table, text: line(cells) })),
+    close: "\n",
+  };
+}
+
+function folded(summary: string, parts: Part[]): Part {
+  return { open: `<details><summary>${summary}</summary>\n\n`, parts, close: "</details>\n\n" };
+}

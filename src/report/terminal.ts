@@ -1,0 +1,121 @@
+import picocolors from "picocolors";
+import type { Verdict } from "../verdict/trial.js";
+import type { AgentSuiteReport } from "./agent-report.js";
+import { agentSuiteTitle, misses, STANDINGS } from "./agent-wording.js";
+import { clip } from "./plain-text.js";
+import type { Report, SuiteReport } from "./report.js";
+import { beneath, type Paint, type Row, table, wrap } from "./terminal-layout.js";
+import * as say from "./wording.js";
+
+interface Screen {
+  columns: number;
+  colors: ReturnType<typeof picocolors.createColors>;
+}
+
+const NARROWEST = 20;
+const LONGEST_MISS = 400;
+
+/** The report as lines of at most `columns` cells. Colour only repeats what the words say. */
+export function renderTerminal(report: Report, options: { columns: number; color: boolean }): string {
+  const screen = { columns: Math.max(options.columns, NARROWEST), colors: picocolors.createColors(options.color) };
+  const blocks = [
+    ...report.suites.flatMap((suite) => suiteBlocks(suite, screen)),
+    ...report.agentSuites.flatMap((suite) => agentBlocks(suite, screen)),
+    report.suites.length + report.agentSuites.length === 0 ? ["No suite ran."] : [],
+    report.complete ? [] : wrap(say.INCOMPLETE, screen.columns).map(screen.colors.yellow),
+    problems(report, screen),
+  ];
+  const text = blocks.flatMap((lines) => (lines.length > 0 ? `${lines.join("\n")}\n` : [])).join("\n");
+  // A CI runner takes `::name` at the start of a line, and `##[name]` anywhere, as a command.
+  return text.replace(/(?<=^\s*):(?=:)|(?<=##)\[/gm, "\\$&");
+}
+
+function suiteBlocks(suite: SuiteReport, screen: Screen): string[][] {
+  const { columns, colors } = screen;
+  const prose = (sentences: string[]): string[] => sentences.flatMap((sentence) => wrap(sentence, columns, 0, 2));
+  const title = prose([say.suiteTitle(suite)]).map(colors.bold);
+  return [
+    [...title, ...(suite.dryRun ? plannedSteps(suite, screen) : verdictTable(suite, screen))],
+    planLines(suite, screen),
+    prose(say.caveats(suite)),
+    [...prose([suite.advice]).map(colors.bold), ...prose(say.smallPrint(suite))],
+  ];
+}
+
+function verdictTable(suite: SuiteReport, screen: Screen): string[] {
+  const short = shortNames(suite.steps.flatMap((step) => step.candidates.map(({ model }) => model)));
+  const rows = suite.steps.flatMap(({ step, candidates }) =>
+    candidates.map(
+      (finding): Row => ({
+        cells: [
+          { text: step },
+          { text: short(finding.model) },
+          { text: say.VERDICTS[finding.verdict], paint: verdictPaint(finding.verdict, screen) },
+          { text: say.passed(finding) },
+          { text: say.controlled(finding) },
+          { text: say.costChange(finding) },
+        ],
+        facts: say.dotted([say.crossHarness(finding), say.facts(finding)]),
+        sentences: finding.explanation,
+      }),
+    ),
+  );
+  const layout = { columns: screen.columns, spill: [["control"], ["passed"], ["per run"]], dim: screen.colors.dim };
+  return table(["step", "candidate", "verdict", "passed", "control", "per run"], rows, layout);
+}
+
+function plannedSteps(suite: SuiteReport, { columns }: Screen): string[] {
+  return suite.steps.flatMap((step) => [
+    ...wrap(`${step.step}: ${say.stepScope(step)}`, columns, 0, 2),
+    ...say.untestable(step).flatMap((sentence) => wrap(sentence, columns, 4, 2)),
+  ]);
+}
+
+function planLines(suite: SuiteReport, screen: Screen): string[] {
+  return say.plans(suite).flatMap(({ heading, plan }) => {
+    const facts = say.dotted([...say.figures(plan), say.facts(plan)]);
+    const line = `${heading} (${say.planName(plan)}): ${say.VERDICTS[plan.verdict]}`;
+    return [
+      ...wrap(line, screen.columns, 0, 2).map(verdictPaint(plan.verdict, screen)),
+      ...beneath(facts, plan.explanation, screen.columns, screen.colors.dim),
+    ];
+  });
+}
+
+function agentBlocks(suite: AgentSuiteReport, { columns, colors }: Screen): string[][] {
+  const rows = suite.agents.map((agent) => ({
+    cells: [{ text: agent.agent }, ...STANDINGS.map((standing) => ({ text: standing.text(agent) }))],
+    facts: say.unsettled(agent.trials),
+    sentences: [],
+  }));
+  const spill = [["tokens"], ["mean latency", "p50", "p95"], ["pass^k"], ["passed"]];
+  const leaderboard = table(["agent", ...STANDINGS.map(({ heading }) => heading)], rows, {
+    columns,
+    spill,
+    dim: colors.dim,
+  });
+  const failures = suite.agents.flatMap(({ agent, cases }) =>
+    cases.flatMap((one) => {
+      const lines = misses(one).flatMap((miss) => wrap(clip(miss, LONGEST_MISS), columns, 4, 2));
+      const heading = say.dotted([agent, one.case, `passed ${say.outOf(one.trials)}`]);
+      return lines.length > 0 ? [...wrap(heading, columns, 0, 2).map(colors.red), ...lines] : [];
+    }),
+  );
+  return [[...wrap(agentSuiteTitle(suite), columns, 0, 2).map(colors.bold), ...leaderboard], failures];
+}
+
+function problems(report: Report, { columns, colors }: Screen): string[] {
+  if (report.problems.length === 0) return [];
+  const heading = wrap(`${say.status(report)}:`, columns).map(colors.red);
+  return [...heading, ...report.problems.flatMap((problem) => wrap(`- ${problem}`, columns, 0, 2))];
+}
+
+function verdictPaint(verdict: Verdict, { colors }: Screen): Paint {
+  return { comparable: colors.green, "not-comparable": colors.red, inconclusive: colors.yellow }[verdict];
+}
+
+/** Drops an API's prefix where that confuses no two models. A harness's prefix is part of the answer, and stays. */
+function shortNames(models: string[]): (model: string) => string {
+  const bare = (model: string): string => model.replace(/^(anthropic|openai)\/(?=[^/]+$)/, "");
+  return new Set(models.map(bare)).size === new Set(models).size ? bare : (model) => model;
+}

@@ -1,0 +1,183 @@
+import { groupBy } from "../engine/group-by.js";
+import type { Change } from "../verdict/cost.js";
+import { type Purchases, totalUsd } from "../verdict/purchases.js";
+import { ran } from "../verdict/rule.js";
+import type { Tally, Verdict } from "../verdict/trial.js";
+import { count, duration, percent, usd, whole } from "./figures.js";
+import type { Finding, Report, StepReport, SuiteReport, WorkflowReport } from "./report.js";
+
+/** What every rendering says of a run with `complete: false`. */
+export const INCOMPLETE = "Incomplete run: some trials are missing, so do not act on this report.";
+
+/** A verdict as it is printed. */
+export const VERDICTS: Record<Verdict, string> = {
+  comparable: "comparable",
+  "not-comparable": "not comparable",
+  inconclusive: "inconclusive",
+};
+
+/** A verdict's sign, which tells it from the others without colour. */
+export const SIGNS: Record<Verdict, string> = { comparable: "✓", "not-comparable": "✗", inconclusive: "?" };
+
+/** The parts that are not empty, on one line. */
+export function dotted(parts: (string | false | null)[]): string {
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** How the run ended, in a few words. A run with no problem may still hold verdicts against a candidate. */
+export function status({ problems, complete, suites, agentSuites }: Report): string {
+  if (problems.length > 0) return `Failed, with ${count(problems.length, "problem")}`;
+  if (!complete) return "Incomplete";
+  if (agentSuites.length > 0 || suites.some((suite) => !suite.dryRun)) return "Finished";
+  return suites.length > 0 ? "Dry run" : "No suite ran";
+}
+
+/** `triage · 20 baselines` */
+export function suiteTitle(suite: SuiteReport): string {
+  return dotted([suite.name, count(suite.baselines, "baseline"), suite.dryRun && "dry run"]);
+}
+
+/** What a whole-workflow run changed: `classify on claude/haiku, reply on claude/haiku`. */
+export function planName({ script, swaps }: WorkflowReport): string {
+  const moves = Object.entries(swaps).map(([step, model]) => `${step} on ${model}`);
+  return (script === undefined ? moves : [`script ${script}`, ...moves]).join(", ") || "unchanged";
+}
+
+/** A suite's whole-workflow runs under their headings, the plan on offer first. */
+export function plans({ workflow, attempts }: SuiteReport): { heading: string; plan: WorkflowReport }[] {
+  const tried = attempts.map((plan) => ({ heading: "Also tried", plan }));
+  return workflow ? [{ heading: "Whole workflow", plan: workflow }, ...tried] : tried;
+}
+
+/** `91/100`. A run that stopped because it was going badly has no rate to show. */
+export function passed({ stopped, trials }: Finding): string {
+  return stopped ? "stopped" : outOf(trials);
+}
+
+/** Passes over the trials that ran. */
+export function outOf(trials: Tally): string {
+  return ran(trials) === 0 ? "none ran" : `${whole(trials.pass)}/${whole(ran(trials))}`;
+}
+
+/** The control's passes; empty when no control was needed. */
+export function controlled({ control, uncontrolled }: Finding): string {
+  if (uncontrolled) return "uncontrolled";
+  return control ? outOf(control) : "";
+}
+
+/** `$0.031 → $0.006 −81%`. With either side unknown there is no percentage. */
+export function costChange({ cost }: Finding): string {
+  if (cost.baseline === null && cost.candidate === null) return "unknown";
+  const share = cost.delta !== null && cost.baseline ? cost.delta / cost.baseline : 0;
+  const change = share === 0 ? "" : ` ${share > 0 ? "+" : ""}${percent(share)}`;
+  return `${usd(cost.baseline)} → ${usd(cost.candidate)}${change}`;
+}
+
+/** The label on a change of cost between two harnesses, whose prices are not like for like; empty within one. */
+export function crossHarness({ cost }: Finding): string {
+  return cost.crossHarness && cost.delta !== null ? `${cost.delta < 0 ? "saving" : "cost"} across harnesses` : "";
+}
+
+/** A table's cell away from its column: `control 20/20`, but `uncontrolled` alone. */
+export function labelled(heading: string, cell: string): string {
+  return /^(|stopped|uncontrolled|none ran)$/.test(cell) ? cell : `${heading} ${cell}`;
+}
+
+/** The columns of a verdict's row, for where there is no table. */
+export function figures(finding: Finding): string[] {
+  return [
+    labelled("passed", passed(finding)),
+    labelled("control", controlled(finding)),
+    labelled("per run", costChange(finding)),
+    crossHarness(finding),
+  ];
+}
+
+/** The trials that neither passed nor failed: `2 errors, 1 unscored`. */
+export function unsettled({ error, unscored, skipped }: Tally): string {
+  return [
+    error && count(error, "error"),
+    unscored && `${whole(unscored)} unscored`,
+    skipped && `${whole(skipped)} skipped`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** The figures that have no column of their own. */
+export function facts(finding: Finding | WorkflowReport): string {
+  const { trials, stopped, passHatK } = finding;
+  return dotted([
+    stopped && `${whole(trials.pass)} passed and ${whole(trials.fail)} failed before the stop`,
+    unsettled(trials),
+    passHatK && `pass^${passHatK.k} ${percent(passHatK.value)}`,
+    known("tokens", finding.tokens, whole),
+    known("latency", finding.latencyMs, duration),
+    "liveSteps" in finding && finding.liveSteps.length > 0 && `ran live: ${finding.liveSteps.join(", ")}`,
+  ]);
+}
+
+/** `20 of 57 cases × 5 trials, recorded on claude/opus` */
+export function stepScope({ cases, available, trialsPerCase, models }: StepReport): string {
+  const sample = cases.length < available ? `${whole(cases.length)} of ` : "";
+  const size = `${sample}${count(available, "case")} × ${count(trialsPerCase, "trial")}`;
+  return `${available === 0 ? "no testable case" : size}${models.length > 0 ? `, recorded on ${models.join(", ")}` : ""}`;
+}
+
+/** A step's untestable calls, one sentence for each reason. */
+export function untestable(step: StepReport): string[] {
+  return [...groupBy(step.untestable, (call) => call.reason)].map(([reason, calls]) => {
+    const more = calls.length > 1 ? ` and ${whole(calls.length - 1)} more` : "";
+    return `${count(calls.length, "untestable call")} (${calls[0].label} in ${calls[0].baseline}${more}): ${reason}`;
+  });
+}
+
+/** What the verdicts leave out, namely cases not sampled and calls that cannot be tested, then the suite's notes. */
+export function caveats({ steps, notes, dryRun }: SuiteReport): string[] {
+  const gaps = steps.flatMap((step) => {
+    const partial = step.cases.length < step.available || step.candidates.length === 0;
+    return [...(partial ? [stepScope(step)] : []), ...untestable(step)].map((line) => `${step.step}: ${line}`);
+  });
+  return dryRun ? notes : [...gaps, ...notes];
+}
+
+/** The sentences that close a suite: its judges, its gate and its bill, or a dry run's estimate. */
+export function smallPrint(suite: SuiteReport): string[] {
+  if (suite.dryRun) return [...estimate(suite), "Dry run: nothing was called."];
+  const judges = suite.judges.map(({ model, rubric, pairs, disagreed }) => {
+    const orders = pairs > 0 ? `: its two orders disagreed in ${whole(disagreed)} of ${count(pairs, "pair")}` : "";
+    return `Judge ${model}, rubric ${rubric}${orders}.`;
+  });
+  const gate = `Gate ${suite.gate.on ? "on" : "off"} (${suite.gate.reason}). Margin ${percent(suite.margin)}.`;
+  return [...judges, gate, spend(suite)];
+}
+
+function estimate({ estimate }: SuiteReport): string[] {
+  if (!estimate) return [];
+  const { budget } = estimate;
+  const over = totalUsd(estimate) > budget.usd || estimate.unpriced > budget.calls;
+  const cap = estimate.unpriced > 0 ? ` and ${count(budget.calls, "call")} of unknown cost` : "";
+  const most = estimate.calls > 0 ? `at most ${bill(estimate)}` : "nothing to buy";
+  return [`Estimate: ${most}, ${over ? "over" : "within"} the budget of ${usd(budget.usd)}${cap}.`];
+}
+
+function spend({ spend }: SuiteReport): string {
+  const age = spend.oldestDays ? ` (the oldest is ${count(spend.oldestDays, "day")} old)` : " (stored today)";
+  const reused =
+    spend.reused > 0 ? `, ${count(spend.reused, "answer")} reused${spend.oldestDays === null ? "" : age}` : "";
+  return `This run: ${spend.calls > 0 ? bill(spend) : "nothing bought"}${reused}.`;
+}
+
+function bill(purchases: Purchases): string {
+  const { calls, unpriced } = purchases;
+  const unknown = `${count(unpriced, "call")} of unknown cost`;
+  if (unpriced === calls) return unknown;
+  const roles = Object.entries(purchases.usd).flatMap(([role, amount]) => (amount > 0 ? `${role} ${usd(amount)}` : []));
+  const split = roles.length > 0 ? ` (${roles.join(", ")})` : "";
+  return `${usd(totalUsd(purchases))} for ${count(calls - unpriced, "call")}${split}${unpriced > 0 ? ` and ${unknown}` : ""}`;
+}
+
+function known(name: string, { baseline, candidate }: Change, format: (figure: number) => string): string {
+  if (candidate === null) return "";
+  return `${name} ${baseline === null ? "unknown" : format(baseline)} → ${format(candidate)}`;
+}

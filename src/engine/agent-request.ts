@@ -28,8 +28,14 @@ export interface AgentRequest {
 /** Applies labels, agent types and model routing to a script's call. */
 export function agentRequest(scope: Scope, prompt: string, given: AgentOptions): AgentRequest {
   const { schema, tier, mode, configOptions, agentType, mcpServers, images, meta, promptMeta, keepSession } = given;
-  if (given.cwd !== undefined && (typeof given.cwd !== "string" || !given.cwd.trim())) {
+  if (given.cwd !== undefined && typeof given.cwd !== "string") {
     throw new WorkflowError("agent(): cwd must be a path. Leave it out for the run's own.", "SCRIPT_VALIDATION_ERROR");
+  }
+  if (configOptions && "model" in configOptions) {
+    throw new WorkflowError(
+      "agent(): configOptions cannot set model. Use the model option.",
+      "SCRIPT_VALIDATION_ERROR",
+    );
   }
   const phase = given.phase ?? scope.phase;
   const agentDef = agentType ? definitionOf(scope, agentType) : undefined;
@@ -56,7 +62,7 @@ export function agentRequest(scope: Scope, prompt: string, given: AgentOptions):
   return {
     options: withoutUnset({ ...request, cwd: resolve(scope.run.cwd, given.cwd ?? "") }),
     hash: agentHash({ ...request, prompt, phase, agentType, agentDef }),
-    inputsHash: agentInputsHash({ ...request, cwd: given.cwd, isolation }),
+    inputsHash: agentInputsHash({ ...request, cwd: given.cwd, isolation, backends: scope.run.backends }),
     phase,
     isolation,
   };
@@ -69,7 +75,7 @@ function definitionOf({ run }: Scope, agentType: string): AgentDefinition | unde
 
 function tierModel({ run }: Scope, tier: string): string | undefined {
   run.tiers ??= readTiers();
-  return Object.hasOwn(run.tiers, tier) ? run.tiers[tier] : run.options.mainModel;
+  return (Object.hasOwn(run.tiers, tier) && run.tiers[tier]) || run.options.mainModel;
 }
 
 function phaseModel({ meta }: Scope, phase: string | undefined): string | undefined {

@@ -10,7 +10,7 @@ export interface AgentIdentity extends Pick<RequestOptions, "model" | "mode" | "
   agentDef?: AgentDefinition;
 }
 
-/** What an agent call's `inputsHash` covers. `cwd` is as the script wrote it. */
+/** What an agent call's `inputsHash` covers. `cwd` and `backends` are as the script wrote them. */
 export interface AgentInputs
   extends Pick<
     RequestOptions,
@@ -22,7 +22,7 @@ export interface AgentInputs
 /** AgentPrism's `hash` of an agent call. Key order matters, the schema's included. */
 export function agentHash(call: AgentIdentity): string {
   const { prompt, model = null, mode, configOptions, tier = null, phase = null, agentType = null } = call;
-  const head = JSON.stringify({ prompt, model, mode: mode ?? undefined });
+  const head = JSON.stringify({ prompt, model, mode });
   const agentDef = call.agentDef ? definitionText(call.agentDef) : null;
   const tail = JSON.stringify({ tier, phase, agentType, agentDef, schema: call.schema ?? null });
   // Spliced in as text, because an object would put the key "2" before "10".
@@ -32,8 +32,10 @@ export function agentHash(call: AgentIdentity): string {
 
 /** AgentPrism's `inputsHash` of an agent call, in its format 2. */
 export function agentInputsHash(call: AgentInputs): string {
-  const { backends = null, cwd = null, images = null, isolation = null, label = null } = call;
+  const { cwd = null, images = null, isolation = null, label = null } = call;
   const { mcpServers = null, meta = null, promptMeta = null } = call;
+  const declared = canonicalJson(call.backends ?? {});
+  const backends = declared === "{}" ? null : sha256(declared);
   const keepSession = call.keepSession === true;
   return sha256(canonicalJson({ backends, cwd, images, isolation, keepSession, label, mcpServers, meta, promptMeta }));
 }

@@ -98,11 +98,26 @@ export interface WorkflowRun {
   tokenUsage?: Usage;
 }
 
+/** AgentPrism's own `runIsolation`, for the runs of one project. */
+export interface NativeIsolation {
+  /** The user's checkout, where the runs were recorded. */
+  project: string;
+  /** Sends one recorded call to `runner` and serves the rest. A refusal throws, with `details.reason`. */
+  run(request: {
+    baselineRunId: string;
+    target: { callIndex: number; model?: string };
+    runner: AgentRunner;
+    signal?: AbortSignal;
+  }): Promise<{ status: string; report: unknown; error?: unknown }>;
+}
+
 /** Runs workflow scripts: the embedded engine, or AgentPrism's own. */
 export interface Engine {
   run(script: string, options: WorkflowOptions): Promise<WorkflowRun>;
   /** Serves the engine's own backends. Its profile says `unknown-model` for any other spec. */
   runner?: AgentRunner;
+  /** Set when steps are to be isolated by the engine itself, from its own store of runs. */
+  nativeIsolation?: NativeIsolation;
   /** Ends whatever `runner` started. The engine can be used again afterwards. */
   dispose?(): Promise<void>;
 }

@@ -2,6 +2,13 @@ import type { RecordedError } from "./engine.js";
 import { errorMessage, WorkflowError } from "./errors.js";
 import { isRecord } from "./json.js";
 
+/** The codes that pause a run if no `catch` takes them, each with the `reason` that the run then gives. */
+export const PAUSE_REASONS: ReadonlyMap<string, string> = new Map([
+  ["PROVIDER_USAGE_LIMIT", "usage_limit"],
+  ["AUTH_REQUIRED", "auth_required"],
+  ["CHECKPOINT_REQUIRED", "checkpoint_required"],
+]);
+
 /** Whether a thrown value is a workflow error. It is known by shape, so it may come from any package or realm. */
 export function isWorkflowError(error: unknown): error is WorkflowError {
   return isRecord(error) && typeof error.code === "string" && typeof error.recoverable === "boolean";
@@ -11,7 +18,8 @@ export function isWorkflowError(error: unknown): error is WorkflowError {
 export function runnerFailure(error: unknown): WorkflowError {
   if (isWorkflowError(error)) return error;
   const message = errorMessage(error);
-  const code = /\btimeout\b/i.test(message) ? "AGENT_TIMEOUT" : "AGENT_EXECUTION_ERROR";
+  const timedOut = /\btimeout\b/i.test(message) || (isRecord(error) && error.name === "TimeoutError");
+  const code = timedOut ? "AGENT_TIMEOUT" : "AGENT_EXECUTION_ERROR";
   return new WorkflowError(message, code, { recoverable: true, cause: error });
 }
 

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { homedir } from "node:os";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import type { AgentDefinition, Routing } from "./engine.js";
 import { errorMessage, WorkflowError } from "./errors.js";
 import { isRecord } from "./json.js";
@@ -28,9 +27,9 @@ export function readTiers(): Record<string, string> {
 export function readAgents(cwd: string): Record<string, AgentDefinition> {
   const agents = new Map<string, AgentDefinition>();
   for (const folder of [cwd, homedir()].map((root) => join(root, ".agentprism", "agents")).filter(existsSync)) {
-    const files = readdirSync(folder).filter((file) => file.endsWith(".md"));
+    const files = readdirSync(folder).filter((file) => file.toLowerCase().endsWith(".md"));
     for (const file of files.sort()) {
-      const { name = basename(file, ".md"), ...definition } = parseFile(join(folder, file), parseDefinition);
+      const { name = file.slice(0, -".md".length), ...definition } = parseFile(join(folder, file), parseDefinition);
       if (!agents.has(name)) agents.set(name, definition);
     }
   }
@@ -48,26 +47,27 @@ function parseFile<T>(file: string, parse: (text: string) => T): T {
 }
 
 function parseDefinition(text: string): AgentDefinition & { name?: string } {
-  const markdown = text.replaceAll("\r\n", "\n");
-  const [frontMatter = "", yaml = ""] = /^---\n([\s\S]*?)^---$/my.exec(markdown) ?? [];
-  // Loaded here because few runs have agent definitions, and agent() routes synchronously.
-  const { parse } = createRequire(import.meta.url)("yaml") as typeof import("yaml");
-  const fields: Record<string, unknown> = parse(yaml) ?? {};
+  const [head = "", frontMatter = ""] = /^---[ \t]*\r?\n(.*?)\n---[ \t]*(?:\r?\n|$)/s.exec(text) ?? [];
+  // Not a YAML parser: definitions that AgentPrism reads often are not valid YAML ("description: Use for: SQL").
+  const entries = frontMatter.matchAll(/^([\w-]+):(.*(?:\r?\n(?![\w-]+:).*)*)/gm);
+  const fields = new Map(Array.from(entries, ([, key, value = ""]) => [key, value]));
   return {
-    name: word(fields.name),
-    tools: words(fields.tools),
-    disallowedTools: words(fields.disallowedTools),
-    model: word(fields.model),
-    isolation: word(fields.isolation),
-    prompt: markdown.slice(frontMatter.length).trim(),
+    name: scalar(fields.get("name")),
+    tools: list(fields.get("tools")),
+    disallowedTools: list(fields.get("disallowedTools")),
+    model: scalar(fields.get("model")),
+    isolation: scalar(fields.get("isolation"))?.toLowerCase() === "worktree" ? "worktree" : undefined,
+    prompt: text.slice(head.length).trim(),
   };
 }
 
-function word(value: unknown): string | undefined {
-  return (typeof value === "string" && value.trim()) || undefined;
+function scalar(text = ""): string | undefined {
+  const line = text.replace(/\n.*/s, "").trim();
+  return line.replace(/^(["'])(.*)\1$/, "$2").trim() || undefined;
 }
 
-function words(value: unknown): string[] | undefined {
-  const list = Array.isArray(value) ? value.flatMap((item) => word(item) ?? []) : [];
-  return list.length > 0 ? list : undefined;
+function list(text = ""): string[] | undefined {
+  const inline = /^[ \t]*\[(.*)\]\s*$/m.exec(text)?.[1]?.split(",");
+  const items = (inline ?? text.match(/(?<=\n[ \t]*-[ \t]).*/g) ?? []).flatMap((item) => scalar(item) ?? []);
+  return items.length > 0 ? items : undefined;
 }

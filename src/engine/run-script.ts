@@ -31,9 +31,9 @@ export async function runScript(run: RunState, invocation: Invocation): Promise<
   const scope: Scope = { id, run, meta, calls, nextIndex: 0, phase: meta.phases?.[0]?.title, callPath: realm.callPath };
   const agent = callAgent.bind(null, scope);
   const log = (): void => {};
-  const phase = (title: string, options?: unknown): void => {
-    if (options !== undefined) {
-      throw new WorkflowError("phase() takes only a title. Remove its second argument.", "SCRIPT_VALIDATION_ERROR");
+  const phase = (title: string, ...others: unknown[]): void => {
+    if (others.length > 0) {
+      throw new WorkflowError("phase() takes only a title. Remove its second argument.", "SCRIPT_ERROR");
     }
     scope.phase = title;
   };

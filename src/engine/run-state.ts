@@ -10,6 +10,8 @@ import type { Supervisor } from "./supervisor.js";
 export interface RunState {
   readonly options: WorkflowOptions;
   readonly cwd: string;
+  /** Hashed, and never handed to a runner: starting one takes an approval. */
+  readonly backends: ScriptMeta["backends"];
   readonly supervisor: Supervisor;
   readonly limit: LimitFunction;
   tiers: Record<string, string> | undefined;

@@ -3,18 +3,12 @@ import { resolve } from "node:path";
 import pLimit from "p-limit";
 import type { CallRecord, Engine, WorkflowOptions, WorkflowRun } from "./engine.js";
 import { errorMessage, WorkflowError } from "./errors.js";
-import { scriptFailure } from "./failure.js";
+import { PAUSE_REASONS, scriptFailure } from "./failure.js";
 import { detached, runScript } from "./run-script.js";
 import type { RunState } from "./run-state.js";
-import { parseScript } from "./script.js";
+import { parseScript, type ScriptMeta } from "./script.js";
 import { type Ending, Supervisor } from "./supervisor.js";
 import { NO_USAGE } from "./usage.js";
-
-const PAUSE_REASONS = new Map([
-  ["PROVIDER_USAGE_LIMIT", "usage_limit"],
-  ["AUTH_REQUIRED", "auth_required"],
-  ["CHECKPOINT_REQUIRED", "checkpoint_required"],
-]);
 
 /** Runs an AgentPrism workflow script in memory. A script that cannot be parsed throws; any other failure resolves. */
 export async function runDynamicWorkflow(script: string, options: WorkflowOptions): Promise<WorkflowRun> {
@@ -22,7 +16,7 @@ export async function runDynamicWorkflow(script: string, options: WorkflowOption
     throw new TypeError("runDynamicWorkflow() needs a runner: pass { runner: { run(prompt, options) } }.");
   }
   const parsed = parseScript(script);
-  const run = startRun(options);
+  const run = startRun(options, parsed.meta);
   const { supervisor } = run;
   const runId = randomUUID();
   const calls: CallRecord[] = [];
@@ -50,11 +44,12 @@ export async function runDynamicWorkflow(script: string, options: WorkflowOption
 /** The engine that comes with this package. It has no backends of its own. */
 export const embeddedEngine: Engine = { run: runDynamicWorkflow };
 
-function startRun(options: WorkflowOptions): RunState {
+function startRun(options: WorkflowOptions, meta: ScriptMeta): RunState {
   const { concurrency = 8, scriptTimeoutMs = 5000 } = options.exec ?? {};
   return {
     options,
     cwd: resolve(options.cwd ?? ""),
+    backends: meta.backends,
     supervisor: new Supervisor(scriptTimeoutMs),
     limit: pLimit(concurrency >= 1 ? Math.min(Math.floor(concurrency), 16) : 1),
     tiers: options.tiers,

@@ -48,6 +48,10 @@ export interface RunOptions extends RequestOptions {
   callHash?: string;
   callPath?: string;
   callInputsHash?: string;
+  /** Which of several identical requests of one run this is, from 0. */
+  occurrence?: number;
+  /** How many attempts at this call have failed before this one. Absent on the first. */
+  retry?: number;
   /** The last report wins. */
   onUsage?(usage: Usage): void;
   onModelResolved?(id: string): void;

@@ -2,7 +2,7 @@ import { own } from "./place.js";
 
 /** Each maker, and the words by which its models are known. */
 const MODELS: Record<string, string> = {
-  anthropic: "claude|opus|opusplan|sonnet|haiku",
+  anthropic: "anthropic|claude|opus|opusplan|sonnet|haiku",
   openai: "gpt|chatgpt|codex|o[134](?!\\d)",
   google: "gemini|gemma|codegemma|palm",
   meta: "llama|codellama",
@@ -36,9 +36,10 @@ const ROUTES: Record<string, string> = { anthropic: "anthropic", claude: "anthro
 export function modelFamily(spec: string, declared: Record<string, string> = {}): string | undefined {
   const segments = spec.split("/");
   const given = segments.map((_, at) => own(declared, segments.slice(at).join("/"))).find(Boolean);
-  if (given) return makerIn(given) ?? given.toLowerCase();
-  const route = segments.slice(0, -1).map((segment) => own(ROUTES, segment.toLowerCase()));
-  return makerIn(segments.at(-1) ?? "") ?? route.findLast(Boolean) ?? own(ROUTES, spec);
+  if (given) return makerIn(given) ?? given.toLowerCase().replace(/[\s_-]/g, "");
+  const [route = "", ...rest] = segments;
+  const named = (rest.length > 0 ? rest : segments).map(makerIn).findLast(Boolean);
+  return named ?? own(ROUTES, route.toLowerCase());
 }
 
 /** The first of `judges` from a maker other than every candidate's, since a model favours its own family's text. */

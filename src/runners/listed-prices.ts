@@ -40,7 +40,7 @@ export function listedRates(spec: string, promptTokens: number): Rates | undefin
 function lookUp(spec: string): GenaiPrices.ModelPrice | undefined {
   const [providerId, id] = splitRoute(spec.toLowerCase());
   // OpenAI's open weights keep `openai/` in their name on whichever server they run.
-  if (!providerId || providerId === "local" || (providerId === "openai" && id.startsWith("gpt-oss"))) return undefined;
+  if (!providerId || (providerId === "openai" && id.startsWith("gpt-oss"))) return undefined;
   const { calcPrice }: typeof GenaiPrices = require("@pydantic/genai-prices");
   const found = calcPrice({}, id, { providerId });
   // The library matches by prefix and substring, and falls back on other providers' lists.

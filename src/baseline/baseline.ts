@@ -1,4 +1,4 @@
-import type { RecordedError, Routing } from "../engine/engine.js";
+import type { CheckpointOptions, RecordedError, Routing } from "../engine/engine.js";
 import type { Json, JsonObject } from "../engine/json.js";
 import type { RequestOptions, Usage } from "../engine/runner.js";
 
@@ -22,8 +22,16 @@ export interface BaselineCall {
   prompt: string;
   /** The rest of the request. `options.model` is the spec that the run asked for. */
   options: RequestOptions;
-  /** Which of several identical requests of the run this is, from 0. */
+  /** What the script asked in rehearsal, where that differs: a built-in helper's own wording, say. */
+  asked?: { prompt: string; model?: string };
+  /** What a checkpoint offered. */
+  question?: Pick<CheckpointOptions, "kind" | "choices">;
+  /** AgentPrism's identity of the call. Absent when it depends on the run's folder. */
+  hash?: string;
+  /** Which of the run's requests with this prompt and schema it is, from 0. */
   occurrence: number;
+  /** How often the run is known to allow a failed attempt to be repeated. Default 0. */
+  retries?: number;
   outcome: "result" | "null" | "error";
   /** The reference answer, when `outcome` is `result`. */
   result?: Json;
@@ -37,6 +45,8 @@ export interface BaselineCall {
   tools?: ToolUse[];
   /** Whether it changed files in the run's working folder. */
   wrote?: boolean;
+  /** Whether it changed files in a worktree of its own: a writing step, on which no later call depends. */
+  wroteInWorktree?: boolean;
   /** The order in which the run's calls finished, from 1. */
   settled: number;
 }
@@ -54,6 +64,10 @@ export interface Baseline {
   /** The repository's state at the start; absent outside git. `folder` is the run's, relative to the top level. */
   git?: { commit: string; dirty: boolean; folder?: string };
   routing?: Routing;
+  /** The scripts that `workflow(name)` can run, by name. */
+  workflows?: Record<string, string>;
+  /** The run's limits, where it set any. */
+  limits?: { concurrency?: number; agentRetries?: number; maxAgents?: number };
   /** Why the script cannot be rerun whole, and what to do about it. */
   unreplayable?: string;
   calls: BaselineCall[];

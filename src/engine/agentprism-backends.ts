@@ -105,11 +105,15 @@ async function runWithToolArguments(acp: AcpRunner, prompt: string, request: Run
   }
 }
 
-/** The ACP runner gives a refusal and a cut-off answer the code of a broken backend, though the model is at fault. */
+/** The ACP runner gives a refusal and a cut-off answer the code of a broken backend. This tells them apart. */
+export function preciseCode(code: string, message: string): string {
+  if (code !== "AGENT_EXECUTION_ERROR") return code;
+  if (/^model refused\b/.test(message)) return "AGENT_REFUSED";
+  return /^output truncated\b/.test(message) ? "AGENT_TRUNCATED" : code;
+}
+
 function nameAnswerFault(error: unknown): never {
-  if (isWorkflowError(error) && error.code === "AGENT_EXECUTION_ERROR" && !error.recoverable) {
-    if (/^model refused\b/.test(error.message)) throw new WorkflowError(error.message, "AGENT_REFUSED");
-    if (/^output truncated\b/.test(error.message)) throw new WorkflowError(error.message, "AGENT_TRUNCATED");
-  }
-  throw error;
+  if (!isWorkflowError(error)) throw error;
+  const code = preciseCode(error.code, error.message);
+  throw code === error.code ? error : new WorkflowError(error.message, code, { recoverable: error.recoverable });
 }

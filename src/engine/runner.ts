@@ -60,6 +60,8 @@ export interface RunOptions extends RequestOptions {
   onSessionOpen?(session: { backendId: string }): void;
   /** What the call changed in its workspace, as a git patch. */
   onDiff?(diff: string): void;
+  /** How long the model took, where that is not how long `run` did: a stored answer, or a wait for budget. */
+  onDuration?(ms: number): void;
 }
 
 /** What a runner knows about a model spec without calling anything. */

@@ -4,14 +4,14 @@ import { count, duration, percent, whole } from "./figures.js";
 import { dotted, outOf, unsettled } from "./wording.js";
 
 /** One figure of the leaderboard: as it is printed, and as it sorts. */
-export interface Standing {
+interface Column {
   heading: string;
   text(agent: AgentReport): string;
   value(agent: AgentReport): number | undefined;
 }
 
 /** The leaderboard's columns after the agent's name, the same in every rendering. */
-export const STANDINGS: Standing[] = [
+export const LEADERBOARD: Column[] = [
   {
     heading: "accuracy",
     text: ({ accuracy }) => (accuracy ? rateWithInterval(accuracy) : "unscored"),
@@ -24,7 +24,7 @@ export const STANDINGS: Standing[] = [
     value: ({ passHatK }) => passHatK?.value,
   },
   ...(["mean", "p50", "p95"] as const).map(
-    (figure): Standing => ({
+    (figure): Column => ({
       heading: figure === "mean" ? "mean latency" : figure,
       text: ({ latencyMs }) => (latencyMs ? duration(latencyMs[figure]) : ""),
       value: ({ latencyMs }) => latencyMs?.[figure],

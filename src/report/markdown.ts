@@ -1,7 +1,7 @@
 import { groupBy } from "../engine/group-by.js";
 import type { Case, TrialResult } from "../verdict/trial.js";
 import type { AgentSuiteReport } from "./agent-report.js";
-import { agentSuiteTitle, misses, STANDINGS } from "./agent-wording.js";
+import { agentSuiteTitle, misses, LEADERBOARD } from "./agent-wording.js";
 import { count, whole } from "./figures.js";
 import { fit, type Part } from "./markdown-fit.js";
 import { code, patchBlock, prose } from "./markdown-text.js";
@@ -53,7 +53,7 @@ function suitePart(suite: SuiteReport): Part {
   ]);
   const findings = suite.dryRun ? [] : [...plans, ...candidates];
   const explanations = findings.flatMap(({ name, finding }) => {
-    const lines = [...finding.explanation, say.facts(finding)].filter(Boolean).map((line) => `\n  - ${prose(line)}`);
+    const lines = [...finding.explanation, say.dotted(say.facts(finding))].filter(Boolean).map((line) => `\n  - ${prose(line)}`);
     return lines.length > 0 ? name + lines.join("") : [];
   });
   const steps = suite.steps.map((step) => [
@@ -69,7 +69,7 @@ function suitePart(suite: SuiteReport): Part {
       suite.dryRun
         ? table(["step", "cases", "untestable"], steps)
         : table(["step", "candidate", "verdict", "passed", "control", "per run"], rows),
-      bullets(RANK.explanation, explanations),
+      folded("What each verdict rests on", [bullets(RANK.explanation, explanations)]),
       ...findings.map(({ name, finding, cases }) => failures(name, finding, cases)),
       bullets(RANK.smallPrint, [...say.smallPrint(suite), ...say.caveats(suite)].map(prose), "**Notes**\n\n"),
     ],
@@ -111,7 +111,7 @@ function failure(where: string, alike: [TrialResult, ...TrialResult[]]): string 
 }
 
 function agentPart(suite: AgentSuiteReport): Part {
-  const rows = suite.agents.map((agent) => [code(agent.agent), ...STANDINGS.map((standing) => standing.text(agent))]);
+  const rows = suite.agents.map((agent) => [code(agent.agent), ...LEADERBOARD.map((column) => column.text(agent))]);
   const failed = suite.agents.map(({ agent, cases }) => {
     const lines = cases.flatMap((one) => {
       const why = misses(one).map((miss) => `\n  - ${prose(miss)}`);
@@ -121,7 +121,7 @@ function agentPart(suite: AgentSuiteReport): Part {
   });
   return {
     open: `### ${prose(agentSuiteTitle(suite))}\n\n`,
-    parts: [table(["agent", ...STANDINGS.map(({ heading }) => heading)], rows), ...failed],
+    parts: [table(["agent", ...LEADERBOARD.map(({ heading }) => heading)], rows), ...failed],
     close: "",
   };
 }

@@ -8,8 +8,8 @@ export type Paint = (text: string) => string;
 /** One line of a table, and the sentences under it. */
 export interface Row {
   cells: { text: string; paint?: Paint }[];
-  /** Goes on the line that takes the cells for which there is no room. */
-  facts: string;
+  /** Lesser figures. Cells for which there is no room join them. */
+  facts: string[];
   sentences: string[];
 }
 
@@ -67,16 +67,16 @@ export function table(
     const spilt = all
       .filter((column) => !kept.includes(column))
       .map(({ heading, index }) => labelled(heading, cells[index]?.text ?? ""));
-    return beneath(dotted([...spilt, facts]), sentences, columns, dim);
+    return beneath([...spilt, ...facts], sentences, columns, dim);
   };
   const body = rows.flatMap((row) => [...line(row.cells), ...under(row)]);
   return rows.length > 0 ? [...line(headings.map((text) => ({ text }))).map(dim), ...body] : [];
 }
 
 /** What goes under a verdict: the sentences that explain it, then its lesser figures. */
-export function beneath(facts: string, sentences: string[], columns: number, dim: Paint): string[] {
+export function beneath(facts: string[], sentences: string[], columns: number, dim: Paint): string[] {
   const lines: string[] = [];
-  for (const fact of facts.split(" · ")) {
+  for (const fact of facts.filter(Boolean)) {
     const joined = `${lines.at(-1)} · ${plainLine(fact)}`;
     if (lines.length > 0 && stringWidth(joined) <= columns) lines[lines.length - 1] = joined;
     else lines.push(...wrap(fact, columns, UNDER));

@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
 import type { Verdict } from "../verdict/trial.js";
 import type { AgentSuiteReport } from "./agent-report.js";
-import { agentSuiteTitle, misses, STANDINGS } from "./agent-wording.js";
+import { agentSuiteTitle, misses, LEADERBOARD } from "./agent-wording.js";
 import { clip } from "./plain-text.js";
 import type { Report, SuiteReport } from "./report.js";
 import { beneath, type Paint, type Row, table, wrap } from "./terminal-layout.js";
@@ -27,7 +27,7 @@ export function renderTerminal(report: Report, options: { columns: number; color
   ];
   const text = blocks.flatMap((lines) => (lines.length > 0 ? `${lines.join("\n")}\n` : [])).join("\n");
   // A CI runner takes `::name` at the start of a line, and `##[name]` anywhere, as a command.
-  return text.replace(/(?<=^\s*):(?=:)|(?<=##)\[/gm, "\\$&");
+  return text.replace(/(?<=^ *):(?=:)|(?<=##)\[/gm, "\\$&");
 }
 
 function suiteBlocks(suite: SuiteReport, screen: Screen): string[][] {
@@ -55,7 +55,7 @@ function verdictTable(suite: SuiteReport, screen: Screen): string[] {
           { text: say.controlled(finding) },
           { text: say.costChange(finding) },
         ],
-        facts: say.dotted([say.crossHarness(finding), say.facts(finding)]),
+        facts: [say.crossHarness(finding), ...say.facts(finding)],
         sentences: finding.explanation,
       }),
     ),
@@ -73,7 +73,7 @@ function plannedSteps(suite: SuiteReport, { columns }: Screen): string[] {
 
 function planLines(suite: SuiteReport, screen: Screen): string[] {
   return say.plans(suite).flatMap(({ heading, plan }) => {
-    const facts = say.dotted([...say.figures(plan), say.facts(plan)]);
+    const facts = [...say.figures(plan), ...say.facts(plan)];
     const line = `${heading} (${say.planName(plan)}): ${say.VERDICTS[plan.verdict]}`;
     return [
       ...wrap(line, screen.columns, 0, 2).map(verdictPaint(plan.verdict, screen)),
@@ -84,12 +84,12 @@ function planLines(suite: SuiteReport, screen: Screen): string[] {
 
 function agentBlocks(suite: AgentSuiteReport, { columns, colors }: Screen): string[][] {
   const rows = suite.agents.map((agent) => ({
-    cells: [{ text: agent.agent }, ...STANDINGS.map((standing) => ({ text: standing.text(agent) }))],
-    facts: say.unsettled(agent.trials),
+    cells: [{ text: agent.agent }, ...LEADERBOARD.map((column) => ({ text: column.text(agent) }))],
+    facts: [say.unsettled(agent.trials)],
     sentences: [],
   }));
   const spill = [["tokens"], ["mean latency", "p50", "p95"], ["pass^k"], ["passed"]];
-  const leaderboard = table(["agent", ...STANDINGS.map(({ heading }) => heading)], rows, {
+  const leaderboard = table(["agent", ...LEADERBOARD.map(({ heading }) => heading)], rows, {
     columns,
     spill,
     dim: colors.dim,

@@ -39,7 +39,7 @@ export function suiteTitle(suite: SuiteReport): string {
 
 /** What a whole-workflow run changed: `classify on claude/haiku, reply on claude/haiku`. */
 export function planName({ script, swaps }: WorkflowReport): string {
-  const moves = Object.entries(swaps).map(([step, model]) => `${step} on ${model}`);
+  const moves = Object.entries(swaps).map(([step, model]) => `${step === "*" ? "every step" : step} on ${model}`);
   return (script === undefined ? moves : [`script ${script}`, ...moves]).join(", ") || "unchanged";
 }
 
@@ -105,16 +105,17 @@ export function unsettled({ error, unscored, skipped }: Tally): string {
 }
 
 /** The figures that have no column of their own. */
-export function facts(finding: Finding | WorkflowReport): string {
+export function facts(finding: Finding | WorkflowReport): string[] {
   const { trials, stopped, passHatK } = finding;
-  return dotted([
-    stopped && `${whole(trials.pass)} passed and ${whole(trials.fail)} failed before the stop`,
+  const live = "liveSteps" in finding ? finding.liveSteps.join(", ") : "";
+  return [
+    stopped ? `${whole(trials.pass)} passed and ${whole(trials.fail)} failed before the stop` : "",
     unsettled(trials),
-    passHatK && `pass^${passHatK.k} ${percent(passHatK.value)}`,
+    passHatK ? `pass^${passHatK.k} ${percent(passHatK.value)}` : "",
     known("tokens", finding.tokens, whole),
     known("latency", finding.latencyMs, duration),
-    "liveSteps" in finding && finding.liveSteps.length > 0 && `ran live: ${finding.liveSteps.join(", ")}`,
-  ]);
+    live && `ran live: ${live}`,
+  ].filter(Boolean);
 }
 
 /** `20 of 57 cases × 5 trials, recorded on claude/opus` */

@@ -56,7 +56,7 @@ function compare(reference: Json, answer: Json, place: Place, found: Findings): 
     found.differences.push(reference === null ? extra(answer, place) : missing(reference, place));
   } else if (rule?.kind === "custom") {
     if (canonicalJson(reference) === canonicalJson(answer)) return;
-    const matches: unknown = rule.matches(reference as never, answer as never);
+    const matches: unknown = rule.matches(reference, answer);
     if (typeof matches !== "boolean") {
       throw new Error(`field.custom at "${place.field}" must return true or false, and cannot be async.`);
     }

@@ -1,8 +1,8 @@
 /** How one field is compared, in place of its default. Made by `field.*`. */
-export type FieldRule<V = never> =
+export type FieldRule<V = unknown> =
   | { kind: "exact" | "text" | "ordered" | "subset" | "superset" | "ignore" }
   | { kind: "number"; tolerance: number; relative: number }
-  | { kind: "custom"; matches: (reference: V, answer: V) => boolean };
+  | { kind: "custom"; matches(reference: V, answer: V): boolean };
 
 type Member<Path extends string, Key extends string> = Path extends "" ? Key : `${Path}.${Key}`;
 
@@ -10,9 +10,9 @@ type Member<Path extends string, Key extends string> = Path extends "" ? Key : `
 type Entries<T, Path extends string = "", Depth extends unknown[] = []> =
   | [Path, NonNullable<T>]
   | (unknown extends T
-      ? [`${Path}${"." | "["}${string}`, never]
+      ? [`${Path}${"." | "["}${string}`, unknown]
       : Depth["length"] extends 8
-        ? [`${Path}${"." | "["}${string}`, never]
+        ? [`${Path}${"." | "["}${string}`, unknown]
         : Inside<T, Path, [...Depth, unknown]>);
 
 type Inside<T, Path extends string, Depth extends unknown[]> = T extends readonly (infer Item)[]
@@ -32,9 +32,9 @@ export type Fields<T = unknown> = unknown extends T
 /** Overrides for how a field is compared. */
 export const field = {
   /** Equal to the character, lists in order. Reaches everything below the path. */
-  exact: (): FieldRule<unknown> => ({ kind: "exact" }),
+  exact: (): FieldRule => ({ kind: "exact" }),
   /** Within `tolerance`, or within the share `relative` of the reference. Reaches every number below the path. */
-  number: (options: { tolerance?: number; relative?: number } = {}): FieldRule<unknown> => {
+  number: (options: { tolerance?: number; relative?: number } = {}): FieldRule => {
     const { tolerance = 0, relative = 0, ...rest } = options;
     const valid = [tolerance, relative].every((bound) => Number.isFinite(bound) && bound >= 0);
     if (!valid || typeof options !== "object" || Object.keys(rest).length > 0) {
@@ -43,15 +43,15 @@ export const field = {
     return { kind: "number", tolerance, relative };
   },
   /** Goes to the judge, whole, whatever it looks like. */
-  text: (): FieldRule<unknown> => ({ kind: "text" }),
+  text: (): FieldRule => ({ kind: "text" }),
   /** A list whose order matters. */
-  ordered: (): FieldRule<unknown> => ({ kind: "ordered" }),
+  ordered: (): FieldRule => ({ kind: "ordered" }),
   /** A list from which the answer may leave items out, but to which it may add none. */
-  subset: (): FieldRule<unknown> => ({ kind: "subset" }),
+  subset: (): FieldRule => ({ kind: "subset" }),
   /** A list to which the answer may add items, but from which it may leave none out. */
-  superset: (): FieldRule<unknown> => ({ kind: "superset" }),
+  superset: (): FieldRule => ({ kind: "superset" }),
   /** Not compared, and not shown to the judge. */
-  ignore: (): FieldRule<unknown> => ({ kind: "ignore" }),
+  ignore: (): FieldRule => ({ kind: "ignore" }),
   /** Passes when `matches` returns true. It is asked only about two values that are both there and differ. */
   custom: <V>(matches: (reference: V, answer: V) => boolean): FieldRule<V> => {
     if (typeof matches !== "function")

@@ -1,8 +1,9 @@
 import { munkres } from "munkres";
 import { groupBy } from "../engine/group-by.js";
-import { isRecord, type Json } from "../engine/json.js";
-import { itemPlace, listKind, memberPlace, normalText, type Place, stringKind } from "./place.js";
+import type { Json } from "../engine/json.js";
+import { itemPlace, type Place } from "./place.js";
 import type { Findings } from "./score.js";
+import { signature } from "./signature.js";
 
 /** An item of the reference's list and one of the answer's, by index, with how they compare. */
 export interface Pair {
@@ -34,23 +35,39 @@ export function pairItems(
   const distance = textDistance();
   let approximate = false;
 
-  const assign = (group: Item[]): Pair[] => {
+  // In order of weight: whether the items match, in how many fields they differ, how alike their text is.
+  const cost = ({ differences, freeText }: Findings): number =>
+    (differences.length > 0 ? 1e6 + 100 * differences.length : 0) +
+    freeText.reduce((sum, { reference, answer }) => sum + 0.1 + distance(reference, answer), 0);
+
+  const inOrder = (group: Item[]): Pair[] => {
     const [references, answers] = sides(group);
-    if (references.length * answers.length <= BLOCK ** 2)
-      return assignOptimally(references, answers, compare, distance);
-    const twins = [...groupBy(group, ({ value }) => signature(value, inside, "whole")).values()].flatMap((same) => {
-      const [left, right] = sides(same);
-      return left.flatMap((item, at) => assignOptimally([item], right.slice(at, at + 1), compare, distance));
+    return references.flatMap(({ index }, at) => {
+      const answer = answers[at]?.index;
+      return answer === undefined ? [] : [{ reference: index, answer, findings: compare(index, answer) }];
     });
+  };
+
+  const optimally = (group: Item[]): Pair[] => {
+    const [references, answers] = sides(group);
+    if (references.length * answers.length <= 1) return inOrder(group);
+    const tieBreak = (row: number, column: number): number => 1e-4 * ((row - column) / group.length) ** 2;
+    const costs = references.map((left, row) =>
+      answers.map((right, column) => cost(compare(left.index, right.index)) + tieBreak(row, column)),
+    );
+    return munkres(costs).flatMap(([row, column]) => inOrder([references[row], answers[column]] as Item[]));
+  };
+
+  const assign = (group: Item[]): Pair[] => {
+    if (isSearchable(group)) return optimally(group);
+    const twins = [...groupBy(group, ({ value }) => signature(value, inside, "whole")).values()].flatMap(inOrder);
     const rest = unpaired(group, twins);
-    const [left, right] = sides(rest);
-    if (left.length * right.length <= BLOCK ** 2) return [...twins, ...assignOptimally(left, right, compare, distance)];
-    approximate = true;
-    const [first, second] = sides(sorted(rest, inside));
-    return [
-      ...twins,
-      ...first.flatMap((item, at) => assignOptimally([item], second.slice(at, at + 1), compare, distance)),
-    ];
+    const first = [...twins, ...(isSearchable(rest) ? optimally(rest) : inOrder(sorted(rest, inside)))];
+    if (isSearchable(rest) && first.every(isMatch)) return first;
+    approximate ||= !isSearchable(rest);
+    const total = (pairs: Pair[]): number => pairs.reduce((sum, { findings }) => sum + cost(findings), 0);
+    const others = [inOrder(group), inOrder(sorted(group, inside))];
+    return others.reduce((best, pairs) => (total(pairs) < total(best) ? pairs : best), first);
   };
 
   const items = (["reference", "answer"] as const).flatMap((side) =>
@@ -58,7 +75,7 @@ export function pairItems(
   );
   const matched = [...groupBy(items, ({ value }) => signature(value, inside, "strict-parts")).values()]
     .flatMap(assign)
-    .filter(({ findings }) => findings.differences.length === 0);
+    .filter(isMatch);
   const pairs = [...matched, ...assign(unpaired(items, matched))].sort((a, b) => a.reference - b.reference);
   return { pairs, approximate };
 }
@@ -82,28 +99,13 @@ function sorted(items: Item[], place: Place): Item[] {
     .sort((a, b) => compare(a.key, b.key));
 }
 
-function assignOptimally(
-  references: Item[],
-  answers: Item[],
-  compare: (reference: number, answer: number) => Findings,
-  distance: (reference: Json, answer: Json) => number,
-): Pair[] {
-  const pair = (row: number, column: number): Pair[] => {
-    const [reference, answer] = [references[row]?.index, answers[column]?.index];
-    if (reference === undefined || answer === undefined) return [];
-    return [{ reference, answer, findings: compare(reference, answer) }];
-  };
-  if (references.length * answers.length <= 1) return pair(0, 0);
-  // In order of weight: whether the items match, in how many fields they differ, how alike their text is, position.
-  const costs = references.map((left, row) =>
-    answers.map((right, column) => {
-      const { differences, freeText } = compare(left.index, right.index);
-      const fields = differences.length > 0 ? 1e6 + 100 * differences.length : 0;
-      const text = freeText.reduce((sum, { reference, answer }) => sum + 0.1 + distance(reference, answer), 0);
-      return fields + text + 1e-4 * ((row - column) / (references.length + answers.length)) ** 2;
-    }),
-  );
-  return munkres(costs).flatMap(([row, column]) => pair(row, column));
+function isMatch({ findings }: Pair): boolean {
+  return findings.differences.length === 0;
+}
+
+function isSearchable(group: Item[]): boolean {
+  const [references, answers] = sides(group);
+  return references.length * answers.length <= BLOCK ** 2;
 }
 
 /** Jaccard distance on words. It only chooses between pairings that the fields allow, and never scores. */
@@ -122,32 +124,4 @@ function textDistance(): (reference: Json, answer: Json) => number {
     for (const word of left) if (right.has(word)) shared++;
     return 1 - shared / (left.size + right.size - shared || 1);
   };
-}
-
-/** Text that is the same for values that match. `strict-parts` blanks whatever can match without being equal. */
-function signature(value: Json, place: Place, extent: "whole" | "strict-parts"): string {
-  const rule = place.rule?.kind;
-  if (value === null || rule === "ignore") return "";
-  const blank = extent === "strict-parts";
-  if (blank && (rule === "text" || rule === "custom" || rule === "subset" || rule === "superset")) return "?";
-  if (typeof value === "number") {
-    if (blank && rule === "number") return "?";
-    return String(Number.isInteger(value) || rule === "exact" ? value : Number(value.toPrecision(13)));
-  }
-  if (typeof value === "string") {
-    const kind = stringKind(value, place);
-    return blank && kind === "text" ? "?" : JSON.stringify(kind === "exact" ? value : normalText(value));
-  }
-  if (Array.isArray(value)) {
-    const kind = listKind(value, value, place);
-    if (blank && kind === "text") return "?";
-    const items = value.map((item, index) => signature(item, itemPlace(place, index), extent));
-    return `[${kind === "ordered" ? items : items.sort()}]`;
-  }
-  if (!isRecord(value)) return String(value);
-  const members = Object.entries(value).flatMap(([key, item]) => {
-    const text = signature(item, memberPlace(place, key, value), extent);
-    return text ? [`${JSON.stringify(key)}:${text}`] : [];
-  });
-  return `{${members.sort()}}`;
 }

@@ -6,6 +6,8 @@ const FINAL_P = 0.05;
 const EARLY_P = 0.01;
 /** Keeps a gap of exactly the margin, such as 0.4 - 0.3, from counting as over it. */
 const FLOAT_NOISE = 1e-12;
+/** Past this many times the trials, more of them is no remedy worth naming. */
+const MOST_GROWTH = 40;
 
 /** What a verdict rests on. With no `control`, a faultless one of the same size stands in. */
 export interface Evidence {
@@ -29,6 +31,21 @@ export function canStop(evidence: Evidence): boolean {
 /** Whether `failures` among `planned` trials are too many to be comparable with a faultless control. */
 export function needsControl(failures: number, planned: number, margin: number): boolean {
   return failures > 0 && gapUpperBound({ n: planned, hits: failures }, { n: planned, hits: 0 }) > margin;
+}
+
+/** The fewest trials per case, in place of `trials`, that would give a verdict if the failure rates stayed as seen. */
+export function trialsToSettle({ candidate, control, margin }: Evidence, trials: number): number | undefined {
+  for (let more = trials + 1; more <= trials * MOST_GROWTH; more++) {
+    const settles = [Math.floor, Math.ceil].every((round) => {
+      const grown = (seen: Tally): Tally => {
+        const [all, fail] = [Math.round((ran(seen) * more) / trials), round((seen.fail * more) / trials)];
+        return { pass: all - fail, fail, error: 0, unscored: 0, skipped: 0 };
+      };
+      return decide({ candidate: grown(candidate), control: control && grown(control), margin }) !== "inconclusive";
+    });
+    if (settles) return more;
+  }
+  return undefined;
 }
 
 /** How many trials ran, however they ended. */

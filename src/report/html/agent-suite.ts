@@ -1,6 +1,6 @@
 import { attempts } from "../agent-fold.js";
 import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../agent-report.js";
-import { misses, STANDINGS } from "../agent-wording.js";
+import { misses, LEADERBOARD } from "../agent-wording.js";
 import { count } from "../figures.js";
 import { clip } from "../plain-text.js";
 import { dotted, labelled, outOf, SIGNS, unsettled } from "../wording.js";
@@ -30,12 +30,12 @@ ${failed.length > 0 && html`<h3>Failed expectations</h3>${failed}`}</section>`;
 }
 
 function leaderboard(name: string, entrants: Entrant[]): Markup {
-  const head = ["agent", ...STANDINGS.map(({ heading }) => heading)].map(
+  const head = ["agent", ...LEADERBOARD.map(({ heading }) => heading)].map(
     (heading) => html`<th scope="col"><button type="button" data-sort>${heading}</button></th>`,
   );
   const rows = entrants.map((agent) => [
     html`<th scope="row" data-value="${agent.agent}">${agent.agent}${sentences([unsettled(agent.trials)], "facts")}</th>`,
-    ...STANDINGS.map(({ heading, text, value }) => {
+    ...LEADERBOARD.map(({ heading, text, value }) => {
       const bar = heading === "accuracy" && agent.accuracy && intervalBar(agent.accuracy);
       return html`<td data-value="${value(agent)}">${text(agent)}${bar}</td>`;
     }),

@@ -29,14 +29,14 @@ export function costChart({ step, candidates }: StepReport): Markup {
 <text x="${x(recorded)}" y="${PLOT.top - 12}" text-anchor="middle">recorded</text>`;
   const points = drawn.map(
     ({ cost, rate, low, high, verdict, number }) => html`<g class="point ${verdict}">
-<path d="M${x(cost)} ${y(low)}m-5 0h10m-5 0V${y(high)}m-5 0h10"/><circle cx="${x(cost)}" cy="${y(rate)}" r="7"/>
-<text x="${x(cost)}" y="${y(rate)}" dy="3.5" text-anchor="middle">${number}</text></g>`,
+<path d="M${x(cost)} ${y(low)}m-4 0h8m-4 0V${y(high)}m-4 0h8"/><circle cx="${x(cost)}" cy="${y(rate)}" r="3.5"/>
+<text x="${x(cost)}" y="${y(rate)}" dx="8" dy="4">${number}</text></g>`,
   );
   const plot =
     drawn.length > 0
       ? html`<svg viewBox="0 0 350 216" role="img" aria-label="Cost against pass rate for ${step}; the figures follow">
 ${rules}${ticks}${today}${points}
-<text x="${x(dearest / 2)}" y="${PLOT.bottom + 38}" text-anchor="middle">cost per workflow run</text></svg>`
+<text x="${x(dearest / 2)}" y="${PLOT.bottom + 38}" text-anchor="middle">the step’s cost per workflow run</text></svg>`
       : html`<p class="empty">No candidate has both a pass rate and a known cost.</p>`;
   return html`<figure class="card chart"><figcaption>${step}</figcaption>${plot}<ol>${candidates.map(key)}</ol></figure>`;
 }

@@ -20,7 +20,7 @@ export function sentences(lines: string[], className: string): Markup | false {
 
 /** A table that scrolls sideways, by keyboard too, where the screen is too narrow for it. */
 export function table(name: string, className: string, head: Markup[], rows: Markup[][]): Markup {
-  return html`<div class="card scroll" role="region" tabindex="0" aria-label="${name}"><table class="${className}">
+  return html`<div class="card scroll" role="region" tabindex="0" aria-label="${name}"><table class="${className}" style="--columns:${head.length - 1}">
 <thead><tr>${head}</tr></thead><tbody>${rows.map((cells) => html`<tr>${cells}</tr>`)}</tbody></table></div>`;
 }
 

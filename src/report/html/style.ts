@@ -4,14 +4,14 @@ export const STYLE = `
   color-scheme: light dark;
   --page: light-dark(#f6f7f9, #0f1217); --card: light-dark(#ffffff, #171b22); --well: light-dark(#f3f5f8, #11151b);
   --ink: light-dark(#171c26, #e7eaf0); --soft: light-dark(#586174, #9da7b8); --line: light-dark(#dfe3ea, #2b323e);
-  --accent: light-dark(#3450d1, #93a8ff); --accent-wash: light-dark(#eceffd, #1c2340);
+  --accent: light-dark(#3450d1, #93a8ff); --accent-wash: light-dark(#e0e6fd, #232d55);
   --good: light-dark(#0b6e4a, #5fd6a4); --good-wash: light-dark(#d9f3e6, #123326);
   --bad: light-dark(#b3261e, #ff9c94); --bad-wash: light-dark(#fde3e0, #44201f);
   --tone: var(--accent); --wash: var(--accent-wash);
 }
 .comparable { --tone: var(--good); --wash: var(--good-wash); }
 .not-comparable { --tone: var(--bad); --wash: var(--bad-wash); }
-.inconclusive { --tone: light-dark(#805400, #f0c362); --wash: light-dark(#fcefcb, #382d12); }
+.inconclusive, ins { --tone: light-dark(#805400, #f0c362); --wash: light-dark(#fcefcb, #382d12); }
 
 * { box-sizing: border-box; }
 body { margin: 0; background: var(--page); color: var(--ink); overflow-wrap: anywhere;
@@ -50,6 +50,8 @@ button:hover { border-color: var(--accent); }
 .notes li + li, .why li + li, .facts li + li { margin-top: 4px; }
 .why { margin-top: 8px; font-size: 14px; }
 .facts { margin-top: 6px; }
+.facts.inline { display: flex; flex-wrap: wrap; gap: 0 14px; }
+.facts.inline li { margin: 0; }
 .badge { display: inline-block; padding: 2px 10px; border-radius: 99px; font-size: 13px; font-weight: 600;
   white-space: nowrap; color: var(--tone); background: var(--wash); }
 .cost { margin-top: 8px; font-size: 17px; font-weight: 600; }
@@ -69,10 +71,12 @@ table { width: 100%; border-spacing: 0; }
 th, td { padding: 12px 16px; text-align: left; vertical-align: top; }
 tr + tr > *, thead + tbody tr > * { border-top: 1px solid var(--line); }
 thead th { padding-block: 10px; font-size: 13px; vertical-align: bottom; color: var(--soft); }
-.grid { table-layout: fixed; width: auto; min-width: 100%; }
-.grid td { min-width: 250px; border-left: 1px solid var(--line); }
+.grid { table-layout: fixed; min-width: calc(220px + var(--columns) * 300px); }
+.grid thead th:first-child { width: 220px; }
+.grid td { position: relative; border-left: 1px solid var(--line); }
 .grid thead th + th { color: var(--ink); border-left: 1px solid var(--line); }
-.grid tbody th { width: 190px; min-width: 150px; }
+.grid td button { position: absolute; top: 10px; right: 12px; margin: 0; padding: 3px 8px; border-color: transparent; }
+.grid td button:hover { border-color: var(--accent); }
 .grid tbody th small { display: block; }
 .leaderboard { font-size: 14px; }
 .leaderboard td { white-space: nowrap; }
@@ -83,9 +87,11 @@ thead th { padding-block: 10px; font-size: 13px; vertical-align: bottom; color: 
 .leaderboard [aria-sort=ascending] button::after { content: " ↑"; }
 .leaderboard [aria-sort=descending] button::after { content: " ↓"; }
 .leaderboard .bar { margin-bottom: 0; }
+.heat { table-layout: fixed; min-width: calc(300px + var(--columns) * 110px); }
+.heat thead th:first-child { width: 300px; }
 .heat tbody th { padding-block: 6px; }
 .heat .facts { margin: 0; }
-.heat td, .heat thead th + th { width: 160px; min-width: 100px; padding-inline: 4px; text-align: center; }
+.heat td, .heat thead th + th { padding-inline: 4px; text-align: center; }
 .heat td { padding-block: 4px; vertical-align: middle; }
 .heat button { width: 100%; padding-block: 10px; font-weight: 600; border-color: transparent; background: var(--well); }
 .heat button[style] { background: color-mix(in oklch, light-dark(#b5e8cf, #14503a) var(--rate), light-dark(#f9bdb6, #702723)); }
@@ -101,8 +107,8 @@ dd .why { margin-top: 2px; }
 .rule { stroke: var(--line); }
 .recorded { stroke: var(--soft); stroke-dasharray: 4 3; }
 .point path { stroke: var(--tone); stroke-width: 1.5; }
-.point circle { fill: var(--tone); stroke: var(--card); }
-.point text { fill: var(--card); font-size: 10px; font-weight: 700; }
+.point circle { fill: var(--tone); }
+.point text { fill: var(--tone); font-size: 12px; font-weight: 700; stroke: var(--card); stroke-width: 3; paint-order: stroke; }
 .chart li { display: flex; gap: 8px; margin-top: 8px; font-size: 13px; }
 .chart li small { display: block; font-size: 12px; }
 .number { flex: none; width: 18px; height: 18px; border-radius: 50%; font-size: 11px; font-weight: 700;
@@ -132,12 +138,14 @@ dialog nav { display: flex; flex-direction: column; gap: 10px; padding: 12px; ba
 .pair { display: grid; grid-template-columns: 1fr 1fr; gap: 12px; margin-bottom: 4px; }
 .pair section { display: grid; grid-template-rows: auto 1fr; }
 .turn { display: grid; grid-template-columns: 80px 1fr; gap: 8px; align-items: baseline; font-size: 13px; }
-del, .removed { color: var(--bad); background: var(--bad-wash); }
-ins, .added { color: var(--good); background: var(--good-wash); }
+del, ins { text-decoration: underline 2px var(--tone); text-underline-offset: 3px; background: var(--wash); }
+.removed { color: var(--bad); background: var(--bad-wash); }
+.added { color: var(--good); background: var(--good-wash); }
 .patch span { display: block; }
 .hunk { color: var(--soft); }
 
 @media (max-width: 760px) {
+  :is(.grid, .heat) thead th:first-child { width: 130px; }
   .plan, .pair { grid-template-columns: 1fr; }
   dialog[open] { grid-template: auto 170px minmax(0, 1fr) / minmax(0, 1fr); }
 }

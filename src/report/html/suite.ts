@@ -51,5 +51,5 @@ function evidence(finding: Finding, title: string, shared: number, data: TrialDa
   const button =
     results.length > 0 &&
     html`<button ${data.opener({ title, summary, shared, results })}>See ${count(results.length, "trial")}<span class="unseen"> of ${title}</span></button>`;
-  return html`${sentences(finding.explanation, "why")}${sentences([say.facts(finding)], "facts")}${button}`;
+  return html`${sentences(finding.explanation, "why")}${sentences(say.facts(finding), "facts inline")}${button}`;
 }

@@ -47,7 +47,7 @@ function pair(one, result, who) {
     : text);
   const legend = !answered ? "" : !changes ? "The two differ in too many places to mark."
     : reference === answer ? "The two are the same."
-    : "Struck out: only in the reference. Underlined: only in the answer. Not every change fails a trial.";
+    : "Underlined words are on that side only. Not every change fails a trial.";
   return [
     el("div", "pair",
       part(["Reference ", usage(one.recorded)], side(reference, "removed", "added", "del")),

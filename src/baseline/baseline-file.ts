@@ -1,0 +1,86 @@
+import { z } from "zod";
+import type { Json, JsonObject } from "../engine/json.js";
+import type { Baseline } from "./baseline.js";
+import { checkShape, errorShape, hasSortedKeys, limitsShape, usageShape } from "./shape.js";
+
+const count = z.int().nonnegative();
+const text = z.string().optional();
+const flag = z.boolean().optional();
+const json = z.custom<Json>((value) => value !== undefined, "missing");
+const object = z.record(z.string(), z.custom<Json>()) satisfies z.ZodType<JsonObject>;
+
+// The order of the keys in these shapes is their order in the file.
+const callShape = z.object({
+  index: count,
+  kind: z.enum(["agent", "checkpoint"]),
+  label: z.string(),
+  step: z.string(),
+  phase: text,
+  untestable: text,
+  prompt: z.string(),
+  options: z.object({ label: text, model: text, mode: text, cwd: text, schema: object.optional() }),
+  asked: z.object({ prompt: z.string(), model: text }).optional(),
+  question: z.object({ kind: text, choices: json.optional() }).optional(),
+  hash: text,
+  occurrence: count,
+  retries: count.optional(),
+  outcome: z.enum(["result", "null", "error"]),
+  result: json.optional(),
+  error: errorShape.optional(),
+  attempts: count.optional(),
+  usage: usageShape.optional(),
+  durationMs: z.number().optional(),
+  backend: text,
+  modelResolved: text,
+  tools: z.array(z.object({ name: z.string(), title: text, args: object.optional() })).optional(),
+  wrote: flag,
+  wroteInWorktree: flag,
+  settled: count,
+});
+
+const baselineShape = z.object({
+  format: z.literal(1),
+  workflow: z.string(),
+  id: z.string(),
+  script: z.string(),
+  workflows: z.record(z.string(), z.string()).optional(),
+  args: json.optional(),
+  result: json,
+  git: z.object({ commit: z.string().regex(/^[\da-f]+$/), dirty: z.boolean(), folder: text }).optional(),
+  routing: z
+    .object({
+      mainModel: text,
+      tiers: z.record(z.string(), z.string()).optional(),
+      agents: z.record(z.string(), z.object({ prompt: z.string() })).optional(),
+    })
+    .optional(),
+  limits: limitsShape.optional(),
+  unreplayable: text,
+  calls: z.array(callShape),
+});
+
+/** Checks the content of a baseline file. Anything wrong is an error that starts with `path`. */
+export function parseBaseline(file: Record<string, unknown>, path: string): Baseline {
+  if (typeof file.format === "number" && file.format > 1) {
+    throw new Error(`${path}: the baseline has format ${file.format}, newer than 1. Upgrade agentprism-evals.`);
+  }
+  const damaged = (cause: string): Error =>
+    new Error(`${path}: the baseline is damaged: ${cause}. Restore it from version control, or record it again.`);
+  const baseline: Baseline = checkShape(baselineShape, file, damaged);
+  if (hasSortedKeys(file)) throw damaged("a tool has sorted its keys, and key order is part of schemas and prompts");
+  for (const [position, { index, outcome, result }] of baseline.calls.entries()) {
+    if (index !== position) throw damaged(`calls[${position}] has the index ${index}`);
+    if (outcome === "result" && result === undefined) throw damaged(`calls[${position}] has no result`);
+  }
+  return baseline;
+}
+
+/** The text of a baseline's file, with the format's own keys in a fixed order and the user's left as they are. */
+export function formatBaseline(baseline: Baseline): string {
+  const calls = baseline.calls.map((call) => inOrderOf(callShape, call));
+  return `${JSON.stringify(inOrderOf(baselineShape, { ...baseline, calls }), null, 2)}\n`;
+}
+
+function inOrderOf({ shape }: z.ZodObject, value: object): object {
+  return Object.fromEntries(Object.keys(shape).map((key) => [key, Reflect.get(value, key)]));
+}

@@ -1,0 +1,32 @@
+import { z } from "zod";
+
+const amount = z.number().nonnegative();
+
+/** A `Usage` in a file. */
+export const usageShape = z.object({
+  input: amount,
+  output: amount,
+  cacheRead: amount,
+  cacheWrite: amount,
+  total: amount,
+  cost: amount,
+});
+
+/** A `RecordedError` in a file. */
+export const errorShape = z.object({ code: z.string(), message: z.string(), recoverable: z.boolean() });
+
+/** A run's limits in a file. */
+export const limitsShape = z.object({ concurrency: amount, agentRetries: amount, maxAgents: amount }).partial();
+
+/** `value` itself if it has the shape. Zod's copy is not used: it would reorder keys and drop `__proto__`. */
+export function checkShape<T>(shape: z.ZodType<T>, value: unknown, damaged: (cause: string) => Error): T {
+  const issue = shape.safeParse(value).error?.issues[0];
+  if (issue) throw damaged(`${z.core.toDotPath(issue.path)}: ${issue.message}`);
+  return value as T;
+}
+
+/** Whether an object's keys are in alphabetical order, as neither AgentPrism nor this library writes them. */
+export function hasSortedKeys(file: object): boolean {
+  const keys = Object.keys(file);
+  return String(keys) === String(keys.toSorted());
+}

@@ -1,0 +1,45 @@
+import { realpath } from "node:fs/promises";
+import { isAbsolute, relative, sep } from "node:path";
+import { git } from "./git.js";
+
+/** Whether `path` is `folder` or lies inside it. */
+export function isWithin(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** The top level of the checkout that holds `folder`; outside git, the folder itself. */
+export async function checkoutOf(folder: string): Promise<string> {
+  const top = await git(folder, ["rev-parse", "--show-toplevel"], { userConfig: true }).catch(() => folder);
+  return realpath(top.toString().replace(/\n$/, ""));
+}
+
+/** Whether the repository that holds `folder` has `commit`. */
+export async function hasCommit(folder: string, commit: string): Promise<boolean> {
+  if (!/^[0-9a-f]{40,64}$/.test(commit)) return false;
+  return git(folder, ["cat-file", "-e", `${commit}^{commit}`], { userConfig: true }).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** Fills the empty folder `target` with a repository at `commit` that has the branches and tags of `checkout`. */
+export async function copyRepository(checkout: string, commit: string, target: string): Promise<void> {
+  await git(target, ["init", "--quiet", "--template=", `--object-format=${commit.length > 40 ? "sha256" : "sha1"}`]);
+  // Fetching shares no file with the checkout, as a local clone would, and brings no stash, hook or remote.
+  const refs = ["heads", "tags", "remotes"].map((kind) => `+refs/${kind}/*:refs/${kind}/*`);
+  const flags = ["--quiet", "--update-head-ok", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules"];
+  const settings = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always", "-c", "fetch.unpackLimit=1"];
+  await git(target, [...settings, "fetch", ...flags, checkout, commit, ...refs], { userConfig: true });
+  await git(target, ["checkout", "--quiet", "--force", "--detach", commit]);
+
+  // A clone made by CI knows most branches only as origin's.
+  const names = (await git(target, ["for-each-ref", "--format=%(refname)"])).toString().split("\n");
+  const local = names.filter((name) => name.startsWith("refs/heads/"));
+  const missing = names
+    .filter((name) => name.startsWith("refs/remotes/origin/") && !name.endsWith("/HEAD"))
+    .map((name) => ({ name, branch: name.replace("remotes/origin", "heads") }))
+    .filter(({ branch }) => !local.some((own) => isWithin(own, branch) || isWithin(branch, own)));
+  const input = missing.map(({ name, branch }) => `create ${branch} ${name}\n`).join("");
+  if (input) await git(target, ["update-ref", "--stdin"], { input });
+}

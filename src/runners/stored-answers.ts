@@ -1,0 +1,158 @@
+import { randomUUID } from "node:crypto";
+import { FOLDER, toLocal, toPortable } from "../baseline/folder.js";
+import { redactor } from "../baseline/secrets.js";
+import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../engine/errors.js";
+import { isRecord } from "../engine/json.js";
+import { type AgentRunner, profileOf, type RunOptions } from "../engine/runner.js";
+import type { CallFacts, StoredAnswer } from "./answer-file.js";
+import { type AnswerScope, answerKey } from "./answer-key.js";
+import type { AnswerStore } from "./answer-store.js";
+import { collectInto, reportTo } from "./call-facts.js";
+import { redactPatch } from "./patch-secrets.js";
+import type { PriceList } from "./prices.js";
+import type { Receipt } from "./receipt.js";
+import type { Workspace } from "./workspace.js";
+
+/** Options of `storedAnswers`. */
+export interface StoredAnswersOptions {
+  store: AnswerStore;
+  scope: AnswerScope;
+  /** Where a runner with tools works. */
+  workspace?: Workspace;
+  prices: PriceList;
+  /** Called once for each call that was sent or reused. */
+  onReceipt?(receipt: Receipt): void;
+  /** Wraps each purchase, as a budget does. Time spent waiting in it is no part of the call's duration. */
+  guard?(purchase: AgentRunner): AgentRunner;
+  /** Takes the calls that would be bought. Nothing is then sent, written or copied, and they give no receipt. */
+  quote?(prompt: string, options: RunOptions): unknown;
+}
+
+const DAY_MS = 86_400_000;
+const purchases = new Map<string, { answer: Promise<StoredAnswer | undefined>; signal: AbortSignal | undefined }>();
+
+/** `inner`, asked only for answers that `store` lacks. Make one for each trial. */
+export function storedAnswers(inner: AgentRunner, settings: StoredAnswersOptions): AgentRunner {
+  const { store, scope, workspace, prices, onReceipt, quote, guard = (purchase) => purchase } = settings;
+  const answered = new Map<string, number>();
+  const folderOf = (options: RunOptions): string => workspace?.path ?? options.cwd ?? FOLDER;
+
+  function giveReceipt(key: string, options: RunOptions, { usage, durationMs }: CallFacts, ageDays?: number): void {
+    const { model = "", label } = options;
+    const cost = prices.cost(options.model, usage);
+    const age = ageDays === undefined ? {} : { ageDays };
+    onReceipt?.({ key, role: scope.role, model, label, usage, cost, durationMs, ...age });
+  }
+
+  async function buy(key: string, prompt: string, options: RunOptions): Promise<StoredAnswer> {
+    const facts: CallFacts = { durationMs: 0 };
+    let sent = false;
+    const timed: AgentRunner = {
+      profile: (model) => profileOf(inner, model),
+      async run(text, request) {
+        request.signal?.throwIfAborted();
+        store.assertWritable();
+        sent = true;
+        const start = performance.now();
+        try {
+          return await inner.run(text, request);
+        } finally {
+          facts.durationMs = Math.round(performance.now() - start);
+        }
+      },
+    };
+    try {
+      const outcome = await guard(workspace?.wrap(timed) ?? timed)
+        .run(prompt, { ...options, ...collectInto(facts) })
+        .then((result) => ({ result }), faultOf);
+      const { diff, ...rest } = toPortable(JSON.parse(JSON.stringify({ ...outcome, ...facts })), folderOf(options));
+      const answer: StoredAnswer = {
+        format: 1,
+        key,
+        at: new Date().toISOString(),
+        ...redactor()({ role: scope.role, model: options.model, label: options.label, trial: scope.trial, ...rest }),
+        ...(diff ? { diff: redactPatch(diff) } : {}),
+      };
+      store.add(answer);
+      return answer;
+    } catch (error) {
+      if (sent && errorCode(error) !== "BUDGET_EXCEEDED") {
+        reportTo(options, redactor()(facts));
+        giveReceipt(randomUUID(), options, facts);
+      }
+      throw error;
+    }
+  }
+
+  /** A bought answer takes this way too, so that the first run sees just what later ones will. */
+  function deliver(stored: StoredAnswer, fresh: boolean, options: RunOptions): unknown {
+    const folder = folderOf(options);
+    const answer = toLocal(stored, options.cwd?.startsWith(folder) ? folder : FOLDER);
+    const age = fresh ? undefined : Math.max(0, Math.floor((Date.now() - Date.parse(answer.at)) / DAY_MS));
+    giveReceipt(`${answer.key}@${answer.at}`, options, answer, age);
+    reportTo(options, { ...answer, diff: stored.diff });
+    if (answer.fault) throw new WorkflowError(answer.fault.message, answer.fault.code, answer.fault);
+    return answer.result;
+  }
+
+  async function answer(prompt: string, options: RunOptions): Promise<unknown> {
+    const { id, tools, problem } = profileOf(inner, options.model);
+    const files = tools ? workspace?.state() : undefined;
+    const request = answerKey(prompt, options, { scope, runner: id, folder: folderOf(options), files });
+    // A retry is owed a new answer. Attempts that got none are not counted, since a later run will not repeat them.
+    const retries = options.retry ? (answered.get(request) ?? 0) : 0;
+    const key = retries > 0 ? `${request}.${retries}` : request;
+    const slot = `${store.folder}:${key}`;
+
+    let found = store.find(key);
+    while (!found && !quote && purchases.has(slot) && !purchases.get(slot)?.signal?.aborted) {
+      const shared = await purchases.get(slot)?.answer;
+      found = shared && { answer: shared, fresh: true };
+    }
+    if (found) {
+      // Calls that start together must see one state of the files, as they did when they were bought.
+      await null;
+      if (found.answer.diff) workspace?.reuse(found.answer.diff);
+    } else {
+      if (store.mode === "strict") throw notStored(settings, options);
+      if (quote) return quote(prompt, options);
+      if (problem)
+        throw new WorkflowError(problem.message, problem.kind === "no-key" ? "AUTH_REQUIRED" : "AGENT_EXECUTION_ERROR");
+      const bought = buy(key, prompt, options);
+      const purchase = { answer: bought.catch(() => undefined), signal: options.signal };
+      purchases.set(slot, purchase);
+      try {
+        found = { answer: await bought, fresh: true };
+      } finally {
+        if (purchases.get(slot) === purchase) purchases.delete(slot);
+      }
+    }
+    if (!options.signal?.aborted) answered.set(request, retries + 1);
+    return deliver(found.answer, found.fresh, options);
+  }
+
+  return {
+    profile: (model) => profileOf(inner, model),
+    run: async (prompt, options) =>
+      workspace && profileOf(inner, options.model).tools
+        ? workspace.inTurn(() => answer(prompt, options))
+        : answer(prompt, options),
+  };
+}
+
+/** Rethrows a failure that says nothing about the model. */
+function faultOf(error: unknown): Pick<StoredAnswer, "fault"> {
+  const code = errorCode(error);
+  if (!code || !isAnswerFault(code) || !isRecord(error)) throw error;
+  const details = isRecord(error.details) ? error.details : undefined;
+  return { fault: { code, message: errorMessage(error), recoverable: error.recoverable === true, details } };
+}
+
+function notStored({ store, scope }: StoredAnswersOptions, { label, model }: RunOptions): WorkflowError {
+  return new WorkflowError(
+    `No stored ${scope.role} answer for "${label ?? "an unlabelled call"}" on ${model ?? "the default model"}, ` +
+      `trial ${scope.trial}, in ${store.folder}, and strict replay buys none. ` +
+      "Run once with VITEST_EVALS_REPLAY_MODE=auto to record it, and commit that folder.",
+    "ANSWER_NOT_STORED",
+  );
+}

@@ -1,0 +1,160 @@
+import { mkdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { FOLDER, toLocal, toPortable } from "../baseline/folder.js";
+import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../engine/errors.js";
+import { isRecord, sha256 } from "../engine/json.js";
+import { type AgentRunner, profileOf, type RunOptions } from "../engine/runner.js";
+import { redactPatch } from "./patch-secrets.js";
+import { isWithin } from "./repository.js";
+import { scratchPath } from "./scratch.js";
+import { makeFiles, type WorkspaceFiles } from "./workspace-files.js";
+import { commitToCopy, hookOf, type WorkspaceSource } from "./workspace-source.js";
+
+/** The files of one trial. Nothing is on disk until a runner with tools is called, or they are inspected. */
+export interface Workspace {
+  /** Stands for the working folder in requests and answers. The files may be elsewhere, or nowhere yet. */
+  readonly path: string;
+  /** `runner`, working in these files if it has tools. Each call reports its changes through `onDiff`. */
+  wrap(runner: AgentRunner): AgentRunner;
+  /** Runs a call after those before it if calls may write, so that each change has one author and one order. */
+  inTurn<T>(call: () => Promise<T>): Promise<T>;
+  /** Names what the files were made from, and the changes so far. */
+  state(): string;
+  /** Takes on a stored answer's changes. They are applied before the files are next used. */
+  reuse(diff: string): void;
+  /** All that the trial changed, as a git patch without secrets; empty if nothing. */
+  diff(): Promise<string>;
+  /** Calls `look` on the folder as the trial left it. What `look` changes is no part of the trial. */
+  inspect<T>(look: (folder: string) => T | Promise<T>): Promise<T>;
+  /** Removes the files. A call that outlasts a short wait keeps them until it ends, so its answer can be stored. */
+  dispose(): Promise<void>;
+}
+
+const DISPOSE_WAIT_MS = 3000;
+
+/** A fresh workspace for one trial. Opening it touches neither disk nor git. */
+export function openWorkspace(source: WorkspaceSource = {}): Workspace {
+  const scratch = scratchPath();
+  const path = join(scratch, "workspace");
+  const turns = pLimit(1);
+  const disk = pLimit(1);
+  const busy = new Set<Promise<unknown>>();
+  const changes: string[] = [];
+  const unapplied: string[] = [];
+  let made: Promise<WorkspaceFiles> | undefined;
+  let disposed: Promise<void> | undefined;
+
+  /** Runs `use` alone on the files, once they are up to date. */
+  const withFiles = <T>(use: (files: WorkspaceFiles) => T | Promise<T>): Promise<T> =>
+    disk(async () => {
+      made ??= makeFiles(source, scratch);
+      const files = await made;
+      for (; unapplied[0]; unapplied.shift()) await files.apply(unapplied[0]).catch(staleDiff);
+      return use(files);
+    }).catch((cause) => {
+      throw unavailable(errorMessage(cause), cause);
+    });
+
+  /** Keeps the files from being removed while `work` runs. */
+  async function holding<T>(work: () => Promise<T>): Promise<T> {
+    if (disposed) throw unavailable("The trial has ended.");
+    const working = work();
+    busy.add(working);
+    return working.finally(() => busy.delete(working));
+  }
+
+  async function runInside(runner: AgentRunner, prompt: string, options: RunOptions): Promise<unknown> {
+    options.signal?.throwIfAborted();
+    const { top, folder } = await withFiles((files) => files);
+    const inward = <T>(value: T): T => toLocal(toPortable(value, path), folder);
+    const outward = <T>(value: T): T => toLocal(toPortable(value, folder), path);
+    const { signal, ...request } = options;
+    const cwd = resolve(folder, inward(options.cwd ?? FOLDER));
+    if (!isWithin(cwd, top)) {
+      throw unavailable(`"${options.label}" asks to work in ${cwd}. Give it a \`cwd\` inside the workflow's folder.`);
+    }
+    await mkdir(cwd, { recursive: true });
+    const keep = async (): Promise<void> => {
+      const diff = await withFiles((files) => files.keep());
+      if (!diff) return;
+      changes.push(redactPatch(diff));
+      options.onDiff?.(diff);
+    };
+    let result: unknown;
+    try {
+      const onHistory: RunOptions["onHistory"] = (history) => options.onHistory?.(outward(history));
+      result = await runner.run(inward(prompt), { ...inward(request), cwd, signal, onHistory });
+    } catch (error) {
+      const code = errorCode(error);
+      if (code && isAnswerFault(code) && isRecord(error)) {
+        await keep();
+        const details = isRecord(error.details) ? outward(error.details) : undefined;
+        throw new WorkflowError(outward(errorMessage(error)), code, { recoverable: !!error.recoverable, details });
+      }
+      // No answer is stored for this call, so no later one may build on its edits.
+      await withFiles((files) => files.undo());
+      throw error;
+    }
+    await keep();
+    return outward(result);
+  }
+
+  async function remove(): Promise<void> {
+    await Promise.allSettled(busy);
+    await (await made?.catch(() => undefined))?.remove();
+  }
+
+  const readsOnly = (): boolean => source.call !== undefined || source.baseline?.calls.some((c) => c.wrote) === false;
+  return {
+    path,
+    wrap: (runner) => ({
+      profile: (model) => profileOf(runner, model),
+      run: (prompt, options) =>
+        profileOf(runner, options.model).tools
+          ? holding(() => runInside(runner, prompt, options))
+          : runner.run(prompt, options),
+    }),
+    inTurn: (call) => (changes.length === 0 && readsOnly() ? call() : turns(call)),
+    state: () => [originOf(source), ...changes.map(sha256).sort()].join(" "),
+    reuse(diff) {
+      changes.push(diff);
+      unapplied.push(diff);
+    },
+    diff: async () =>
+      changes.length < 2 ? (changes[0] ?? "") : redactPatch(await holding(() => withFiles((files) => files.total()))),
+    inspect: (look) =>
+      holding(async () => {
+        const folder = await withFiles((files) => files.folder);
+        try {
+          return await look(folder);
+        } finally {
+          await withFiles((files) => files.undo());
+        }
+      }),
+    dispose() {
+      disposed ??=
+        busy.size > 0 ? Promise.race([remove(), sleep(DISPOSE_WAIT_MS, undefined, { ref: false })]) : remove();
+      return disposed;
+    },
+  };
+}
+
+/** A hook is known by its source, as a runner is, so editing it buys new answers. */
+function originOf(source: WorkspaceSource): string {
+  const hook = hookOf(source.option);
+  const base = commitToCopy(source) ?? "empty";
+  return hook ? `${base}+${profileOf({ run: hook as AgentRunner["run"] }, undefined).id}` : base;
+}
+
+function staleDiff(cause: unknown): never {
+  throw new Error(
+    `A stored answer's changes no longer apply to these files (${errorMessage(cause)}). ` +
+      "Run with VITEST_EVALS_REPLAY_MODE=record to buy it again.",
+  );
+}
+
+function unavailable(why: string, cause?: unknown): WorkflowError {
+  return new WorkflowError(`The trial's workspace is unavailable: ${why}`, "WORKSPACE_UNAVAILABLE", { cause });
+}

@@ -1,0 +1,134 @@
+import type { SerializedError, TestCase, TestModule } from "vitest/node";
+import { redactor } from "../baseline/secrets.js";
+import { groupBy } from "../engine/group-by.js";
+import { mapStrings } from "../engine/json.js";
+import { foldAgentSuite } from "../report/agent-fold.js";
+import type { AgentSuiteReport } from "../report/agent-report.js";
+import { count } from "../report/figures.js";
+import { type FoldedSuite, foldSuite } from "../report/fold.js";
+import { suiteProblems } from "../report/problems.js";
+import type { Report } from "../report/report.js";
+import { shorten } from "../scoring/describe-difference.js";
+import type { Entry } from "../trials/log.js";
+import { foldHandMade, handTrialOf } from "./hand-made.js";
+
+/** How a run went, apart from its tests. */
+export interface RunState {
+  root: string;
+  errors: readonly SerializedError[];
+  interrupted: boolean;
+  /** It is one shard of a run, and may rightly have nothing to do. */
+  shard: boolean;
+}
+
+interface Collected {
+  suites: FoldedSuite[];
+  agentSuites: AgentSuiteReport[];
+  problems: string[];
+  complete: boolean;
+}
+
+const MOST_FAILED_TESTS = 20;
+const LONGEST_PROBLEM = 2000;
+
+/** Whether a file holds any of our suites. */
+export function holdsEvals(module: TestModule): boolean {
+  return [...module.children.allTests()].some((test) => test.meta().agentprismEvals ?? handTrialOf(test));
+}
+
+/** The report on a run, from its tests' `meta` alone, so that merged shards give the same as one run. */
+export function collectReport(modules: readonly TestModule[], run: RunState): Report {
+  const files = [...modules].sort((a, b) => (a.relativeModuleId < b.relativeModuleId ? -1 : 1)).map(collectFile);
+  const present = new Set(modules.map((module) => module.relativeModuleId));
+  const expected = new Set(run.shard ? [] : modules.flatMap((module) => module.meta().agentprismEvals?.allFiles ?? []));
+  const missing = [...expected].filter((file) => !present.has(file));
+  const problems = [
+    ...(run.interrupted ? ["The run was interrupted. What it bought is stored: run it again to go on."] : []),
+    ...(missing.length > 0 ? [`A shard is missing: no results for ${missing.join(", ")}.`] : []),
+    ...files.flatMap((file) => file.problems),
+    ...run.errors.map((error) => `Unhandled error: ${error.message}`),
+  ];
+  const measured = run.shard || modules.some((module) => [...module.children.allTests("passed")].length > 0);
+  if (problems.length === 0 && !measured) problems.push("Nothing was measured: no eval ran. Check the filter.");
+  const portable = (text: string): string => (run.root.length > 1 ? text.replaceAll(`${run.root}/`, "") : text);
+  const report: Report = {
+    format: 1,
+    complete: measured && !run.interrupted && missing.length === 0 && files.every((file) => file.complete),
+    problems: problems.map((problem) => shorten(problem, LONGEST_PROBLEM)),
+    suites: files.flatMap((file) => file.suites.map(({ suite }) => suite)),
+    agentSuites: files.flatMap((file) => file.agentSuites),
+  };
+  return redactor()(mapStrings(report, portable));
+}
+
+function collectFile(module: TestModule): Collected {
+  const file = module.relativeModuleId;
+  const tests = [...module.children.allTests()];
+  // A suite that a filter leaves out whole is no part of the run, like a file that it leaves out.
+  const groups = [...groupBy(tests, (test) => test.parent).values()].filter((own) => own.some(wasSelected));
+  const suites = [...groups.flatMap((own) => foldDeclared(file, own)), ...foldHandMade(file, tests)];
+  const agentSuites = groups.flatMap((own) => foldAgents(file, own));
+  const agentsDone = agentSuites.every(({ agents }) => agents.every(({ trials }) => trials.skipped === 0));
+  const broken = [module, ...module.children.allSuites()].flatMap((suite) => suite.errors());
+  const refused = new Set(tests.filter(isRefusal).map((test) => test.meta().agentprismEvals?.header?.name));
+  return {
+    suites,
+    agentSuites,
+    complete: broken.length === 0 && agentsDone && suites.every(({ complete }) => complete),
+    problems: [
+      ...broken.map((error) => `${file}: ${error.message}`),
+      ...failedTests(tests),
+      ...suites.filter(({ suite }) => !refused.has(suite.name)).flatMap(suiteProblems),
+      ...(agentsDone ? [] : [`${file}: trials are missing. Run each suite whole, with no filter.`]),
+    ],
+  };
+}
+
+function foldDeclared(file: string, tests: TestCase[]): FoldedSuite[] {
+  const header = tests[0]?.meta().agentprismEvals?.header;
+  return header ? [foldSuite(file, header, tests.flatMap(entriesOf))] : [];
+}
+
+/** A trial whose test failed before it could take down a result, as on a time-out, ended in an error. */
+function entriesOf(test: TestCase): Entry[] {
+  const { entries = [], planned } = test.meta().agentprismEvals ?? {};
+  if (!planned || test.result().state !== "failed" || entries.some(({ kind }) => kind === "trial")) return entries;
+  const { study, arm, ...slot } = planned;
+  const result = { ...slot, outcome: "error" as const, reason: firstError(test), differences: [], notes: [] };
+  return [...entries, { kind: "trial", study, arm, result }];
+}
+
+function foldAgents(file: string, tests: [TestCase, ...TestCase[]]): AgentSuiteReport[] {
+  const trials = tests.flatMap((test) => {
+    const trial = test.meta().agentprismEvals?.agentTrial;
+    if (trial?.outcome !== "skipped" || test.result().state !== "failed") return trial ?? [];
+    return { ...trial, outcome: "error" as const, error: firstError(test) };
+  });
+  const { parent } = tests[0];
+  return trials.length > 0 ? [foldAgentSuite({ name: parent.type === "suite" ? parent.name : file, file, trials })] : [];
+}
+
+/** The failed tests whose cause no suite's report states. */
+function failedTests(tests: TestCase[]): string[] {
+  const failed = tests.filter((test) => {
+    const { state, errors = [] } = test.result();
+    return state === "failed" && !test.meta().agentprismEvals?.planned && errors[0]?.name !== "EvalFailure";
+  });
+  const lines = failed
+    .slice(0, MOST_FAILED_TESTS)
+    .map((test) => `${isRefusal(test) ? test.meta().agentprismEvals?.header?.name : test.fullName}: ${firstError(test)}`);
+  return failed.length > lines.length ? [...lines, `${count(failed.length - lines.length, "more test")} failed.`] : lines;
+}
+
+function isRefusal(test: TestCase): boolean {
+  return test.result().state === "failed" && test.meta().agentprismEvals?.header !== undefined;
+}
+
+function wasSelected(test: TestCase): boolean {
+  const meta = test.meta().agentprismEvals;
+  return test.result().state !== "skipped" || Boolean(meta?.planned && meta.entries?.length);
+}
+
+function firstError(test: TestCase): string {
+  return test.result().errors?.[0]?.message ?? "the test failed";
+}

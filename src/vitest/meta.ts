@@ -1,0 +1,40 @@
+import type { AgentTrial } from "../report/agent-report.js";
+import type { Entry, SuiteHeader } from "../trials/log.js";
+
+/** What our tests keep in their `meta`. What is declared up front survives skips, time-outs and merges of shards. */
+export interface EvalMeta {
+  /** Declared on the first test of a `describeSubstitution`. */
+  header?: SuiteHeader;
+  /** Declared on a trial's test. */
+  planned?: { study: string; arm: string; case: string; trial: number };
+  entries?: Entry[];
+  /** Declared on a trial of a `describeAgent` as `skipped`, and replaced when it ends. */
+  agentTrial?: AgentTrial;
+  /** On a shard's file: every eval file of the whole run. */
+  allFiles?: string[];
+}
+
+/** What the plugin tells the workers. */
+export interface RunSettings {
+  root: string;
+  concurrency: number;
+  /** Of one trial, in milliseconds. */
+  timeout: number;
+}
+
+declare module "vitest" {
+  interface TaskMeta {
+    agentprismEvals?: EvalMeta;
+  }
+  interface ProvidedContext {
+    agentprismEvals?: RunSettings;
+  }
+}
+
+/** In force where the user's Vitest config sets none. A coding agent can work for many minutes. */
+export const DEFAULTS = { concurrency: 8, timeout: 20 * 60_000 };
+
+/** A test's failure that the report states too, so that it is not listed twice. */
+export class EvalFailure extends Error {
+  override readonly name = "EvalFailure";
+}

@@ -1,0 +1,108 @@
+import { join, relative } from "node:path";
+import picocolors from "picocolors";
+import type { Reporter, SerializedError, TestCase, TestModule, TestSpecification, Vitest } from "vitest/node";
+import { errorMessage } from "../engine/errors.js";
+import { appendStepSummary, REPORT_FOLDER, writeReport } from "../report/files.js";
+import type { Report } from "../report/report.js";
+import { renderTerminal } from "../report/terminal.js";
+import { collectReport, holdsEvals } from "./collect.js";
+import { EVAL_FILE } from "./eval-files.js";
+import { ProgressLine } from "./progress.js";
+
+const DEFAULT_COLUMNS = 80;
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+const MACHINE_READABLE = ["json", "junit", "tap", "tap-flat"];
+
+/** Folds a run's trials into verdicts, prints them and writes the report. It may fail a run, and never clears one. */
+export class EvalsReporter implements Reporter {
+  readonly #forEvals: boolean;
+  #vitest!: Vitest;
+  #progress: ProgressLine | undefined;
+  #files: string[] = [];
+
+  /** With `evals`, the run is known to be for the evals. Otherwise the reporter is silent unless it finds some. */
+  constructor(options: { evals?: boolean } = {}) {
+    this.#forEvals = options.evals ?? false;
+  }
+
+  onInit(vitest: Vitest): void {
+    this.#vitest = vitest;
+  }
+
+  onTestRunStart(specifications: readonly TestSpecification[]): void {
+    const { root, mergeReports } = this.#vitest.config;
+    this.#files = specifications.map(({ moduleId }) => relative(root, moduleId).replaceAll("\\", "/"));
+    if (mergeReports || !this.#isForEvals()) return;
+    // A run that is killed must not leave an earlier run's verdicts in its place.
+    this.#save({ format: 1, complete: false, problems: ["The run did not finish."], suites: [], agentSuites: [] });
+    this.#progress = new ProgressLine();
+    for (const signal of SIGNALS) process.prependOnceListener(signal, this.#interrupt);
+  }
+
+  onTestModuleCollected(module: TestModule): void {
+    this.#progress?.expect(module);
+  }
+
+  onUserConsoleLog(): void {
+    this.#progress?.clear();
+  }
+
+  onTestCaseResult(test: TestCase): void {
+    this.#progress?.finish(test);
+  }
+
+  onTestModuleEnd(module: TestModule): void {
+    if (this.#vitest.config.shard && this.#isForEvals()) module.meta().agentprismEvals = { allFiles: this.#files };
+  }
+
+  onTestRunEnd(modules: readonly TestModule[], errors: readonly SerializedError[], reason: string): void {
+    if (this.#isForEvals() || modules.some(holdsEvals)) this.#finish(modules, errors, reason === "interrupted");
+  }
+
+  /** Vitest exits a millisecond after a signal, so this does all its work at once. */
+  readonly #interrupt = (): void => {
+    void this.#vitest.cancelCurrentRun("keyboard-input");
+    this.#finish(this.#vitest.state.getTestModules(), [], true);
+  };
+
+  #isForEvals(): boolean {
+    return this.#forEvals || this.#files.some((file) => EVAL_FILE.test(file));
+  }
+
+  #finish(modules: readonly TestModule[], errors: readonly SerializedError[], interrupted: boolean): void {
+    this.#progress?.stop();
+    for (const signal of SIGNALS) process.off(signal, this.#interrupt);
+    const { config, logger } = this.#vitest;
+    const report = collectReport(modules, { errors, interrupted, shard: Boolean(config.shard), root: config.root });
+    if (report.problems.length > 0) process.exitCode ||= 1;
+
+    const text = renderTerminal(report, {
+      columns: process.stdout.columns || Number(process.env.COLUMNS) || DEFAULT_COLUMNS,
+      color: picocolors.isColorSupported && (process.stdout.isTTY || Boolean(process.env.FORCE_COLOR)),
+    });
+    const saved = this.#save(report, { summary: !config.shard });
+    const footer = saved ? `\nFull report: ${REPORT_FOLDER}/report.html\n` : "";
+    logger[this.#stdoutIsTaken() ? "error" : "log"](`${text}${footer}`);
+  }
+
+  #save(report: Report, { summary = false } = {}): boolean {
+    try {
+      writeReport(join(this.#vitest.config.root, REPORT_FOLDER), report);
+      if (summary) appendStepSummary(report);
+      return true;
+    } catch (error) {
+      this.#vitest.logger.error(errorMessage(error));
+      process.exitCode ||= 1;
+      return false;
+    }
+  }
+
+  #stdoutIsTaken(): boolean {
+    const { reporters, outputFile } = this.#vitest.config;
+    return reporters.some((reporter) => {
+      if (!Array.isArray(reporter) || !MACHINE_READABLE.includes(reporter[0])) return false;
+      const named = typeof outputFile === "string" ? outputFile : outputFile?.[reporter[0]];
+      return !named && !("outputFile" in (reporter[1] ?? {}));
+    });
+  }
+}

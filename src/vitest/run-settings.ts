@@ -1,0 +1,7 @@
+import { inject } from "vitest";
+import { DEFAULTS, type RunSettings } from "./meta.js";
+
+/** The project's root and the run's limits: the plugin's, or the defaults without it. */
+export function runSettings(): RunSettings {
+  return inject("agentprismEvals") ?? { ...DEFAULTS, root: process.cwd() };
+}

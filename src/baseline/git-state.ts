@@ -15,8 +15,17 @@ export async function folderInRepository(cwd: string): Promise<string | undefine
   return (await git(cwd, "rev-parse", "--show-prefix"))?.replace(/\/$/, "") || undefined;
 }
 
+/** A text that changes whenever the checkout's commit or files do. */
+export async function changesSoFar(cwd: string): Promise<string> {
+  const status = git(cwd, "status", "--porcelain=2", "--branch", "--untracked-files=all");
+  return (await Promise.all([status, git(cwd, "diff-index", "--patch", "HEAD")])).join("\n");
+}
+
 function git(cwd: string, ...args: string[]): Promise<string | undefined> {
-  return promisify(execFile)("git", ["--no-optional-locks", ...args], { cwd }).then(
+  return promisify(execFile)("git", ["--no-optional-locks", ...args], {
+    cwd,
+    maxBuffer: Number.POSITIVE_INFINITY,
+  }).then(
     ({ stdout }) => stdout.trimEnd(),
     () => undefined,
   );

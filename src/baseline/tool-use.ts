@@ -2,7 +2,8 @@ import type { HistoryEntry } from "../engine/runner.js";
 import type { ToolUse } from "./baseline.js";
 
 const STRUCTURED_OUTPUT = /(^|[_./])structured_?output$/i;
-const EDITOR = /^(edit|multi_?edit|notebook_?edit|write|(write|edit|create|delete)_?file|(apply_?)?patch|delete|move)$/i;
+const EDITOR =
+  /^(edit|multi_?edit|notebook_?edit|write|(write|edit|create|delete)_?file|(apply_?)?patch|delete|move)$/i;
 const SHELL = /^(bash|shell|execute|exec|terminal)$/i;
 const WRITING_COMMAND = new RegExp(
   [

@@ -1,7 +1,7 @@
 import { type AgentOptions, agentRequest } from "./agent-request.js";
 import { WorkflowError } from "./errors.js";
 import { recordedError, runnerFailure } from "./failure.js";
-import { jsonCopy } from "./json-copy.js";
+import { untilAborted, usable } from "./observe-call.js";
 import { type OpenCall, openCall, type RunState, type Scope } from "./run-state.js";
 import type { RunOptions, Usage } from "./runner.js";
 import { addUsage, isUsage, NO_USAGE } from "./usage.js";
@@ -50,7 +50,6 @@ async function attempt(
   const controller = new AbortController();
   const { signal } = controller;
   const interrupt = (): void => controller.abort(call.signal.reason);
-  const stopped = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
   const expire = (): void => {
     const message = `Agent "${row.label}" timed out after ${timeoutMs} ms.`;
     controller.abort(new WorkflowError(message, "AGENT_TIMEOUT", { recoverable: true }));
@@ -79,13 +78,7 @@ async function attempt(
       },
       onHistory: () => {},
     });
-    result = jsonCopy(await Promise.race([stopped, answer]), `Agent "${row.label}"`);
-    if (!request.schema && typeof result === "string" && !result.trim()) {
-      result = undefined;
-      throw new WorkflowError(`Agent "${row.label}" gave an empty answer.`, "AGENT_EMPTY_OUTPUT", {
-        recoverable: true,
-      });
-    }
+    result = usable(await untilAborted(signal, () => answer), request);
     return result;
   } finally {
     clearTimeout(timer);

@@ -24,7 +24,8 @@ export async function callCheckpoint(scope: Scope, text: string, given: Checkpoi
   }
 }
 
-function headlessReply(text: string, options: CheckpointOptions): unknown {
+/** What a checkpoint gives when nobody is there to answer it. */
+export function headlessReply(text: string, options: CheckpointOptions): unknown {
   const message = `Checkpoint "${text}" needs an answer. Give one through exec.confirm.`;
   if (options.headless === "abort") throw new WorkflowError(message, "WORKFLOW_ABORTED");
   if (options.headless === "pause") throw new WorkflowError(message, "CHECKPOINT_REQUIRED");

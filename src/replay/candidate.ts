@@ -1,3 +1,5 @@
+import type { Request } from "../baseline/request.js";
+import { backendName } from "../engine/agentprism-backends.js";
 import type { JsonObject } from "../engine/json.js";
 
 /** What answers in place of the recorded model. Without `model`, the recorded model answers again. */
@@ -5,4 +7,39 @@ export interface Candidate {
   model?: string;
   mode?: string;
   configOptions?: JsonObject;
+}
+
+/** From a recorded spec to one that the runner can reach. `default` stands for a call that named no model. */
+export type ModelMap = Record<string, string>;
+
+const READ_ONLY_MODES = new Map([
+  ["claude", "plan"],
+  ["opencode", "plan"],
+  ["codex", "read-only"],
+]);
+
+/** Whether a mode is one in which an agent may not change files. */
+export function isReadOnly(mode: string | undefined): boolean {
+  return [...READ_ONLY_MODES.values()].some((known) => known === mode);
+}
+
+/** The spec that reaches a recorded model. */
+export function reachable(recorded: string | undefined, models: ModelMap = {}): string | undefined {
+  const name = recorded ?? "default";
+  return Object.hasOwn(models, name) ? models[name] : recorded;
+}
+
+/** A request as `candidate` gets it. A mode and settings mean nothing on another backend, but read-only stays so. */
+export function requestFor(asked: Request & { backend?: string }, candidate: Candidate, models?: ModelMap): Request {
+  const { mode: ownMode, configOptions: ownConfig, ...options } = asked.options;
+  const model = candidate.model ?? reachable(options.model, models);
+  const backend = backendName(model);
+  const same = model === options.model || backend === (asked.backend ?? backendName(options.model));
+  const readOnly = isReadOnly(ownMode) ? (same ? ownMode : READ_ONLY_MODES.get(backend)) : undefined;
+  const mode = readOnly ?? candidate.mode ?? (same ? ownMode : undefined);
+  const configOptions = candidate.configOptions ?? (same ? ownConfig : undefined);
+  return {
+    prompt: asked.prompt,
+    options: { ...options, model, ...(mode && { mode }), ...(configOptions && { configOptions }) },
+  };
 }

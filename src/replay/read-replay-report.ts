@@ -7,7 +7,7 @@ import { preciseCode } from "../engine/agentprism-backends.js";
 import { isAnswerFault } from "../engine/errors.js";
 import { isRecord, type Json } from "../engine/json.js";
 import type { Usage } from "../engine/runner.js";
-import type { Failure } from "./live-call.js";
+import type { Failure } from "./failure.js";
 import type { ReplayCall, ReplayReport, ReplayTarget } from "./replay-report.js";
 
 const index = z.number().int().nonnegative();
@@ -87,7 +87,7 @@ function targetOf(target: ReplayTarget, row: ReplayCall | undefined, report: Rep
 }
 
 function outcomeOf(
-  row: (ReplayCall & { modelFallbacks?: string[] }) | undefined,
+  row: ReplayCall | undefined,
   { divergence }: ReplayReport,
 ): { outcome: "answered"; answer: Json } | Failure {
   if (row?.modelFallbacks?.length) {

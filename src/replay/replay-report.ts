@@ -2,13 +2,15 @@ import type { RecordedError } from "../engine/engine.js";
 import type { Json } from "../engine/json.js";
 import type { Usage } from "../engine/runner.js";
 
-/** One call of an isolation run, in AgentPrism's fields. Those from `modelRequested` on are a live target's. */
+/** One call of a replay, in AgentPrism's fields. Those from `modelRequested` on are a live call's. */
 export interface ReplayCall {
   liveIndex: number;
-  recordedIndex: number;
+  /** Absent for a request that the recording does not have. */
+  recordedIndex?: number;
   kind: "agent" | "checkpoint";
-  mode: "served" | "live-target";
-  /** False for a call that AgentPrism served although its request had changed. */
+  /** `live` is a call that propagation had to make although it is no target. */
+  mode: "served" | "live-target" | "live";
+  /** Whether the request is the recorded one. */
   hashMatched: boolean;
   label?: string;
   /** Absent in a report that AgentPrism wrote, as is `phase`. */
@@ -20,12 +22,13 @@ export interface ReplayCall {
   recordedError?: RecordedError;
   /** The recorded model spec. */
   modelRequested?: string;
-  /** The candidate's model spec; absent when the recorded model ran again. */
+  /** The spec that was asked to answer. */
   overrideModel?: string;
   attempts?: number;
   liveResult?: Json;
   liveUsage?: Usage;
   resolvedModel?: string;
+  modelFallbacks?: string[];
   backendId?: string;
   /** `verified` means only that the runner reported a model id. */
   candidateEvidence?: "verified" | "unverified";
@@ -47,7 +50,7 @@ export interface Divergence {
   recordedIndex?: number;
 }
 
-/** What an isolation run served and what it ran live, in AgentPrism's fields. */
+/** What a replay served and what it ran live, in AgentPrism's fields. */
 export interface ReplayReport {
   baselineRunId: string;
   isolationRunId: string;

@@ -28,7 +28,8 @@ export function advise({ steps, workflow, attempts, runCost }: Findings): string
   }
   if (workflow.verdict === "not-comparable") return `Do not move ${moved}. Whole workflow: ${verdict}.`;
   if (workflow.verdict === "inconclusive") return `Do not move ${moved} yet: ${price}. Whole workflow: ${verdict}.`;
-  if (!holdsAndPays(workflow)) return `Moving ${moved} makes the whole run dearer: ${price}. Whole workflow: ${verdict}.`;
+  if (!holdsAndPays(workflow))
+    return `Moving ${moved} makes the whole run dearer: ${price}. Whole workflow: ${verdict}.`;
   return `Move ${moved}: ${price}. Whole workflow: ${verdict}.${blame(workflow, attempts[0])}`;
 }
 
@@ -43,7 +44,9 @@ function unconfirmed(steps: StepReport[], runCost: number | null): string {
   const findings = steps.flatMap(({ step, candidates }) => candidates.map((finding) => ({ step, ...finding })));
   if (plan.length > 0) {
     const saving = total(plan.map((swap) => swap.saving)) ?? 0;
-    const chosen = findings.filter(({ step, model }) => plan.some((swap) => swap.step === step && swap.model === model));
+    const chosen = findings.filter(({ step, model }) =>
+      plan.some((swap) => swap.step === step && swap.model === model),
+    );
     const across = chosen.some(({ cost }) => cost.crossHarness);
     const price =
       runCost === null
@@ -56,7 +59,9 @@ function unconfirmed(steps: StepReport[], runCost: number | null): string {
     return "No move is known to save anything: a comparable candidate's saving is unknown. Give both models in prices.";
   }
   if (held.length > 0) return "Keep the recorded models: no comparable candidate is cheaper.";
-  return findings.length > 0 ? "Keep the recorded models: no candidate was shown to be comparable." : "Nothing was measured.";
+  return findings.length > 0
+    ? "Keep the recorded models: no candidate was shown to be comparable."
+    : "Nothing was measured.";
 }
 
 /** `classify and extract to claude/haiku, and reply to codex/gpt-5.6-luna` */

@@ -37,7 +37,8 @@ function proof({ cases }: Study, results: TrialResult[]): string {
   if (inputs.length === 1) {
     return `tried on 1 input, which proves little about others; on that one, at least ${perTrial} of trials pass`;
   }
-  const which = clean === inputs.length ? `passed on all ${whole(clean)}` : `always passed on ${clean} of ${inputs.length}`;
+  const which =
+    clean === inputs.length ? `passed on all ${whole(clean)}` : `always passed on ${clean} of ${inputs.length}`;
   return `${which} inputs: holds on at least ${atLeast(inputs.length, clean)} of such inputs (and ${perTrial} of trials on these)`;
 }
 
@@ -50,7 +51,10 @@ function causes(study: Study, evidence: Standing, results: TrialResult[]): strin
     return [`the recorded model itself fails ${control.fail} of ${ran(control)} against its own answers: ${remedy}`];
   }
   const settled = { ...evidence, candidate: { ...candidate, error: 0, unscored: 0 } };
-  const trials = trialsToSettle({ ...settled, control: control && { ...control, error: 0, unscored: 0 } }, study.trialsPerCase);
+  const trials = trialsToSettle(
+    { ...settled, control: control && { ...control, error: 0, unscored: 0 } },
+    study.trialsPerCase,
+  );
   const close =
     trials === undefined
       ? `too close to call: the gap is about the margin of ${percent(evidence.margin)}, so add baselines or change margin`
@@ -65,7 +69,9 @@ function unsettled(results: TrialResult[], noun: string): string[] {
     if (!commonest) return [];
     const reason = shorten(commonest[0].reason ?? "", LONGEST_CAUSE).replace(/\.$/, "");
     if (outcome === "error") {
-      return [`${count(open.length, noun)} ended in an error (${reason}): mend that and run again, which buys only those`];
+      return [
+        `${count(open.length, noun)} ended in an error (${reason}): mend that and run again, which buys only those`,
+      ];
     }
     return [`${count(open.length, noun)} unscored (${reason}): ${scoringRemedy(commonest[0])}`];
   });

@@ -9,6 +9,9 @@ import { renderMarkdown } from "./markdown.js";
 import { plainLine } from "./plain-text.js";
 import type { Report } from "./report.js";
 
+/** Where a run's report goes, below the project's root. */
+export const REPORT_FOLDER = ".agentprism-evals";
+
 /**
  * Writes `report.json`, `report.md` and `report.html` into `folder`, each whole or not at all. It is synchronous so
  * that a signal handler can call it, and the JSON goes first because the others can be made again from it.

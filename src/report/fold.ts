@@ -65,7 +65,14 @@ function workflowReports(study: Study, margin: number): WorkflowReport[] {
   return arms.map((arm) => {
     const liveSteps = new Set(inOrder(study, study.results.get(arm.name) ?? []).flatMap((one) => one.liveSteps ?? []));
     const { swaps, script } = subject;
-    return { swaps, script, liveSteps: [...liveSteps], ...finding(study, arm, margin), cases, controls: controls(study) };
+    return {
+      swaps,
+      script,
+      liveSteps: [...liveSteps],
+      ...finding(study, arm, margin),
+      cases,
+      controls: controls(study),
+    };
   });
 }
 

@@ -1,7 +1,7 @@
 import { groupBy } from "../engine/group-by.js";
 import type { Case, TrialResult } from "../verdict/trial.js";
 import type { AgentSuiteReport } from "./agent-report.js";
-import { agentSuiteTitle, misses, LEADERBOARD } from "./agent-wording.js";
+import { agentSuiteTitle, LEADERBOARD, misses } from "./agent-wording.js";
 import { count, whole } from "./figures.js";
 import { fit, type Part } from "./markdown-fit.js";
 import { code, patchBlock, prose } from "./markdown-text.js";
@@ -53,7 +53,9 @@ function suitePart(suite: SuiteReport): Part {
   ]);
   const findings = suite.dryRun ? [] : [...plans, ...candidates];
   const explanations = findings.flatMap(({ name, finding }) => {
-    const lines = [...finding.explanation, say.dotted(say.facts(finding))].filter(Boolean).map((line) => `\n  - ${prose(line)}`);
+    const lines = [...finding.explanation, say.dotted(say.facts(finding))]
+      .filter(Boolean)
+      .map((line) => `\n  - ${prose(line)}`);
     return lines.length > 0 ? name + lines.join("") : [];
   });
   const steps = suite.steps.map((step) => [

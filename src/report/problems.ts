@@ -27,7 +27,9 @@ export function gateFailure(label: string, { verdict, explanation }: Finding): s
 /** A suite's verdicts, each with what it is about. */
 export function labelled({ steps, workflow, attempts }: SuiteReport): [label: string, finding: Finding][] {
   return [
-    ...steps.flatMap(({ step, candidates }) => candidates.map((one): [string, Finding] => [`${step} on ${one.model}`, one])),
+    ...steps.flatMap(({ step, candidates }) =>
+      candidates.map((one): [string, Finding] => [`${step} on ${one.model}`, one]),
+    ),
     ...[...attempts, ...(workflow ? [workflow] : [])].map((one): [string, Finding] => [
       `the whole workflow (${planName(one)})`,
       one,
@@ -41,7 +43,9 @@ export function errorLines(suite: SuiteReport): string[] {
   const results = [...labelled(suite).map(([, finding]) => finding), ...controls].flatMap((one) => one.results);
   const errors = results.filter(({ outcome }) => outcome === "error");
   const kinds = largestFirst(errors, ({ reason = "" }) => reason);
-  const lines = kinds.slice(0, MOST_ERRORS).map((same) => `${count(same.length, "trial")} ended in an error: ${same[0].reason}`);
+  const lines = kinds
+    .slice(0, MOST_ERRORS)
+    .map((same) => `${count(same.length, "trial")} ended in an error: ${same[0].reason}`);
   const others = kinds.slice(MOST_ERRORS).flat().length;
   return others > 0 ? [...lines, `${count(others, "more trial")} ended in other errors.`] : lines;
 }

@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
 import type { Verdict } from "../verdict/trial.js";
 import type { AgentSuiteReport } from "./agent-report.js";
-import { agentSuiteTitle, misses, LEADERBOARD } from "./agent-wording.js";
+import { agentSuiteTitle, LEADERBOARD, misses } from "./agent-wording.js";
 import { clip } from "./plain-text.js";
 import type { Report, SuiteReport } from "./report.js";
 import { beneath, type Paint, type Row, table, wrap } from "./terminal-layout.js";

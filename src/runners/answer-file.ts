@@ -2,21 +2,10 @@ import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { parseJson } from "../baseline/json-file.js";
 import { checkShape, errorShape, usageShape } from "../baseline/shape.js";
+import type { CallFacts } from "../engine/call-facts.js";
 import { errorMessage, WorkflowError } from "../engine/errors.js";
 import { isRecord, type Json } from "../engine/json.js";
-import type { HistoryEntry, Usage } from "../engine/runner.js";
 import type { Role } from "./receipt.js";
-
-/** What a runner reports beside its answer. */
-export interface CallFacts {
-  usage?: Usage;
-  durationMs: number;
-  modelResolved?: string;
-  modelFallback?: string;
-  backend?: string;
-  history?: HistoryEntry[];
-  diff?: string;
-}
 
 /** One line of an answers file. `role`, `model`, `label` and `trial` are for readers: `key` alone finds it. */
 export interface StoredAnswer extends CallFacts {

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { FOLDER, toLocal, toPortable } from "../baseline/folder.js";
 import { redactor } from "../baseline/secrets.js";
+import { type CallFacts, collectInto, reportTo } from "../engine/call-facts.js";
 import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../engine/errors.js";
 import { isRecord } from "../engine/json.js";
 import { type AgentRunner, profileOf, type RunOptions } from "../engine/runner.js";
-import type { CallFacts, StoredAnswer } from "./answer-file.js";
+import type { StoredAnswer } from "./answer-file.js";
 import { type AnswerScope, answerKey } from "./answer-key.js";
 import type { AnswerStore } from "./answer-store.js";
-import { collectInto, reportTo } from "./call-facts.js";
 import { redactPatch } from "./patch-secrets.js";
 import type { PriceList } from "./prices.js";
 import type { Receipt } from "./receipt.js";

@@ -99,7 +99,12 @@ export function reliability(results: Pick<TrialResult, "case" | "outcome">[]): {
 }
 
 /** An observation as a report shows it. */
-export function plainResult({ cache: _cache, liveSteps: _liveSteps, code: _code, ...result }: Observation): TrialResult {
+export function plainResult({
+  cache: _cache,
+  liveSteps: _liveSteps,
+  code: _code,
+  ...result
+}: Observation): TrialResult {
   return result;
 }
 

@@ -105,7 +105,9 @@ function foldAgents(file: string, tests: [TestCase, ...TestCase[]]): AgentSuiteR
     return { ...trial, outcome: "error" as const, error: firstError(test) };
   });
   const { parent } = tests[0];
-  return trials.length > 0 ? [foldAgentSuite({ name: parent.type === "suite" ? parent.name : file, file, trials })] : [];
+  return trials.length > 0
+    ? [foldAgentSuite({ name: parent.type === "suite" ? parent.name : file, file, trials })]
+    : [];
 }
 
 /** The failed tests whose cause no suite's report states. */
@@ -116,8 +118,12 @@ function failedTests(tests: TestCase[]): string[] {
   });
   const lines = failed
     .slice(0, MOST_FAILED_TESTS)
-    .map((test) => `${isRefusal(test) ? test.meta().agentprismEvals?.header?.name : test.fullName}: ${firstError(test)}`);
-  return failed.length > lines.length ? [...lines, `${count(failed.length - lines.length, "more test")} failed.`] : lines;
+    .map(
+      (test) => `${isRefusal(test) ? test.meta().agentprismEvals?.header?.name : test.fullName}: ${firstError(test)}`,
+    );
+  return failed.length > lines.length
+    ? [...lines, `${count(failed.length - lines.length, "more test")} failed.`]
+    : lines;
 }
 
 function isRefusal(test: TestCase): boolean {

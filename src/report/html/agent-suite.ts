@@ -1,6 +1,6 @@
 import { attempts } from "../agent-fold.js";
 import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../agent-report.js";
-import { misses, LEADERBOARD } from "../agent-wording.js";
+import { LEADERBOARD, misses } from "../agent-wording.js";
 import { count } from "../figures.js";
 import { clip } from "../plain-text.js";
 import { dotted, labelled, outOf, SIGNS, unsettled } from "../wording.js";

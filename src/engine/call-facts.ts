@@ -1,5 +1,15 @@
-import type { RunOptions, Usage } from "../engine/runner.js";
-import type { CallFacts } from "./answer-file.js";
+import type { HistoryEntry, RunOptions, Usage } from "./runner.js";
+
+/** What a runner reports beside its answer. */
+export interface CallFacts {
+  usage?: Usage;
+  durationMs: number;
+  modelResolved?: string;
+  modelFallback?: string;
+  backend?: string;
+  history?: HistoryEntry[];
+  diff?: string;
+}
 
 /** Callbacks that write what a runner reports into `facts`. */
 export function collectInto(facts: CallFacts): RunOptions {

@@ -1,0 +1,66 @@
+import { resolve } from "node:path";
+import { canonicalJson, type Json, sha256 } from "../engine/json.js";
+import { type AgentRunner, profileOf } from "../engine/runner.js";
+import { parseScript } from "../engine/script.js";
+import type { Baseline } from "./baseline.js";
+import { type CaptureOptions, captureRun } from "./capture-run.js";
+import { toPortable } from "./folder.js";
+import { agentsUsed, tiersUsed } from "./frozen-routing.js";
+import { changesSoFar, gitState } from "./git-state.js";
+import { nameSteps } from "./steps.js";
+
+/** Runs a script for real, in `cwd` (default: the current folder), and returns the run as a baseline. */
+export async function recordBaseline(script: string, options: CaptureOptions): Promise<Baseline> {
+  if (typeof options?.runner?.run !== "function") {
+    throw new TypeError("recordBaseline() needs a runner: pass { runner: { run(prompt, options) } }.");
+  }
+  const { name: workflow } = parseScript(script).meta;
+  const cwd = resolve(options.cwd ?? "");
+  const git = await gitState(cwd);
+  const runner = git && options.cwd ? await noticingWrites(options.runner, cwd) : options.runner;
+  const { run, calls } = await captureRun(script, { ...options, runner });
+  if (run.status !== "completed") {
+    throw new Error(
+      `The run of "${workflow}" is ${run.status}, and only a completed run can be a baseline: ${run.reason}`,
+    );
+  }
+  const { workflows, mainModel, exec: { concurrency, agentRetries, maxAgents } = {} } = options;
+  const [args, result = null] = [options.args, run.result] as Json[];
+  const content = {
+    script,
+    workflows,
+    args,
+    result,
+    git,
+    routing: {
+      mainModel,
+      tiers: tiersUsed(calls, options.tiers),
+      agents: agentsUsed([script, workflows, args], options.agents, cwd),
+    },
+    limits: { concurrency, agentRetries, maxAgents },
+    calls: calls.map(({ modelFallback: _, ...call }) => ({
+      ...call,
+      retries: Math.max((call.attempts ?? 1) - 1, agentRetries ?? 0) || undefined,
+    })),
+  };
+  const portable: typeof content = toPortable(JSON.parse(JSON.stringify(content)), cwd);
+  const id = sha256(canonicalJson([portable.script, portable.args, portable.calls.map((call) => call.result)]));
+  return nameSteps<Baseline>([{ format: 1, workflow, id: id.slice(0, 16), ...portable }])[0] as Baseline;
+}
+
+/** Reports a diff for each call during which the checkout changed, since a runner need not report its tools. */
+async function noticingWrites(inner: AgentRunner, cwd: string): Promise<AgentRunner> {
+  let latest = await changesSoFar(cwd);
+  return {
+    profile: (model) => profileOf(inner, model),
+    async run(prompt, options) {
+      const before = latest;
+      try {
+        return await inner.run(prompt, options);
+      } finally {
+        if (profileOf(inner, options.model).tools) latest = await changesSoFar(cwd);
+        if (latest !== before) options.onDiff?.(latest);
+      }
+    },
+  };
+}

@@ -1,0 +1,161 @@
+import type { Baseline, BaselineCall } from "../baseline/baseline.js";
+import { toPortable } from "../baseline/folder.js";
+import { callId, occurrenceCounter, portableRequest, type Request } from "../baseline/request.js";
+import { checkpointCall, type RunCall, recordedAnswer, startCall } from "../baseline/run-call.js";
+import { type Settle, settlementOrder } from "../baseline/settlement.js";
+import { stepNames } from "../baseline/steps.js";
+import { headlessReply } from "../engine/checkpoint.js";
+import type { CheckpointOptions } from "../engine/engine.js";
+import { WorkflowError } from "../engine/errors.js";
+import { groupBy } from "../engine/group-by.js";
+import type { Json } from "../engine/json.js";
+import { answerOf } from "../engine/observe-call.js";
+import type { RunOptions } from "../engine/runner.js";
+import { type Candidate, requestFor } from "./candidate.js";
+import { type Failure, failureOf, missingTools } from "./failure.js";
+import { attemptCall, type LiveSetting } from "./isolate-call.js";
+import { type RecordedCalls, recordedCalls } from "./recorded-calls.js";
+import type { Target } from "./targets.js";
+
+/** One call of a rerun. `recorded` is the baseline's call with the same request. */
+export interface Visit {
+  call: RunCall;
+  recorded?: BaselineCall;
+  mode: "served" | "live-target" | "live";
+  /** Its place in the order in which answers reach the script. */
+  rank: number;
+}
+
+/** What a rerun is of. */
+export interface Rerun extends LiveSetting {
+  baseline: Baseline;
+  script: string;
+  live: Target[];
+  /** Serve the calls that wrote, too. That is right only for as long as nothing runs live. */
+  serveWrites?: boolean;
+}
+
+/** Answers one rerun of a script: from the baseline where a request is unchanged, and live where it is not. */
+export class Propagator {
+  readonly visits: Visit[] = [];
+  readonly recorded: RecordedCalls;
+  readonly #rerun: Rerun;
+  readonly #byId = new Map<string, Visit>();
+  readonly #byStep: Map<string, BaselineCall[]>;
+  readonly #occurrenceOf = occurrenceCounter();
+  readonly #settle: Settle;
+  /** Errors that reached the script, by call. A retry takes its call's error back. */
+  readonly #errors = new Map<object, Failure>();
+  #filesChanged = false;
+
+  constructor(rerun: Rerun) {
+    this.#rerun = rerun;
+    this.recorded = recordedCalls(rerun.baseline);
+    this.#byStep = groupBy(
+      rerun.baseline.calls.filter(({ kind }) => kind === "agent"),
+      ({ step }) => step,
+    );
+    // Waiting makes the order independent of timing, but would count against the time-out of an answer held back.
+    this.#settle = settlementOrder(!rerun.script.includes("timeoutMs"));
+  }
+
+  /** The first error that says nothing about the candidate. It stands whatever the script made of it. */
+  get error(): Failure | undefined {
+    return this.#errors.values().next().value;
+  }
+
+  /** The runner's `run`. */
+  readonly run = async (prompt: string, options: RunOptions): Promise<unknown> => {
+    const { cwd } = this.#rerun;
+    const visit = this.#byId.get(callId(options)) ?? this.#visit(portableRequest(prompt, options, cwd), options);
+    this.#errors.delete(visit);
+    if (visit.mode === "served") return this.#settle(visit.rank, recordedAnswer(visit.call, cwd));
+    const obstacle = this.error ?? this.#obstacleTo(visit);
+    if (obstacle) {
+      this.#errors.set({}, obstacle);
+      throw new WorkflowError(obstacle.message, obstacle.code);
+    }
+    const { signal, runId, callIndex, callHash } = options;
+    const attempting = attemptCall(visit.call, this.#rerun, { signal, runId, callIndex, callHash });
+    const attempt = await this.#settle(visit.rank, attempting);
+    const failure = failureOf(visit.call);
+    if (failure?.outcome === "error" && failure.code !== "WORKFLOW_ABORTED") this.#errors.set(visit, failure);
+    if (attempt.diff) this.#filesChanged = true;
+    return answerOf(attempt);
+  };
+
+  /** For `exec.confirm`. A checkpoint that the baseline lacks gets what the script would get with nobody there. */
+  readonly confirm = async (text: string, options: CheckpointOptions): Promise<unknown> => {
+    const { cwd } = this.#rerun;
+    const [prompt, question] = toPortable<[string, CheckpointOptions]>([text, options], cwd);
+    const recorded = this.recorded.checkpoint(prompt, question);
+    const index = this.visits.length;
+    const call = recorded ? { ...recorded, index } : checkpointCall(index, prompt, question, null);
+    this.visits.push({ call, recorded, mode: recorded ? "served" : "live", rank: call.settled });
+    if (recorded) return this.#settle(recorded.settled, recordedAnswer(recorded, cwd));
+    call.result = headlessReply(text, options) as Json;
+    return call.result;
+  };
+
+  /** The visit of the call that the engine's manifest lists under this identity. */
+  visitOf(identity: Pick<RunOptions, "runId" | "callIndex">): Visit | undefined {
+    return this.#byId.get(callId(identity));
+  }
+
+  #visit(request: Request, options: RunOptions): Visit {
+    const { baseline, models, serveWrites } = this.#rerun;
+    const index = this.visits.length;
+    const recorded = this.recorded.agent(request);
+    const occurrence = this.#occurrenceOf(request.prompt, request.options.schema);
+    const label = request.options.label ?? "";
+    const { stem, split } = stepNames(label);
+    const step = recorded?.step ?? (this.#byStep.has(split) ? split : stem);
+    const peers = this.#byStep.get(step) ?? [];
+    const like = recorded ?? peers.find((call) => call.label === label) ?? peers[0];
+    const candidate = this.#candidateFor(
+      step,
+      label,
+      recorded?.index ?? (like?.label === label ? like.index : undefined),
+    );
+    if (like?.wrote && !serveWrites) this.#filesChanged = true;
+
+    const rank = like?.settled ?? baseline.calls.length + index + 1;
+    const asked = recorded ?? request;
+    const visit: Visit =
+      recorded && !candidate && !this.#filesChanged
+        ? { call: { ...recorded, index }, recorded, mode: "served", rank }
+        : {
+            call: {
+              ...startCall(index, requestFor(asked, candidate ?? {}, models), recorded?.occurrence ?? occurrence),
+              step,
+            },
+            recorded,
+            mode: candidate ? "live-target" : "live",
+            rank,
+          };
+    this.visits.push(visit);
+    this.#byId.set(callId(options), visit);
+    return visit;
+  }
+
+  /** A named call or step comes before `*`. */
+  #candidateFor(step: string, label: string, index: number | undefined): Candidate | undefined {
+    const { live } = this.#rerun;
+    const names = (target: Target): boolean =>
+      "step" in target ? target.step === step : "label" in target ? target.label === label : target.callIndex === index;
+    return live.find(names) ?? live.find((target) => "step" in target && target.step === "*");
+  }
+
+  /** A changed request has no recorded call of its own, so its step's calls tell what it needs. */
+  #obstacleTo({ call, recorded }: Visit): Failure | undefined {
+    const like = recorded ? [recorded] : (this.#byStep.get(call.step) ?? []);
+    const reason =
+      like.find((one) => one.untestable)?.untestable ??
+      missingTools(like, this.#rerun.runner, call.options.model) ??
+      (like.some((one) => one.wroteInWorktree)
+        ? "it edits a worktree of its own, which a rerun lacks. Test that step alone"
+        : undefined);
+    if (reason === undefined) return undefined;
+    return { outcome: "error", code: "REPLAY_TARGET_INVALID", message: `"${call.label}" cannot run live: ${reason}` };
+  }
+}

@@ -1,0 +1,46 @@
+import type { Baseline, BaselineCall } from "../baseline/baseline.js";
+import { type Request, requestKey } from "../baseline/request.js";
+import { checkpointHash } from "../engine/call-hash.js";
+import type { CheckpointOptions } from "../engine/engine.js";
+import { groupBy } from "../engine/group-by.js";
+
+/** Hands out a baseline's calls to the requests that equal theirs, each call once. */
+export interface RecordedCalls {
+  agent(request: Request): BaselineCall | undefined;
+  checkpoint(text: string, options: CheckpointOptions): BaselineCall | undefined;
+  /** The indexes of the calls that nothing has asked for. */
+  unvisited(): number[];
+}
+
+const indexes = new WeakMap<Baseline, Map<string, { call: BaselineCall }[]>>();
+
+/** The calls of `baseline`, for one run of its script. */
+export function recordedCalls(baseline: Baseline): RecordedCalls {
+  const byKey =
+    indexes.get(baseline) ??
+    groupBy(
+      baseline.calls.flatMap((call) => keysOf(call).map((key) => ({ key, call }))),
+      ({ key }) => key,
+    );
+  indexes.set(baseline, byKey);
+  const taken = new Set<BaselineCall>();
+  const take = (key: string, label?: string): BaselineCall | undefined => {
+    const open = (byKey.get(key) ?? []).filter(({ call }) => !taken.has(call));
+    const call = (open.find((one) => one.call.label === label) ?? open[0])?.call;
+    if (call) taken.add(call);
+    return call;
+  };
+  return {
+    agent: (request) => take(requestKey(request), request.options.label),
+    checkpoint: (text, options) => take(checkpointHash(text, options)),
+    unvisited: () => baseline.calls.flatMap((call) => (taken.has(call) ? [] : [call.index])),
+  };
+}
+
+function keysOf(call: BaselineCall): string[] {
+  const { kind, prompt, options, question, asked } = call;
+  if (kind === "checkpoint") return [checkpointHash(prompt, question)];
+  return [call, ...(asked ? [{ prompt: asked.prompt, options: { ...options, model: asked.model } }] : [])].map(
+    requestKey,
+  );
+}

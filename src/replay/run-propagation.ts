@@ -1,0 +1,127 @@
+import type { Baseline } from "../baseline/baseline.js";
+import { toLocal, toPortable } from "../baseline/folder.js";
+import type { RunCall } from "../baseline/run-call.js";
+import type { Engine, Routing, WorkflowRun } from "../engine/engine.js";
+import { errorMessage, WorkflowError } from "../engine/errors.js";
+import type { Json } from "../engine/json.js";
+import { embeddedEngine } from "../engine/run-workflow.js";
+import type { AgentRunner } from "../engine/runner.js";
+import type { Failure } from "./failure.js";
+import { inFolder, type ReplayOptions } from "./in-folder.js";
+import { Propagator, type Rerun } from "./propagator.js";
+import type { ReplayReport } from "./replay-report.js";
+import { liveRow, servedRow } from "./replay-row.js";
+import { selectCalls, type Target } from "./targets.js";
+
+/** Options of `runPropagation`. */
+export interface PropagationOptions extends ReplayOptions {
+  live?: Target[];
+  /** The text of a script to run in place of the baseline's. */
+  script?: string;
+  engine?: Engine;
+  /** In place of the baseline's own. */
+  routing?: Routing;
+}
+
+/** How a rerun ended. `failed` is the script's doing or a model's; `error` says nothing about either. */
+export interface PropagationResult {
+  status: "completed" | "failed" | "paused" | "error";
+  result?: Json;
+  /** Why there is no result to go by. */
+  error?: Failure;
+  report: ReplayReport;
+  /** Every call of the rerun, served or live, in the order of `report.calls`. */
+  calls: RunCall[];
+}
+
+const NO_MODEL: AgentRunner = { run: () => Promise.reject(new WorkflowError("Not served.", "REPLAY_DIVERGENCE")) };
+
+/** Reruns a baseline's script with the candidates' answers flowing in. Unchanged calls are served; others run live. */
+export async function runPropagation(options: PropagationOptions): Promise<PropagationResult> {
+  const { baseline, live = [], script } = options;
+  // A changed script may have steps that the baseline lacks.
+  for (const target of live) if (!script || !("step" in target)) selectCalls(baseline, target);
+  return inFolder(options, (setting) => propagate({ ...options, ...setting }));
+}
+
+/** `runPropagation` in a folder that is ready, for targets that some baselines may lack. */
+export async function propagate(options: PropagationOptions & { cwd: string }): Promise<PropagationResult> {
+  const { baseline, live = [], script = baseline.script } = options;
+  if (baseline.unreplayable) {
+    throw new WorkflowError(`The baseline cannot be rerun whole: ${baseline.unreplayable}`, "RECORDING_UNUSABLE");
+  }
+  if (baseline.calls.some((call) => call.wrote)) {
+    const free = await rerun({ ...options, live, script, runner: NO_MODEL, serveWrites: true });
+    if (free.report.calls.every(({ kind, mode }) => mode === "served" || kind === "checkpoint")) return free;
+  }
+  return rerun({ ...options, live, script });
+}
+
+async function rerun(options: Rerun & PropagationOptions): Promise<PropagationResult> {
+  const { baseline, cwd, signal, engine = embeddedEngine } = options;
+  const propagator = new Propagator(options);
+  const { script, args, workflows, routing } = toLocal(
+    {
+      script: options.script,
+      args: baseline.args,
+      workflows: baseline.workflows,
+      routing: options.routing ?? baseline.routing,
+    },
+    cwd,
+  );
+  const exec = { ...baseline.limits, signal, confirm: propagator.confirm };
+  const runner = { run: propagator.run };
+  const run = await engine.run(script, {
+    ...routing,
+    tiers: routing?.tiers ?? {},
+    agents: routing?.agents ?? {},
+    args,
+    workflows,
+    cwd,
+    runner,
+    exec,
+  });
+  for (const { index, phase } of run.calls) {
+    const visit = propagator.visitOf({ runId: run.runId, callIndex: index });
+    if (visit) visit.call.phase ??= phase;
+  }
+  const details = { report: reportOf(baseline, run, propagator), calls: propagator.visits.map(({ call }) => call) };
+  const error = propagator.error ?? endingOf(run, signal);
+  if (!error) return { status: "completed", result: JSON.parse(JSON.stringify(run.result ?? null)), ...details };
+  const paused = !propagator.error && asksSomebody(run, signal);
+  return {
+    status: paused ? "paused" : error.outcome === "fault" ? "failed" : "error",
+    error: toPortable(error, cwd),
+    ...details,
+  };
+}
+
+function endingOf(run: WorkflowRun, signal: AbortSignal | undefined): Failure | undefined {
+  if (run.status === "completed") return undefined;
+  if (signal?.aborted) return { outcome: "error", code: "WORKFLOW_ABORTED", message: errorMessage(signal.reason) };
+  const code = run.errorCode ?? "SCRIPT_ERROR";
+  if (asksSomebody(run, signal)) return { outcome: "error", code, message: "The run stopped at a new checkpoint." };
+  return { outcome: "fault", code, message: `the script failed: ${run.reason}` };
+}
+
+function asksSomebody({ errorCode }: WorkflowRun, signal: AbortSignal | undefined): boolean {
+  return !signal?.aborted && (errorCode === "CHECKPOINT_REQUIRED" || errorCode === "WORKFLOW_ABORTED");
+}
+
+function reportOf(baseline: Baseline, { runId }: WorkflowRun, { visits, recorded }: Propagator): ReplayReport {
+  const calls = visits.map(({ call, recorded, mode }) =>
+    recorded && mode === "served" ? servedRow(recorded, call.index) : liveRow(call, recorded, mode === "live-target"),
+  );
+  const asked = visits.filter(({ call, mode }) => call.kind === "checkpoint" && mode !== "served");
+  return {
+    baselineRunId: baseline.id,
+    isolationRunId: runId,
+    targets: calls.flatMap(({ mode, recordedIndex, overrideModel: model }) =>
+      mode === "live-target" && recordedIndex !== undefined ? [{ recordedIndex, model }] : [],
+    ),
+    calls,
+    unvisitedRecordedIndexes: recorded.unvisited(),
+    notes: asked.map(({ call }) => `a new checkpoint, which nobody answered: ${JSON.stringify(call.prompt)}`),
+    finalized: true,
+  };
+}

@@ -69,6 +69,11 @@ export function agentprismBackends(sdk: AgentPrismSdk, options: AgentPrismOption
   };
 }
 
+/** Whether a spec names one of AgentPrism's built-in coding agents. */
+export function isCodingAgent(model: string | undefined): boolean {
+  return BUILT_IN.includes(backendName(model));
+}
+
 /** The backend that a model spec names. */
 export function backendName(model = ""): string {
   return model.replace(/\/.*/s, "").toLowerCase();

@@ -10,7 +10,8 @@ import { attemptCall, isolatedCall, type LiveSetting } from "./isolate-call.js";
 
 const REFUSALS: Record<string, string> = {
   "not-found": "the run is not in this project's store",
-  "environment-mismatch": "the checkout has changed since the run, if only by a commit or an untracked file",
+  "environment-mismatch":
+    "the checkout has changed since the run, if only by a commit or an untracked file, such as a stored answer",
   "runtime-mismatch": "the run was made on another version of Node or of the engine",
   "no-environment-identity": "the run was made outside git, with no environmentKey",
   "ambiguous-identity": "the run made two identical calls, as the default verify() does",

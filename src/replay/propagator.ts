@@ -11,11 +11,11 @@ import { groupBy } from "../engine/group-by.js";
 import type { Json } from "../engine/json.js";
 import { answerOf } from "../engine/observe-call.js";
 import type { RunOptions } from "../engine/runner.js";
-import { type Candidate, requestFor } from "./candidate.js";
+import { requestFor } from "./candidate.js";
 import { type Failure, failureOf, missingTools } from "./failure.js";
 import { attemptCall, type LiveSetting } from "./isolate-call.js";
 import { type RecordedCalls, recordedCalls } from "./recorded-calls.js";
-import type { Target } from "./targets.js";
+import { type Target, targetFor } from "./targets.js";
 
 /** One call of a rerun. `recorded` is the baseline's call with the same request. */
 export interface Visit {
@@ -112,11 +112,8 @@ export class Propagator {
     const step = recorded?.step ?? (this.#byStep.has(split) ? split : stem);
     const peers = this.#byStep.get(step) ?? [];
     const like = recorded ?? peers.find((call) => call.label === label) ?? peers[0];
-    const candidate = this.#candidateFor(
-      step,
-      label,
-      recorded?.index ?? (like?.label === label ? like.index : undefined),
-    );
+    const callIndex = recorded?.index ?? (like?.label === label ? like.index : undefined);
+    const candidate = targetFor(this.#rerun.live, { step, label, index: callIndex });
     if (like?.wrote && !serveWrites) this.#filesChanged = true;
 
     const rank = like?.settled ?? baseline.calls.length + index + 1;
@@ -136,14 +133,6 @@ export class Propagator {
     this.visits.push(visit);
     this.#byId.set(callId(options), visit);
     return visit;
-  }
-
-  /** A named call or step comes before `*`. */
-  #candidateFor(step: string, label: string, index: number | undefined): Candidate | undefined {
-    const { live } = this.#rerun;
-    const names = (target: Target): boolean =>
-      "step" in target ? target.step === step : "label" in target ? target.label === label : target.callIndex === index;
-    return live.find(names) ?? live.find((target) => "step" in target && target.step === "*");
   }
 
   /** A changed request has no recorded call of its own, so its step's calls tell what it needs. */

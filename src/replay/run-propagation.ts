@@ -34,7 +34,10 @@ export interface PropagationResult {
   calls: RunCall[];
 }
 
-const NO_MODEL: AgentRunner = { run: () => Promise.reject(new WorkflowError("Not served.", "REPLAY_DIVERGENCE")) };
+/** Stands in for a runner where only the recorded answers may be used. */
+export const NO_MODEL: AgentRunner = {
+  run: () => Promise.reject(new WorkflowError("Not served.", "REPLAY_DIVERGENCE")),
+};
 
 /** Reruns a baseline's script with the candidates' answers flowing in. Unchanged calls are served; others run live. */
 export async function runPropagation(options: PropagationOptions): Promise<PropagationResult> {
@@ -100,7 +103,8 @@ function endingOf(run: WorkflowRun, signal: AbortSignal | undefined): Failure | 
   if (run.status === "completed") return undefined;
   if (signal?.aborted) return { outcome: "error", code: "WORKFLOW_ABORTED", message: errorMessage(signal.reason) };
   const code = run.errorCode ?? "SCRIPT_ERROR";
-  if (asksSomebody(run, signal)) return { outcome: "error", code, message: "The run stopped at a new checkpoint." };
+  if (asksSomebody(run, signal))
+    return { outcome: "error", code: "CHECKPOINT_REQUIRED", message: "The run stopped at a new checkpoint." };
   return { outcome: "fault", code, message: `the script failed: ${run.reason}` };
 }
 

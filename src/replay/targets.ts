@@ -49,6 +49,17 @@ export function resolveTargets(baseline: Baseline, live: Target[]): Map<Baseline
   return targets;
 }
 
+/** The target that names a call. One that names it or its step comes before `*`. */
+export function targetFor(live: Target[], call: { step: string; label: string; index?: number }): Target | undefined {
+  const names = (target: Target): boolean =>
+    "step" in target
+      ? target.step === call.step
+      : "label" in target
+        ? target.label === call.label
+        : target.callIndex === call.index;
+  return live.find(names) ?? live.find((target) => "step" in target && target.step === "*");
+}
+
 /** An error in AgentPrism's shape for a target that cannot be run. */
 export function invalidTarget(reason: string, message: string, details: object = {}): WorkflowError {
   return new WorkflowError(message, "REPLAY_TARGET_INVALID", { details: { reason, ...details } });

@@ -26,6 +26,7 @@ export function writeReport(folder: string, report: Report): void {
       throw unwritable(path, error);
     }
   };
+  write(".gitignore", "*\n");
   write("report.json", `${JSON.stringify(report, null, 2)}\n`);
   write("report.md", renderMarkdown(report));
   write("report.html", renderHtml([{ name: "report", report }]));

@@ -158,7 +158,7 @@ function estimate({ estimate }: SuiteReport): string[] {
   const { budget } = estimate;
   const over = totalUsd(estimate) > budget.usd || estimate.unpriced > budget.calls;
   const cap = estimate.unpriced > 0 ? ` and ${count(budget.calls, "call")} of unknown cost` : "";
-  const most = estimate.calls > 0 ? `at most ${bill(estimate)}` : "nothing to buy";
+  const most = estimate.calls > 0 ? `up to ${bill(estimate)}` : "nothing to buy";
   return [`Estimate: ${most}, ${over ? "over" : "within"} the budget of ${usd(budget.usd)}${cap}.`];
 }
 

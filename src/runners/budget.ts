@@ -24,6 +24,8 @@ type Settle = (cost: number | null | "unbilled") => void;
 
 /** Money shared by the calls of a suite. */
 export interface Budget extends Readonly<BudgetLimits> {
+  /** What has been settled so far. */
+  readonly spent: Readonly<BudgetLimits>;
   /** Waits for room, or throws `BUDGET_EXCEEDED` once there can be none. */
   reserve(claim: Claim): Promise<Settle>;
 }
@@ -112,7 +114,7 @@ export function createBudget({ usd = 5, calls = 2000 }: Partial<BudgetLimits> = 
       if (waiting.has(retry)) claim.signal?.addEventListener("abort", retry);
     });
 
-  return { usd, calls, reserve };
+  return { usd, calls, spent, reserve };
 }
 
 /** Options of `budgeted`. */

@@ -17,6 +17,18 @@ export function defaultRunner(engine?: Engine): AgentRunner {
   return router({ anthropic: anthropicRunner(), openai: openaiRunner() }, engine?.runner);
 }
 
+/** `runner`, leaving the models that it does not know to the engine's own runner. */
+export function besideEngine(runner: AgentRunner, engine?: Engine): AgentRunner {
+  const isUnknownTo = (one: AgentRunner, model?: string): boolean =>
+    profileOf(one, model).problem?.kind === "unknown-model";
+  const servant = (model?: string): AgentRunner =>
+    engine?.runner && isUnknownTo(runner, model) && !isUnknownTo(engine.runner, model) ? engine.runner : runner;
+  return {
+    profile: (model) => profileOf(servant(model), model),
+    run: (prompt, options) => servant(options.model).run(prompt, options),
+  };
+}
+
 function router(routes: Record<string, AgentRunner>, fallback?: AgentRunner): AgentRunner {
   for (const [prefix, runner] of Object.entries(routes)) {
     if (prefix === "" || prefix.includes("/") || typeof runner?.run !== "function") {

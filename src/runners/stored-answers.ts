@@ -24,16 +24,19 @@ export interface StoredAnswersOptions {
   onReceipt?(receipt: Receipt): void;
   /** Wraps each purchase, as a budget does. Time spent waiting in it is no part of the call's duration. */
   guard?(purchase: AgentRunner): AgentRunner;
-  /** Takes the calls that would be bought. Nothing is then sent, written or copied, and they give no receipt. */
-  quote?(prompt: string, options: RunOptions): unknown;
+  /** Buy nothing: a call that is not stored throws `NOT_BOUGHT`, and nothing is sent, written or copied. */
+  quoting?: boolean;
 }
+
+/** The code of the error with which a quoting runner stops short of a purchase. */
+export const NOT_BOUGHT = "NOT_BOUGHT";
 
 const DAY_MS = 86_400_000;
 const purchases = new Map<string, { answer: Promise<StoredAnswer | undefined>; signal: AbortSignal | undefined }>();
 
 /** `inner`, asked only for answers that `store` lacks. Make one for each trial. */
 export function storedAnswers(inner: AgentRunner, settings: StoredAnswersOptions): AgentRunner {
-  const { store, scope, workspace, prices, onReceipt, quote, guard = (purchase) => purchase } = settings;
+  const { store, scope, workspace, prices, onReceipt, quoting, guard = (purchase) => purchase } = settings;
   const answered = new Map<string, number>();
   const folderOf = (options: RunOptions): string => workspace?.path ?? options.cwd ?? FOLDER;
 
@@ -105,7 +108,7 @@ export function storedAnswers(inner: AgentRunner, settings: StoredAnswersOptions
     const slot = `${store.folder}:${key}`;
 
     let found = store.find(key);
-    while (!found && !quote && purchases.has(slot) && !purchases.get(slot)?.signal?.aborted) {
+    while (!found && !quoting && purchases.has(slot) && !purchases.get(slot)?.signal?.aborted) {
       const shared = await purchases.get(slot)?.answer;
       found = shared && { answer: shared, fresh: true };
     }
@@ -114,8 +117,8 @@ export function storedAnswers(inner: AgentRunner, settings: StoredAnswersOptions
       await null;
       if (found.answer.diff) workspace?.reuse(found.answer.diff);
     } else {
+      if (quoting) throw new WorkflowError("This answer has yet to be bought.", NOT_BOUGHT);
       if (store.mode === "strict") throw notStored(settings, options);
-      if (quote) return quote(prompt, options);
       if (problem)
         throw new WorkflowError(problem.message, problem.kind === "no-key" ? "AUTH_REQUIRED" : "AGENT_EXECUTION_ERROR");
       const bought = buy(key, prompt, options);

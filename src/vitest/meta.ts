@@ -1,5 +1,6 @@
 import type { AgentTrial } from "../report/agent-report.js";
 import type { Entry, SuiteHeader } from "../trials/log.js";
+import type { RunSettings } from "../trials/suite.js";
 
 /** What our tests keep in their `meta`. What is declared up front survives skips, time-outs and merges of shards. */
 export interface EvalMeta {
@@ -12,14 +13,6 @@ export interface EvalMeta {
   agentTrial?: AgentTrial;
   /** On a shard's file: every eval file of the whole run. */
   allFiles?: string[];
-}
-
-/** What the plugin tells the workers. */
-export interface RunSettings {
-  root: string;
-  concurrency: number;
-  /** Of one trial, in milliseconds. */
-  timeout: number;
 }
 
 declare module "vitest" {

@@ -1,5 +1,6 @@
 import { inject } from "vitest";
-import { DEFAULTS, type RunSettings } from "./meta.js";
+import type { RunSettings } from "../trials/suite.js";
+import { DEFAULTS } from "./meta.js";
 
 /** The project's root and the run's limits: the plugin's, or the defaults without it. */
 export function runSettings(): RunSettings {

@@ -1,0 +1,47 @@
+import { existsSync, statSync } from "node:fs";
+import { basename, relative, resolve } from "node:path";
+import { glob } from "tinyglobby";
+import { groupBy } from "../engine/group-by.js";
+import type { Baseline } from "./baseline.js";
+import type { RehearsalOptions } from "./from-recording.js";
+import { loadBaseline } from "./load-baseline.js";
+import { nameSteps } from "./steps.js";
+
+/** A baseline with the name by which reports know it: its file's, without the extension. */
+export interface NamedBaseline {
+  name: string;
+  baseline: Baseline;
+}
+
+/** The baselines that some globs match below `root`, in sorted order, with their steps named alike. */
+export async function findBaselines(
+  globs: string[],
+  root: string,
+  options: RehearsalOptions = {},
+): Promise<NamedBaseline[]> {
+  const files = await findFiles(globs, root, "json");
+  const byName = groupBy(files, (file) => basename(file, ".json"));
+  const baselines: Baseline[] = [];
+  for (const file of files) baselines.push(await loadBaseline(file, { project: root, ...options }));
+  return nameSteps(baselines).map((baseline, at) => {
+    const file = files[at] ?? "";
+    const name = basename(file, ".json");
+    return { baseline, name: byName.get(name)?.length === 1 ? name : relative(root, file).replace(/\.json$/, "") };
+  });
+}
+
+/** The files that some globs, files or folders name, sorted. One that matches nothing is an error. */
+export async function findFiles(globs: string[], root: string, extensions: string): Promise<string[]> {
+  const ignore = globs.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
+  const files = new Set<string>();
+  for (const pattern of globs.filter((one) => !one.startsWith("!"))) {
+    const path = resolve(root, pattern);
+    const isFolder = existsSync(path) && statSync(path).isDirectory();
+    const [cwd, within] = isFolder ? [path, `**/*.@(${extensions})`] : [root, pattern];
+    const found = existsSync(path) && !isFolder ? [path] : await glob(within, { cwd, ignore, absolute: true });
+    if (found.length === 0)
+      throw new Error(`No file matches "${pattern}". Paths start at the project's root, ${root}.`);
+    for (const file of found) files.add(resolve(file));
+  }
+  return [...files].sort();
+}

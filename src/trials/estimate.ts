@@ -1,0 +1,78 @@
+import { profileOf } from "../engine/runner.js";
+import { NOT_BOUGHT } from "../runners/stored-answers.js";
+import { hasFreeText } from "../scoring/has-free-text.js";
+import { judgePrompt } from "../scoring/judge-prompt.js";
+import type { Observation } from "../verdict/study.js";
+import type { Attempt } from "./attempt.js";
+import { Conductor } from "./conductor.js";
+import type { Experiment, Setup } from "./experiment.js";
+import { type Owed, owedBy } from "./owed.js";
+import { expectedCost } from "./pricing.js";
+import { referenceOf } from "./score-attempt.js";
+import { runStudy, type Slot, type Trials } from "./waves.js";
+
+/** What an experiment may have to buy. */
+export interface Quote {
+  /** Each call with the trial that it is for. */
+  owed: (Owed & { trial: number })[];
+  /** Why its control cannot be had, if one may be needed. */
+  uncontrolled?: string;
+}
+
+/**
+ * Plays an experiment through on the stored answers, buying nothing. A trial that is not stored is taken to pass, so
+ * that it stops nothing early, and to need its judge and the control all the same.
+ */
+export async function quoteExperiment(setup: Setup, experiment: Experiment): Promise<Quote> {
+  const lab = { ...setup.lab, quoting: true };
+  const conductor = new Conductor({ ...setup, lab }, experiment);
+  const quote: Quote = { owed: [] };
+  const counted = new Set<Attempt>();
+  const undecided = new Set<string | null>();
+  const ignore = (): void => {};
+
+  const play = async (attempt: Attempt, judge: string | null, slot: Slot): Promise<Observation> => {
+    const owed = await owedBy(lab, attempt);
+    const scored = owed.length > 0 ? undefined : await conductor.score(attempt, judge, slot, ignore);
+    if (scored && scored.code !== NOT_BOUGHT) return scored;
+    const calls = [...(counted.has(attempt) ? [] : owed), ...judging(setup, experiment, attempt, judge)];
+    quote.owed.push(...calls.map((call) => ({ ...call, trial: slot.trial })));
+    counted.add(attempt);
+    undecided.add(judge);
+    return { case: slot.case.id, trial: slot.trial, outcome: "pass", differences: [], notes: [] };
+  };
+  const trials: Trials = {
+    candidate: async (arm, slot) => play(await conductor.attempt(arm, slot), arm.judge, slot),
+    async control(judge, slots) {
+      quote.uncontrolled = await conductor.controlObstacle();
+      return (
+        quote.uncontrolled ??
+        Promise.all(slots.map(async (slot) => play(await conductor.controlAttempt(slot), judge, slot)))
+      );
+    },
+  };
+  const { design } = experiment;
+  const progress = await runStudy(design, setup, trials, ignore);
+  for (const judge of undecided) await progress.extendControl(judge, design.trialsPerCase, trials.control, ignore);
+  return quote;
+}
+
+/** The two orders of one round. */
+function judging(
+  { lab, judges, options }: Setup,
+  { fields }: Experiment,
+  attempt: Attempt,
+  name: string | null,
+): Owed[] {
+  const judge = judges.find(({ model }) => model === name);
+  const { task, reference, schema } = referenceOf(attempt.assignment);
+  if (!judge || !hasFreeText(reference, { schema, fields })) return [];
+  const text = JSON.stringify(reference);
+  const cost = expectedCost(lab, judge.model, judgePrompt({ task, first: text, second: text, rubric: options.rubric }));
+  const call: Owed = {
+    role: "judge",
+    cost,
+    problem: profileOf(judge.runner ?? lab.runner, judge.model).problem?.message,
+  };
+  return [call, call];
+}

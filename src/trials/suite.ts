@@ -1,0 +1,111 @@
+import { resolve } from "node:path";
+import pLimit from "p-limit";
+import { findBaselines } from "../baseline/find-baselines.js";
+import { readTextFile } from "../baseline/json-file.js";
+import { errorMessage } from "../engine/errors.js";
+import { parseScript } from "../engine/script.js";
+import { callsByStep, perRunOf } from "./cases.js";
+import type { Experiment, Setup } from "./experiment.js";
+import type { JudgeModel } from "./judges.js";
+import { openLab } from "./lab.js";
+import type { Entry, SuiteHeader } from "./log.js";
+import { candidateName, candidateOf } from "./options.js";
+import { sourceMaker } from "./source.js";
+import { checkFields, stepExperiment, unknownStep } from "./step-experiment.js";
+import { type Change, workflowExperiment } from "./workflow-experiment.js";
+
+/** All that a suite will try, known before any trial. */
+export interface PlannedSuite {
+  header: SuiteHeader;
+  setup: Setup;
+  experiments: Experiment[];
+  /** The designs, and notes on them. */
+  entries: Entry[];
+  /** Whether the cheapest plan is to be tried once the steps have their verdicts. */
+  confirms: boolean;
+}
+
+/** Where a run is, and how much it may do at once and for how long. */
+export interface RunSettings {
+  root: string;
+  concurrency: number;
+  /** Of one trial, in milliseconds; 0 is no limit. */
+  timeout: number;
+}
+
+/** Loads a suite's baselines and lays out its experiments. It calls no model. */
+export async function planSuite(
+  name: string,
+  options: Setup["options"],
+  judges: JudgeModel[],
+  run: RunSettings,
+): Promise<PlannedSuite> {
+  const { margin = 0.1, earlyStop = true, casesPerStep = 20, candidates = [] } = options;
+  const lab = openLab(options, run.root);
+  const sources = (await findBaselines([options.baselines].flat(), run.root, { engine: lab.engine })).map(
+    sourceMaker(),
+  );
+  const setup: Setup = { lab, sources, judges, options, margin, earlyStop, casesPerStep, schedule: scheduler(run) };
+  const steps = callsByStep(sources);
+  checkFields(setup, steps);
+  const entries: Entry[] = [];
+  const experiments = [...new Set(options.steps ?? steps.keys())].flatMap((step) => {
+    const calls = steps.get(step);
+    if (!calls) throw unknownStep("steps", step, steps);
+    return candidates.length > 0 ? [stepExperiment(setup, step, calls)] : [];
+  });
+  const change = await namedChange(options, run.root, steps);
+  if (change) experiments.push(await workflowExperiment(setup, change, (entry) => entries.push(entry)));
+  entries.push(...experiments.map(({ design }) => ({ kind: "design" as const, design })));
+  const header = {
+    name,
+    baselines: sources.length,
+    margin,
+    gate: gateOf(options),
+    dryRun: options.dryRun ?? !["", "0", "false"].includes(process.env.AGENTPRISM_EVALS_DRY_RUN ?? ""),
+    runCost: perRunOf(
+      lab,
+      sources.map(({ baseline }) => baseline),
+    ).cost,
+  };
+  return { header, setup, experiments, entries, confirms: !change && options.confirm !== false };
+}
+
+function gateOf({ gate, script, plan, candidates = [] }: Setup["options"]): SuiteHeader["gate"] {
+  if (gate !== undefined) return { on: gate, reason: "as set" };
+  if (script) return { on: true, reason: "a changed script is a claim" };
+  if (candidates.length > 1) return { on: false, reason: "several candidates are a survey" };
+  return { on: true, reason: plan ? "a named plan is a claim" : "one candidate is a claim" };
+}
+
+async function namedChange(
+  { plan, script: path }: Setup["options"],
+  root: string,
+  steps: Map<string, unknown>,
+): Promise<Change | undefined> {
+  if (!plan && !path) return undefined;
+  const swaps = Object.entries(typeof plan === "string" ? { "*": plan } : (plan ?? {})).map(([step, option]) => {
+    if (step !== "*" && !steps.has(step) && !path) throw unknownStep("plan", step, steps);
+    return { step, name: candidateName(candidateOf(option)), candidate: candidateOf(option) };
+  });
+  if (!path) return { swaps };
+  const text = await readTextFile(resolve(root, path));
+  try {
+    parseScript(text);
+  } catch (cause) {
+    throw new Error(`${path}: ${errorMessage(cause)}`, { cause });
+  }
+  return { swaps, script: { path, text } };
+}
+
+function scheduler({ concurrency, timeout }: RunSettings): Setup["schedule"] {
+  const limit = pLimit(concurrency || Number.POSITIVE_INFINITY);
+  return (work, signal) =>
+    limit(async () => {
+      const deadline = new AbortController();
+      const expire = (): void =>
+        deadline.abort(new Error(`The trial timed out after ${timeout} ms. Raise testTimeout.`));
+      const timer = timeout > 0 ? setTimeout(expire, timeout) : undefined;
+      return work(AbortSignal.any([deadline.signal, ...(signal ? [signal] : [])])).finally(() => clearTimeout(timer));
+    });
+}

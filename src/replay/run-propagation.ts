@@ -36,7 +36,12 @@ export interface PropagationResult {
 
 /** Stands in for a runner where only the recorded answers may be used. */
 export const NO_MODEL: AgentRunner = {
-  run: () => Promise.reject(new WorkflowError("Not served.", "REPLAY_DIVERGENCE")),
+  async run(_prompt, { label }) {
+    throw new WorkflowError(
+      `The baseline has no answer to the request of "${label}". Record it again.`,
+      "REPLAY_DIVERGENCE",
+    );
+  },
 };
 
 /** Reruns a baseline's script with the candidates' answers flowing in. Unchanged calls are served; others run live. */

@@ -4,11 +4,22 @@ import { type Tally, tally } from "../verdict/trial.js";
 import type { AgentCaseReport, AgentReport, AgentSuiteReport, AgentTrial } from "./agent-report.js";
 
 /** Sums up the trials of one agent suite. Cases, and agents of equal accuracy, keep their order of first appearance. */
-export function foldAgentSuite(suite: { name: string; file: string; trials: AgentTrial[] }): AgentSuiteReport {
-  const { name, file, trials } = suite;
+export function foldAgentSuite(suite: {
+  name: string;
+  file: string;
+  gated: boolean;
+  trials: AgentTrial[];
+}): AgentSuiteReport {
+  const { name, file, gated, trials } = suite;
   const cases = [...groupBy(trials, (trial) => trial.case)].map(([name, [{ instruction }]]) => ({ name, instruction }));
   const agents = [...groupBy(trials, (trial) => trial.agent)].map(([agent, own]) => foldAgent(agent, own));
-  return { name, file, cases, agents: agents.sort((a, b) => (b.accuracy?.rate ?? -1) - (a.accuracy?.rate ?? -1)) };
+  return {
+    name,
+    file,
+    gated,
+    cases,
+    agents: agents.sort((a, b) => (b.accuracy?.rate ?? -1) - (a.accuracy?.rate ?? -1)),
+  };
 }
 
 /** How many trials count toward accuracy. A run that threw counts against its agent; a judge's silence does not. */

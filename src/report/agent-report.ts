@@ -50,6 +50,8 @@ export interface AgentSuiteReport {
   name: string;
   /** The eval file, relative to the project. */
   file: string;
+  /** Whether a trial that does not pass fails the run. An error always does. */
+  gated: boolean;
   cases: { name: string; instruction: string }[];
   /** The most accurate first. */
   agents: AgentReport[];

@@ -39,8 +39,8 @@ export function rateWithInterval({ rate, low, high }: { rate: number; low: numbe
 }
 
 /** `starter · 18 cases · 2 agents` */
-export function agentSuiteTitle({ name, cases, agents }: AgentSuiteReport): string {
-  return dotted([name, count(cases.length, "case"), count(agents.length, "agent")]);
+export function agentSuiteTitle({ name, cases, agents, gated }: AgentSuiteReport): string {
+  return dotted([name, count(cases.length, "case"), count(agents.length, "agent"), !gated && "gate off"]);
 }
 
 /** Why a case did not always pass, a line for the first error and for each expectation; empty if it did. */

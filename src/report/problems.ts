@@ -1,4 +1,5 @@
 import { ran } from "../verdict/rule.js";
+import type { AgentSuiteReport } from "./agent-report.js";
 import { largestFirst } from "./explain-failures.js";
 import { count } from "./figures.js";
 import type { FoldedSuite } from "./fold.js";
@@ -16,6 +17,19 @@ export function suiteProblems({ suite, complete }: FoldedSuite): string[] {
   else if (findings.every(([, { trials }]) => ran(trials) === 0)) problems.push(nothingMeasured(suite));
   else if (suite.gate.on) problems.push(...findings.flatMap(([label, finding]) => gateFailure(label, finding) ?? []));
   return problems.map((problem) => `${suite.name}: ${problem}`);
+}
+
+/** Why an agent suite fails its run, one line for each agent. */
+export function agentProblems({ name, gated, agents }: AgentSuiteReport): string[] {
+  return agents.flatMap(({ agent, trials }) => {
+    const missed = gated ? trials.fail + trials.unscored : 0;
+    const causes = [
+      ...(missed > 0 ? [`${count(missed, "trial")} did not pass`] : []),
+      ...(trials.error > 0 ? [`${count(trials.error, "trial")} ended in an error`] : []),
+      ...(!gated && trials.unscored > 0 && trials.unscored === ran(trials) ? ["no trial could be scored"] : []),
+    ];
+    return causes.length > 0 ? [`${name}: ${agent}: ${causes.join(", and ")}.`] : [];
+  });
 }
 
 /** The line with which a verdict fails a gated suite; none for `comparable`. */
@@ -38,7 +52,7 @@ export function labelled({ steps, workflow, attempts }: SuiteReport): [label: st
 }
 
 /** One line for each distinct error, however many trials it ended. */
-export function errorLines(suite: SuiteReport): string[] {
+function errorLines(suite: SuiteReport): string[] {
   const controls = [...suite.steps, ...suite.attempts, suite.workflow].flatMap((study) => study?.controls ?? []);
   const results = [...labelled(suite).map(([, finding]) => finding), ...controls].flatMap((one) => one.results);
   const errors = results.filter(({ outcome }) => outcome === "error");

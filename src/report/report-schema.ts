@@ -149,6 +149,7 @@ export const reportSchema: z.ZodType<Report> = z.object({
     z.object({
       name: text,
       file: text,
+      gated: z.boolean(),
       cases: z.array(z.object({ name: text, instruction: text })),
       agents: z.array(agent),
     }),

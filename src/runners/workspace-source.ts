@@ -78,7 +78,9 @@ export function hookOf(option: WorkspaceOption | undefined): unknown {
 export function commitToCopy(source: WorkspaceSource): string | undefined {
   const { baseline, option } = source;
   if (option === "empty" || typeof option === "function" || !baseline?.git) return undefined;
-  const mayNeedFiles = option !== undefined || callsOf(source).some((call) => usedFiles(call) || !call.tools);
+  const calls = callsOf(source);
+  const mayNeedFiles =
+    option !== undefined || calls.length === 0 || calls.some((call) => usedFiles(call) || !call.tools);
   return mayNeedFiles ? baseline.git.commit : undefined;
 }
 

@@ -106,7 +106,8 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
     await (await made?.catch(() => undefined))?.remove();
   }
 
-  const readsOnly = (): boolean => source.call !== undefined || source.baseline?.calls.some((c) => c.wrote) === false;
+  const calls = source.baseline?.calls ?? [];
+  const readsOnly = (): boolean => source.call !== undefined || (calls.length > 0 && !calls.some(({ wrote }) => wrote));
   return {
     path,
     wrap: (runner) => ({

@@ -14,6 +14,8 @@ import { cacheUseOf, priceOf } from "./pricing.js";
 /** How answers are scored. */
 export interface Marking {
   fields?: Fields;
+  /** In place of the recorded call's. */
+  schema?: JsonSchema;
   judge?: JudgeModel;
   rubric?: string;
   drift?: DriftOptions;
@@ -85,13 +87,13 @@ export function measure(
 async function scoreWith(
   lab: Lab,
   { assignment, answer, failure, files }: Attempt,
-  { fields, judge, rubric, drift }: Marking,
+  { fields, schema, judge, rubric, drift }: Marking,
   hearing: { signal?: AbortSignal; onReceipt(receipt: Receipt): void },
 ): Promise<Score & { code?: string }> {
   if (failure) return { ...bare(failure.outcome === "fault" ? "fail" : "error", failure.message), code: failure.code };
   if (files?.outcome === "fail" || files?.outcome === "error") return bare(files.outcome, files.reason);
   const { source, trial } = assignment;
-  const held = referenceOf(assignment);
+  const held = { ...referenceOf(assignment), ...(schema && { schema }) };
   const occurrence = "call" in assignment ? assignment.call.occurrence : 0;
   // No verdict on the summary could make unchecked files pass, so none is bought.
   const asked = files?.outcome === "unscored" ? undefined : judge;

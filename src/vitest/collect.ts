@@ -6,7 +6,7 @@ import { foldAgentSuite } from "../report/agent-fold.js";
 import type { AgentSuiteReport } from "../report/agent-report.js";
 import { count } from "../report/figures.js";
 import { type FoldedSuite, foldSuite } from "../report/fold.js";
-import { suiteProblems } from "../report/problems.js";
+import { agentProblems, suiteProblems } from "../report/problems.js";
 import type { Report } from "../report/report.js";
 import { shorten } from "../scoring/describe-difference.js";
 import type { Entry } from "../trials/log.js";
@@ -79,6 +79,7 @@ function collectFile(module: TestModule): Collected {
       ...broken.map((error) => `${file}: ${error.message}`),
       ...failedTests(tests),
       ...suites.filter(({ suite }) => !refused.has(suite.name)).flatMap(suiteProblems),
+      ...agentSuites.flatMap(agentProblems),
       ...(agentsDone ? [] : [`${file}: trials are missing. Run each suite whole, with no filter.`]),
     ],
   };
@@ -105,8 +106,9 @@ function foldAgents(file: string, tests: [TestCase, ...TestCase[]]): AgentSuiteR
     return { ...trial, outcome: "error" as const, error: firstError(test) };
   });
   const { parent } = tests[0];
+  const gated = tests[0].meta().agentprismEvals?.gated ?? false;
   return trials.length > 0
-    ? [foldAgentSuite({ name: parent.type === "suite" ? parent.name : file, file, trials })]
+    ? [foldAgentSuite({ name: parent.type === "suite" ? parent.name : file, file, gated, trials })]
     : [];
 }
 

@@ -11,6 +11,8 @@ export interface EvalMeta {
   entries?: Entry[];
   /** Declared on a trial of a `describeAgent` as `skipped`, and replaced when it ends. */
   agentTrial?: AgentTrial;
+  /** Beside `agentTrial`: whether a trial that does not pass fails the run. */
+  gated?: boolean;
   /** On a shard's file: every eval file of the whole run. */
   allFiles?: string[];
 }

@@ -1,0 +1,1 @@
+export { evalsPlugin, type PluginOptions } from "./vitest/plugin.js";

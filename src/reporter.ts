@@ -1,0 +1,1 @@
+export { EvalsReporter as default } from "./vitest/reporter.js";

@@ -1,0 +1,143 @@
+import { resolve } from "node:path";
+import { attachHarnessRunToError, type Harness, type JsonValue } from "vitest-evals/harness";
+import type { Baseline } from "../baseline/baseline.js";
+import { captureRun } from "../baseline/capture-run.js";
+import { toPortable } from "../baseline/folder.js";
+import { agentsUsed } from "../baseline/frozen-routing.js";
+import { gitState } from "../baseline/git-state.js";
+import { readTextFile } from "../baseline/json-file.js";
+import type { RunCall } from "../baseline/run-call.js";
+import { nameSteps } from "../baseline/steps.js";
+import type { ExecOptions } from "../engine/engine.js";
+import { isAnswerFault, WorkflowError } from "../engine/errors.js";
+import { canonicalJson, type Json, sha256 } from "../engine/json.js";
+import { parseScript } from "../engine/script.js";
+import { NO_MODEL, propagate } from "../replay/run-propagation.js";
+import { scratchPath } from "../runners/scratch.js";
+import { trialRunner } from "../runners/trial-runner.js";
+import { openWorkspace } from "../runners/workspace.js";
+import { type Lab, type LabOptions, openLab } from "../trials/lab.js";
+import { checkLabOptions } from "../trials/options.js";
+import { expectedCost, priceOf } from "../trials/pricing.js";
+import { type BaselineInput, sourceLoader } from "./baseline-input.js";
+import { harnessRun, publishable } from "./harness-run.js";
+import { runSettings } from "./run-settings.js";
+import { afterUse } from "./when-done.js";
+
+/** Options of `workflowHarness`. */
+export interface WorkflowHarnessOptions extends Omit<LabOptions, "check" | "models"> {
+  /** A script's text, or its path from the project's root. */
+  script?: string;
+  /** Scripts that `workflow(name)` can run, by name. */
+  workflows?: Record<string, string>;
+  exec?: Omit<ExecOptions, "signal">;
+}
+
+/** A baseline to replay for free, or the arguments to run the script on. */
+export type WorkflowInput = { baseline: BaselineInput } | { args?: unknown; script?: string; trial?: number };
+
+interface Ended {
+  name: string;
+  result?: Json;
+  calls: RunCall[];
+  error?: { code: string; message: string };
+}
+
+/** A vitest-evals harness whose output is a workflow's result, and whose session and spans are its calls. */
+export function workflowHarness<Output extends JsonValue | undefined = JsonValue | undefined>(
+  options: WorkflowHarnessOptions = {},
+): Harness<WorkflowInput, Output> {
+  const { script: _script, workflows: _workflows, exec: _exec, ...labOptions } = options;
+  checkLabOptions("workflowHarness", labOptions);
+  const lab = openLab(labOptions, runSettings().root);
+  const sourceOf = sourceLoader(lab);
+  const counts = new Map<string, number>();
+  if (lab.engine?.dispose) afterUse(() => lab.engine?.dispose?.());
+
+  async function end(input: WorkflowInput, signal: AbortSignal | undefined): Promise<Ended> {
+    if ("baseline" in input)
+      return replay(lab, (await sourceOf(input.baseline)).baseline, await textOf(lab, options.script));
+    const { args, script: given = options.script, trial: numbered, ...others } = input;
+    const script = await textOf(lab, given);
+    if (!script || Object.keys(others).length > 0)
+      throw new Error("workflowHarness runs { baseline }, or { args } with a script.");
+    const sample = sha256(canonicalJson([parseScript(script).meta.name, args])).slice(0, 16);
+    counts.set(sample, (counts.get(sample) ?? 0) + 1);
+    return runLive(lab, { ...options, script, args, signal }, { sample, trial: numbered ?? counts.get(sample) ?? 1 });
+  }
+
+  return {
+    name: "workflow",
+    async run(input, { signal } = { artifacts: {}, setArtifact() {} }) {
+      const { name, result, calls, error } = await end(input, signal);
+      const run = harnessRun<Output>({
+        name,
+        output: result,
+        calls,
+        cost: priceOf(lab, calls).cost,
+        error,
+        artifacts: { calls },
+      });
+      if (error) throw attachHarnessRunToError(new WorkflowError(publishable(error.message), error.code), run);
+      return run;
+    },
+  };
+}
+
+async function textOf({ root }: Lab, script: string | undefined): Promise<string | undefined> {
+  return script === undefined || /\bexport\s+const\s+meta\b/.test(script)
+    ? script
+    : readTextFile(resolve(root, script));
+}
+
+/** Without a script of today's there is nothing to run: the baseline is the run. */
+async function replay({ engine }: Lab, baseline: Baseline, script: string | undefined): Promise<Ended> {
+  const name = baseline.workflow;
+  if (script === undefined) return { name, result: baseline.result, calls: baseline.calls };
+  const { result, calls, error } = await propagate({ baseline, script, engine, runner: NO_MODEL, cwd: scratchPath() });
+  return { name, result, calls, error };
+}
+
+async function runLive(
+  lab: Lab,
+  {
+    script,
+    args,
+    workflows,
+    exec,
+    signal,
+  }: WorkflowHarnessOptions & { script: string; args: unknown; signal?: AbortSignal },
+  scope: { sample: string; trial: number },
+): Promise<Ended> {
+  const { name } = parseScript(script).meta;
+  const git = await gitState(lab.root);
+  const blank: Baseline = { format: 1, workflow: name, id: scope.sample, script, result: null, git, calls: [] };
+  const workspace = openWorkspace({ baseline: blank, option: lab.workspace, repository: lab.root });
+  const runner = trialRunner(lab.runner, {
+    ...lab,
+    workspace,
+    scope: { role: "candidate", ...scope },
+    estimate: (prompt, { model }) => expectedCost(lab, model, prompt),
+  });
+  const agents = agentsUsed([script, workflows, args], undefined, lab.root);
+  const options = {
+    engine: lab.engine,
+    runner,
+    args,
+    workflows,
+    agents,
+    cwd: workspace.path,
+    exec: { ...exec, signal },
+  };
+  const { run, calls } = await captureRun(script, options).finally(() => workspace.dispose());
+  // A script may swallow a provider's error, and its result then says nothing about the workflow.
+  const swallowed = calls.find(
+    ({ error }) => error && !isAnswerFault(error.code) && error.code !== "WORKFLOW_ABORTED",
+  )?.error;
+  const failure =
+    run.status === "completed"
+      ? undefined
+      : { code: run.errorCode ?? "SCRIPT_ERROR", message: `The run is ${run.status}: ${run.reason}` };
+  const named = nameSteps([{ ...blank, calls }])[0]?.calls ?? calls;
+  return toPortable({ name, result: run.result as Json, calls: named, error: swallowed ?? failure }, workspace.path);
+}

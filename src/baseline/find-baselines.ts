@@ -10,6 +10,7 @@ import { nameSteps } from "./steps.js";
 /** A baseline with the name by which reports know it: its file's, without the extension. */
 export interface NamedBaseline {
   name: string;
+  file: string;
   baseline: Baseline;
 }
 
@@ -26,7 +27,11 @@ export async function findBaselines(
   return nameSteps(baselines).map((baseline, at) => {
     const file = files[at] ?? "";
     const name = basename(file, ".json");
-    return { baseline, name: byName.get(name)?.length === 1 ? name : relative(root, file).replace(/\.json$/, "") };
+    return {
+      baseline,
+      file,
+      name: byName.get(name)?.length === 1 ? name : relative(root, file).replace(/\.json$/, ""),
+    };
   });
 }
 

@@ -1,0 +1,42 @@
+import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { REPORT_FOLDER, readReport } from "../report/files.js";
+import { renderHtml } from "../report/html/page.js";
+import { renderMarkdown } from "../report/markdown.js";
+import type { Report } from "../report/report.js";
+import { renderTerminal } from "../report/terminal.js";
+import { type Command, columns, UsageError } from "./command.js";
+
+type Runs = { name: string; report: Report }[];
+
+const FORMATS = new Map<unknown, (runs: Runs) => string>([
+  ["text", (runs) => runs.map(({ report }) => renderTerminal(report, { columns: columns(), color: false })).join("\n")],
+  ["markdown", (runs) => runs.map(({ report }) => renderMarkdown(report)).join("\n")],
+  ["html", renderHtml],
+]);
+
+/** Renders saved reports again. */
+export const reportCommand: Command = {
+  summary: "Render a saved report again, and exit as its run did",
+  usage: `report [report.json]...   Default: ${REPORT_FOLDER}/report.json
+
+  --format <name>  text (default), markdown, or html, which puts several runs side by side
+  --out <file>     Write it there`,
+  options: { format: { type: "string" }, out: { type: "string" } },
+  async run(operands, { format = "text", out }) {
+    const render = FORMATS.get(format);
+    if (!render) throw new UsageError(`There is no format "${format}". Use text, markdown or html.`);
+    const files = operands.length > 0 ? operands : [`${REPORT_FOLDER}/report.json`];
+    const runs = await Promise.all(
+      files.map(async (file) => ({ name: file.replace(/\.json$/, ""), report: await readReport(file) })),
+    );
+    const reports = runs.map(({ report }) => report);
+    const exitCode = reports.some(({ problems }) => problems.length > 0) ? 1 : 0;
+    const json = reports.length === 1 ? reports[0] : reports;
+    if (typeof out !== "string") return { text: render(runs), json, exitCode };
+    await mkdir(dirname(out), { recursive: true });
+    await writeFileAtomic(out, render(runs));
+    return { text: `wrote ${out}`, json, exitCode };
+  },
+};

@@ -1,0 +1,90 @@
+import type { NamedBaseline } from "../baseline/find-baselines.js";
+import { groupBy } from "../engine/group-by.js";
+import { count, percent, usd } from "../report/figures.js";
+import { plainLine } from "../report/plain-text.js";
+import { table } from "../report/terminal-layout.js";
+import { priceList } from "../runners/prices.js";
+import { callsByStep, perRunOf, whyUntestable } from "../trials/cases.js";
+import { modelOf } from "../trials/pricing.js";
+import { sourceMaker } from "../trials/source.js";
+import { type Command, columns } from "./command.js";
+import { givenBaselines } from "./given-baselines.js";
+
+/** One step of some baselines. `cost` is USD a run, and `share` its part of the run's; `null` is unknown. */
+interface StepSummary {
+  step: string;
+  models: string[];
+  cases: number;
+  tools: string[];
+  writes: boolean;
+  cost: number | null;
+  share: number | null;
+  untestable: { baseline: string; label: string; reason: string }[];
+}
+
+/** Shows what some baselines hold. */
+export const stepsCommand: Command = {
+  summary: "Show each step of some baselines, with its cases, tools and cost",
+  usage: "steps [file | folder | glob]...   Default: fixtures\n",
+  options: {},
+  async run(operands) {
+    const workflows = [...(await givenBaselines(operands))].map(([workflow, own]) => ({
+      workflow,
+      baselines: own.length,
+      steps: summarise(own),
+    }));
+    const blocks = workflows.map(({ workflow, baselines, steps }) =>
+      [plainLine(`${workflow} · ${count(baselines, "baseline")}`), ...stepTable(steps)].join("\n"),
+    );
+    return { text: blocks.join("\n\n"), json: { workflows } };
+  },
+};
+
+function summarise(named: NamedBaseline[]): StepSummary[] {
+  const pricing = { prices: priceList() };
+  const baselines = named.map(({ baseline }) => baseline);
+  const whole = perRunOf(pricing, baselines).cost;
+  return [...callsByStep(named.map(sourceMaker()))].map(([step, own]) => {
+    const calls = own.map(({ call }) => call);
+    const untestable = own.flatMap((one) => {
+      const reason =
+        one.call.outcome === "result"
+          ? whyUntestable(one)
+          : "it failed in the recording, so it has no reference answer.";
+      return reason ? [{ baseline: one.source.name, label: one.call.label, reason }] : [];
+    });
+    const { cost } = perRunOf(pricing, baselines, step);
+    return {
+      step,
+      models: [...new Set(calls.map((call) => modelOf(call) ?? "default"))],
+      cases: calls.length - untestable.length,
+      tools: [...new Set(calls.flatMap(({ tools = [] }) => tools.map(({ name }) => name)))],
+      writes: calls.some((call) => call.wrote || call.wroteInWorktree),
+      cost,
+      share: cost !== null && whole ? cost / whole : null,
+      untestable,
+    };
+  });
+}
+
+function stepTable(steps: StepSummary[]): string[] {
+  const rows = steps.map(({ step, models, cases, tools, writes, cost, share, untestable }) => ({
+    cells: [
+      step,
+      models.join(", "),
+      String(cases),
+      usd(cost),
+      share === null ? "" : percent(share),
+      tools.join(", "),
+    ].map((text) => ({ text })),
+    facts: writes ? ["writes files"] : [],
+    sentences: [...groupBy(untestable, ({ reason }) => reason)].map(
+      ([reason, calls]) => `${count(calls.length, "call")} untestable: ${reason}`,
+    ),
+  }));
+  return table(["step", "model", "cases", "per run", "share", "tools"], rows, {
+    columns: columns(),
+    spill: [["tools"], ["model"]],
+    dim: String,
+  });
+}

@@ -46,7 +46,7 @@ export async function fromRecording(recording: Recording, path: string, options:
     if (!rehearsal.captures.has(row.index)) call.untestable = unreplayable;
     return { ...call, occurrence: occurrenceOf(call.prompt, call.options.schema) };
   });
-  if (recording.sorted && (unreplayable || calls.some((call) => call.untestable))) {
+  if (recording.sorted && (unreplayable || calls.some((call) => call.untestable || call.asked))) {
     throw new Error(
       `${path}: a tool has sorted the recording's keys, and key order is part of its prompts. Use the file as AgentPrism wrote it.`,
     );

@@ -61,7 +61,8 @@ export function createBudget({ usd = 5, calls = 2000 }: Partial<BudgetLimits> = 
     const seen = models.get(model) ?? { dearest: new Map(), underestimated: false, unpriced: false, probes: 0 };
     models.set(model, seen);
     const probe = !seen.dearest.has(step);
-    const expected = Math.max(estimate ?? 0, seen.dearest.get(step) ?? 0);
+    const known = probe && seen.underestimated ? seen.dearest.values() : [seen.dearest.get(step) ?? 0];
+    const expected = Math.max(estimate ?? 0, ...known);
     const counted = seen.unpriced || (estimate === null && seen.dearest.size === 0) ? 1 : 0;
     if (!fits(expected)) throw overUsd(usd, spent.usd, expected, model);
     if (counted && spent.calls + 1 > calls) throw overCalls(calls, model);

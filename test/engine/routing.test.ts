@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readRouting } from "../../src/engine/routing.js";
-import { folderWith, homeWith } from "./folders.js";
+import { folderWith, homeWith } from "../folders.js";
 import { run } from "./scripts.js";
 
 const TIERS = ".agentprism/workflows/model-tiers.json";

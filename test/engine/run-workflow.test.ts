@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { WorkflowError } from "../../src/engine/errors.js";
 import { runDynamicWorkflow } from "../../src/engine/run-workflow.js";
-import { folderWith, homeWith } from "./folders.js";
+import { folderWith, homeWith } from "../folders.js";
 import { run, script, usage } from "./scripts.js";
 
 const never = () => new Promise(() => {});

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import writeFileAtomic from "write-file-atomic";
-import { folderWith } from "./folders.js";
+import { folderWith } from "../folders.js";
 import { run, script } from "./scripts.js";
 
 const exec = { scriptTimeoutMs: 50 };

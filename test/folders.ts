@@ -5,7 +5,7 @@ import { onTestFinished, vi } from "vitest";
 
 /** A folder with `files` in it, for the length of one test. */
 export function folderWith(files = {}) {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "engine tést ")));
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "evals tést ")));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });

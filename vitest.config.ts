@@ -2,10 +2,12 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 import { evalsPlugin } from "./src/plugin.js";
 
+const source = (entry: string): string => fileURLToPath(new URL(`src/${entry}.ts`, import.meta.url));
+
 export default defineConfig({
   plugins: [evalsPlugin()],
   resolve: {
-    alias: [{ find: /^agentprism-evals$/, replacement: fileURLToPath(new URL("src/index.ts", import.meta.url)) }],
+    alias: { "agentprism-evals/core": source("core"), "agentprism-evals": source("index") },
   },
   test: { include: ["test/**/*.test.ts"], exclude: ["test/conformance/**", "test/package/**"], testTimeout: 120_000 },
 });

@@ -3,7 +3,7 @@ import { execFileSync, spawn } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 
 export const REPOSITORY = fileURLToPath(new URL("..", import.meta.url));
 const CONFIG = 'import { evalsPlugin } from "agentprism-evals/plugin";\nexport default { plugins: [evalsPlugin()] };\n';
@@ -23,7 +23,6 @@ export function openSandbox() {
   });
   return {
     dist: join(own, "dist"),
-    core: () => import(pathToFileURL(join(own, "dist/core.js")).href),
     project: (files) => projectIn(fs.mkdtempSync(join(root, "my projéct ")), files),
     remove: () => fs.rmSync(root, { recursive: true, force: true }),
   };
@@ -48,7 +47,7 @@ function projectIn(root, files = {}) {
     );
     child.stderr.on("data", (text) => Object.assign(printed, { output: printed.output + text }));
     const ended = new Promise((resolve) => child.on("close", (code) => resolve({ code, ...printed })));
-    return { ended, printed, signal: (name) => process.kill(-child.pid, name) };
+    return { pid: child.pid, ended, printed, signal: (name) => process.kill(-child.pid, name) };
   };
   /** The calls that simulated runners have noted. */
   const calls = () =>

@@ -11,13 +11,13 @@ import * as say from "./wording.js";
 const MARKER = "<!-- agentprism-evals -->";
 /** GitHub takes 65,536 characters. Bytes are never fewer, and the rest is room for the heading and a link. */
 const MOST_BYTES = 64_000;
-const RANK = { headline: 0, table: 1, smallPrint: 2, explanation: 3, failure: 4 };
+const RANK = { problem: 0, headline: 1, table: 2, smallPrint: 3, explanation: 4, failure: 5 };
 const FAILURES_SHOWN = 10;
 const DIFFERENCES_SHOWN = 5;
 
 /** The report as a pull-request comment: each suite's plan, then its table, then its failures folded away. */
 export function renderMarkdown(report: Report): string {
-  const problems = bullets(RANK.headline, report.problems.map(prose), "### Problems\n\n");
+  const problems = bullets(RANK.problem, report.problems.map(prose), "### Problems\n\n");
   const { text, leftOut } = fit(
     [...report.suites.map(suitePart), ...report.agentSuites.map(agentPart), problems],
     MOST_BYTES,

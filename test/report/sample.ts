@@ -231,7 +231,7 @@ export function agentSuiteOf() {
       ),
     ),
   );
-  return foldAgentSuite({ name: "arithmetic", file: "evals/arithmetic.eval.ts", trials });
+  return foldAgentSuite({ name: "arithmetic", file: "evals/arithmetic.eval.ts", gated: false, trials });
 }
 
 export const reportOf = (changes = {}) => ({
@@ -295,7 +295,7 @@ export function reportSaying(text) {
   return reportOf({
     problems: [text],
     suites: [suite, { ...suite, dryRun: true, workflow: null }],
-    agentSuites: [foldAgentSuite({ name: text, file: text, trials: [trial] })],
+    agentSuites: [foldAgentSuite({ name: text, file: text, gated: true, trials: [trial] })],
   });
 }
 

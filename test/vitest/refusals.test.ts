@@ -1,3 +1,4 @@
+import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { evalFile, HEAD, triageProject } from "./triage-project.js";
 
@@ -118,7 +119,6 @@ test("a secret in an answer reaches no file", async () => {
   const { output } = await project.vitest(["run", "evals/", "--reporter=json", "--outputFile=out.json"], {
     MY_API_KEY: secret,
   });
-  const { globSync } = await import("tinyglobby");
   const texts = [output, ...globSync("**", { cwd: project.root, dot: true }).map(project.read)];
   expect([texts.filter((text) => text.includes(secret)).length, texts.join().includes("It is [redacted:")]).toEqual([
     0,

@@ -1,0 +1,12 @@
+import { modelRouter, openaiRunner } from "agentprism-evals/core";
+
+/** The models of serve-models.sh. Every answer is stored, so the server is needed only to record them again. */
+export const local = {
+  runner: modelRouter({ local: openaiRunner({ baseURL: "http://127.0.0.1:8080/v1", maxTokens: 200 }) }),
+  // Example figures in USD per million tokens, in step with the models' sizes.
+  prices: {
+    "local/granite-3.3-2b-instruct": { input: 2.5, output: 10 },
+    "local/smollm2-1.7b-instruct": { input: 1.7, output: 6.8 },
+    "local/smollm2-360m-instruct": { input: 0.36, output: 1.44 },
+  },
+};

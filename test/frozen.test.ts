@@ -1,0 +1,30 @@
+import { cpSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { loadBaseline } from "../src/core.js";
+import { readReport } from "../src/report/files.js";
+import { renderTerminal } from "../src/report/terminal.js";
+import { triageProject, verdicts } from "./vitest/triage-project.js";
+
+const frozen = (name) => fileURLToPath(new URL(`frozen/${name}`, import.meta.url));
+const parsed = (name) => JSON.parse(readFileSync(frozen(name), "utf8"));
+
+test("a format-1 baseline opens whole", async () => {
+  expect(await loadBaseline(frozen("triage/ticket-1.json"))).toEqual(parsed("triage/ticket-1.json"));
+});
+
+test("a format-1 report opens whole, and renders", async () => {
+  const report = await readReport(frozen("report.json"));
+  expect(report).toEqual(parsed("report.json"));
+  expect(renderTerminal(report, { columns: 80, color: false })).toContain("amount: 10 → 1");
+});
+
+test("format-1 answers of candidates, judge and control are all found again", async () => {
+  const project = await triageProject('candidates: ["sim/wordy", "sim/sloppy"], judge: "sim/judge", trials: 4', {
+    baselines: 0,
+  });
+  cpSync(frozen(""), project.path("fixtures"), { recursive: true });
+  const { code, suite } = await project.vitest(undefined, { VITEST_EVALS_REPLAY_MODE: "strict" });
+  const [then] = parsed("report.json").suites;
+  expect([code, verdicts(suite), suite.spend.reused]).toEqual([0, verdicts(then), then.spend.calls]);
+});

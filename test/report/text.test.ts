@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import { marked } from "marked";
+import stringWidth from "string-width";
+import { expect, test } from "vitest";
+import { readReport, writeReport } from "../../src/report/files.js";
+import { renderMarkdown } from "../../src/report/markdown.js";
+import { renderTerminal } from "../../src/report/terminal.js";
+import { folderWith } from "../folders.js";
+import { agentSuiteOf, costOf, HOSTILE, oneFinding, reportOf, reportSaying, suiteOf } from "./sample.js";
+
+const plain = (report, columns = 80) => renderTerminal(report, { columns, color: false });
+const full = reportOf({ agentSuites: [agentSuiteOf()] });
+
+test.each([40, 80, 120])("no line is wider than %i columns, in any script", (columns) => {
+  for (const report of [full, reportSaying("請求書の再発行".repeat(30))]) {
+    expect(
+      Math.max(
+        ...plain(report, columns)
+          .split("\n")
+          .map((line) => stringWidth(line)),
+      ),
+    ).toBeLessThanOrEqual(columns);
+  }
+});
+
+test("a model's text cannot act in a terminal or a CI log", () => {
+  const text = plain(reportSaying(HOSTILE));
+  expect(text).toContain("@octocat");
+  expect(text).not.toMatch(/[^\P{Cc}\n]|\p{Bidi_Control}|^\s*::|##\[/mu);
+});
+
+test("an unknown cost is neither zero nor a saving, and a stopped run has no rate", () => {
+  expect(plain(oneFinding({ cost: costOf(0.031, null) }))).toMatch(/\$0\.031 → unknown\n/);
+  expect(plain(oneFinding({ stopped: true }))).not.toContain("100/100");
+});
+
+test("Markdown gives the plan, then the table, then the failures folded away", () => {
+  const text = renderMarkdown(full);
+  const places = ["Move ", "| step", "<details>"].map((mark) => text.indexOf(mark));
+  expect(places).toEqual(places.filter((at) => at >= 0).sort((a, b) => a - b));
+});
+
+test("a model's text makes no element, link or mention in Markdown", () => {
+  const tags = (text) =>
+    marked.parse(renderMarkdown(reportSaying(text))).replace(/<code[^>]*>([^<]|<wbr>)*<\/code>/g, "");
+  const kinds = (html) => new Set(html.match(/<\/?\w+/g));
+  expect(kinds(tags(HOSTILE))).toEqual(kinds(tags("harmless")));
+  expect(tags(HOSTILE).match(/<td/g)).toEqual(tags("harmless").match(/<td/g));
+  expect(tags(HOSTILE)).not.toMatch(/@octocat|#12|:tada:/);
+});
+
+test("Markdown fits in a GitHub comment at any size, and keeps its problems", () => {
+  const text = renderMarkdown(reportOf({ problems: ["the one problem"], suites: Array(500).fill(suiteOf()) }));
+  expect(Buffer.byteLength(text)).toBeLessThan(65_536);
+  expect(text).toContain("the one problem");
+  expect(text.match(/<details>/g)?.length).toBe(text.match(/<\/details>/g)?.length);
+});
+
+test("a saved report is read back whole, and a newer one says to upgrade", async () => {
+  const folder = folderWith({ "newer.json": '{ "format": 2 }' });
+  writeReport(folder, full);
+  expect(await readReport(join(folder, "report.json"))).toEqual(JSON.parse(JSON.stringify(full)));
+  await expect(readReport(join(folder, "newer.json"))).rejects.toThrow("Upgrade");
+});

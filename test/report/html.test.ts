@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { chromium } from "playwright-core";
+import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { renderHtml } from "../../src/report/html/page.js";
 import { agentSuiteOf, HOSTILE, largeReport, reportOf, reportSaying } from "./sample.js";
@@ -7,7 +7,7 @@ import { agentSuiteOf, HOSTILE, largeReport, reportOf, reportSaying } from "./sa
 const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
 
 describe.skipIf(!process.env.CHROMIUM && !existsSync(executablePath))("in Chromium (set CHROMIUM to its path)", () => {
-  let browser;
+  let browser: Browser;
   beforeAll(async () => {
     browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
   }, 120_000);

@@ -1,21 +1,29 @@
+import { resolve } from "node:path";
 import { mapStrings } from "../engine/json.js";
 
 /** Stands for a run's working folder in baselines, stored answers and reports. */
 export const FOLDER = "<workflow-folder>";
 
 /** `value` with the path `folder` turned into the placeholder, except where it is only part of another path. */
-export function toPortable<T>(value: T, folder: string): T {
+export function toPortable<T>(value: T, folder: string, placeholder = FOLDER): T {
   if (folder.length < 2) return value;
   let pattern: RegExp | undefined;
   return mapStrings(value, (text) => {
     if (!text.includes(folder)) return text;
     const literal = folder.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
     pattern ??= new RegExp(`(?<=^|[^\\p{L}\\p{N}_.-]|\\\\[nrt])${literal}(?![\\p{L}\\p{N}_-]|\\.[\\p{L}\\p{N}])`, "gu");
-    return text.replace(pattern, FOLDER);
+    return text.replace(pattern, () => placeholder);
   });
 }
 
 /** `value` with the placeholder turned into the path `folder`. */
 export function toLocal<T>(value: T, folder: string): T {
   return mapStrings(value, (text) => text.replaceAll(FOLDER, () => folder));
+}
+
+/** Like `toPortable`, for a folder that is `below` its repository's top level. Other paths there go through it too. */
+export function toPortableInRepository<T>(value: T, folder: string, below: string | undefined): T {
+  if (!below) return toPortable(value, folder);
+  const up = below.replace(/[^\\/]+/g, "..");
+  return toPortable(toPortable(value, folder), resolve(folder, up), `${FOLDER}/${up}`);
 }

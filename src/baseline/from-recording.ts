@@ -4,7 +4,7 @@ import { canonicalJson, sha256 } from "../engine/json.js";
 import { embeddedEngine } from "../engine/run-workflow.js";
 import { parseScript } from "../engine/script.js";
 import type { Baseline, BaselineCall } from "./baseline.js";
-import { toPortable } from "./folder.js";
+import { toPortable, toPortableInRepository } from "./folder.js";
 import { agentsUsed } from "./frozen-routing.js";
 import { folderInRepository } from "./git-state.js";
 import type { RecordedCall, Recording } from "./recording.js";
@@ -61,7 +61,9 @@ export async function fromRecording(recording: Recording, path: string, options:
   const identity = { format: 1, workflow: recording.workflowName, id: recording.runId };
   const limits = { concurrency, agentRetries, maxAgents };
   const baseline = { ...identity, script, args, result, git, routing, limits, unreplayable, calls };
-  return nameSteps<Baseline>([toPortable(JSON.parse(JSON.stringify(baseline)), cwd)])[0] as Baseline;
+  return nameSteps<Baseline>([
+    toPortableInRepository(JSON.parse(JSON.stringify(baseline)), cwd, git?.folder),
+  ])[0] as Baseline;
 }
 
 /** No recording stores its tier map, but each call names the model that its tier gave. */

@@ -4,11 +4,17 @@ import { parseBaseline } from "./baseline-file.js";
 import { fromRecording, type RehearsalOptions } from "./from-recording.js";
 import { readJsonFile } from "./json-file.js";
 import { parseRecording } from "./recording.js";
+import { redactBaseline } from "./save-baseline.js";
 
-/** Reads a baseline file, or rehearses an AgentPrism recording into one. Calls no model; `options` serve rehearsal. */
-export async function loadBaseline(path: string, options: RehearsalOptions = {}): Promise<Baseline> {
+/** Reads a baseline file, or rehearses an AgentPrism recording into one without secrets. It calls no model. */
+export async function loadBaseline(
+  path: string,
+  options: RehearsalOptions & { onRedact?(mark: string): void } = {},
+): Promise<Baseline> {
   const file = await readJsonFile(path);
-  if (isRecord(file) && "runId" in file) return fromRecording(parseRecording(file, path), path, options);
+  if (isRecord(file) && "runId" in file) {
+    return redactBaseline(await fromRecording(parseRecording(file, path), path, options), options.onRedact);
+  }
   if (isRecord(file) && "format" in file) return parseBaseline(file, path);
   throw new Error(
     `${path}: neither a baseline nor an AgentPrism recording. Give a file that saveBaseline wrote, or a run's .json file.`,

@@ -4,7 +4,7 @@ import { type AgentRunner, profileOf } from "../engine/runner.js";
 import { parseScript } from "../engine/script.js";
 import type { Baseline } from "./baseline.js";
 import { type CaptureOptions, captureRun } from "./capture-run.js";
-import { toPortable } from "./folder.js";
+import { toPortableInRepository } from "./folder.js";
 import { agentsUsed, tiersUsed } from "./frozen-routing.js";
 import { changesSoFar, gitState } from "./git-state.js";
 import { nameSteps } from "./steps.js";
@@ -38,12 +38,12 @@ export async function recordBaseline(script: string, options: CaptureOptions): P
       agents: agentsUsed([script, workflows, args], options.agents, cwd),
     },
     limits: { concurrency, agentRetries, maxAgents },
-    calls: calls.map(({ modelFallback: _, ...call }) => ({
+    calls: calls.map(({ modelFallback: _fallback, leftChanges: _changes, ...call }) => ({
       ...call,
       retries: Math.max((call.attempts ?? 1) - 1, agentRetries ?? 0) || undefined,
     })),
   };
-  const portable: typeof content = toPortable(JSON.parse(JSON.stringify(content)), cwd);
+  const portable: typeof content = toPortableInRepository(JSON.parse(JSON.stringify(content)), cwd, git?.folder);
   const id = sha256(canonicalJson([portable.script, portable.args, portable.calls.map((call) => call.result)]));
   return nameSteps<Baseline>([{ format: 1, workflow, id: id.slice(0, 16), ...portable }])[0] as Baseline;
 }

@@ -13,6 +13,8 @@ import { changedFiles, toolUses } from "./tool-use.js";
 export interface RunCall extends BaselineCall {
   /** The spec that was asked for, if the backend answered with another model. */
   modelFallback?: string;
+  /** Whether its workspace shows that it changed files. */
+  leftChanges?: boolean;
 }
 
 const UNFINISHED = { code: "WORKFLOW_ABORTED", message: "The run ended before this call did.", recoverable: true };
@@ -38,6 +40,7 @@ export function addAttempt(call: RunCall, attempt: CallAttempt, folder: string):
     backend: attempt.backend,
     modelResolved: attempt.modelResolved,
     modelFallback: attempt.modelFallback,
+    leftChanges: call.leftChanges || Boolean(attempt.diff) || undefined,
     tools,
     wrote: call.wrote || changedFiles(tools, attempt.diff) || undefined,
   };

@@ -11,13 +11,9 @@ const LOST_CREDENTIAL =
   "its MCP server or backend needs a credential, which was redacted. " +
   "Let the server read the credential from its own environment, and record again.";
 
-/** Writes a baseline file atomically, with secrets redacted. `onRedact` hears the mark of each one that it replaces. */
-export async function saveBaseline(
-  path: string,
-  baseline: Baseline,
-  { onRedact }: { onRedact?(mark: string): void } = {},
-): Promise<void> {
-  const text = formatBaseline(redactBaseline(baseline, onRedact));
+/** Writes a baseline file atomically, with secrets redacted.  */
+export async function saveBaseline(path: string, baseline: Baseline): Promise<void> {
+  const text = formatBaseline(redactBaseline(baseline));
   try {
     await mkdir(dirname(path), { recursive: true });
     await writeFileAtomic(path, text);

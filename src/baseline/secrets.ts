@@ -27,11 +27,28 @@ export function redactor(known: string[] = [], onRedact?: (mark: string) => void
   );
   const literals = [...known.filter(Boolean), ...fromEnvironment].sort((a, b) => b.length - a.length);
   const mark = (secret: string): string => {
-    const text = `[redacted:${sha256(secret).slice(0, 8)}]`;
+    const text = markOf(secret);
     onRedact?.(text);
     return text;
   };
   const clean = (text: string): string =>
     literals.reduce((rest, secret) => rest.replaceAll(secret, mark), text).replace(SECRET_SHAPES, mark);
   return (value) => mapStrings(value, clean);
+}
+
+/** `reference` with the secrets redacted that were redacted in `answer`, so that the two still compare. */
+export function redactedLike<T>(reference: T, answer: unknown): T {
+  const text = JSON.stringify(answer) ?? "";
+  if (!text.includes("[redacted:")) return reference;
+  // The variable that made a word a secret may be unset by now.
+  const words: string[] = [];
+  mapStrings(reference, (whole) => {
+    words.push(whole, ...whole.split(/\s+/), ...(whole.match(/\w[\w+/-]+\w/g) ?? []));
+    return whole;
+  });
+  return redactor(words.filter((word) => text.includes(markOf(word))))(reference);
+}
+
+function markOf(secret: string): string {
+  return `[redacted:${sha256(secret).slice(0, 8)}]`;
 }

@@ -114,10 +114,10 @@ async function importRun(
   from: string,
   { out, project, force }: { out: string; project: string; force: boolean },
 ): Promise<Imported> {
-  const baseline = await loadBaseline(from, { project });
   const marks = new Set<string>();
-  const clean = redactBaseline(baseline, (mark) => marks.add(mark));
-  const file = join(out, fileName(baseline.workflow), `${fileName(baseline.id)}.json`);
+  const onRedact = (mark: string): void => void marks.add(mark);
+  const clean = redactBaseline(await loadBaseline(from, { project, onRedact }), onRedact);
+  const file = join(out, fileName(clean.workflow), `${fileName(clean.id)}.json`);
   const exists = existsSync(file);
   const saved = exists && (await readJsonFile(file).catch(() => undefined));
   const unchanged = JSON.stringify(saved) === JSON.stringify(JSON.parse(formatBaseline(clean)));

@@ -14,7 +14,13 @@ export function failureLines(results: TrialResult[], cases: Case[]): string[] {
     .flatMap(({ case: id, differences, reason = "failed" }) =>
       differences.length > 0
         ? differences.map((one) => ({ id, kind: `field ${one.field}`, text: () => describeDifference(one) }))
-        : [{ id, kind: reason.replace(/\s*[:(].*/s, ""), text: () => shorten(reason.replace(/\.$/, ""), LONGEST_REASON) }],
+        : [
+            {
+              id,
+              kind: reason.replace(/\s*[:(].*/s, ""),
+              text: () => shorten(reason.replace(/\.$/, ""), LONGEST_REASON),
+            },
+          ],
     );
   const kinds = largestFirst(faults, (fault) => fault.kind);
   const lines = kinds.slice(0, MOST_SHOWN).map((kind) => {

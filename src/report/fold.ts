@@ -65,11 +65,19 @@ function workflowReports(study: Study, margin: number): WorkflowReport[] {
   return arms.map((arm) => {
     const liveSteps = new Set(inOrder(study, study.results.get(arm.name) ?? []).flatMap((one) => one.liveSteps ?? []));
     const { swaps, script } = subject;
+    const found = finding(study, arm, margin);
+    const untried = Object.keys(swaps).find((step) => (step === "*" ? liveSteps.size === 0 : !liveSteps.has(step)));
+    if (untried !== undefined && found.verdict === "comparable") {
+      found.verdict = "inconclusive";
+      found.explanation = [
+        `no rerun reached ${untried}, so its model was never tried: record a run that does, or leave it out`,
+      ];
+    }
     return {
       swaps,
       script,
       liveSteps: [...liveSteps],
-      ...finding(study, arm, margin),
+      ...found,
       cases,
       controls: controls(study),
     };

@@ -14,7 +14,8 @@ export function suiteProblems({ suite, complete }: FoldedSuite): string[] {
   const findings = labelled(suite);
   const problems = errorLines(suite);
   if (!complete) problems.push("trials are missing, so its verdicts are open. Run it whole, with no filter.");
-  else if (findings.every(([, { trials }]) => ran(trials) === 0)) problems.push(nothingMeasured(suite));
+  else if (problems.length === 0 && findings.every(([, { trials }]) => trials.pass + trials.fail === 0))
+    problems.push(nothingMeasured(suite));
   else if (suite.gate.on) problems.push(...findings.flatMap(([label, finding]) => gateFailure(label, finding) ?? []));
   return problems.map((problem) => `${suite.name}: ${problem}`);
 }

@@ -7,7 +7,7 @@ import type { Role } from "./receipt.js";
 export interface AnswerScope {
   role: Role;
   /** Tells apart equal requests that must not share an answer: two baselines', or a judge's rounds. */
-  sample: string;
+  sample: string | ((prompt: string) => string);
   trial: number;
   /** The baseline's. */
   commit?: string;
@@ -29,8 +29,10 @@ export function answerKey(
   options: RunOptions,
   { scope, runner, folder, files }: Circumstances,
 ): string {
-  const request = requestKey(portableRequest(prompt, options, folder));
-  const { role, sample, trial, commit } = scope;
+  const portable = portableRequest(prompt, options, folder);
+  const request = requestKey(portable);
+  const { role, trial, commit } = scope;
+  const sample = typeof scope.sample === "string" ? scope.sample : scope.sample(portable.prompt);
   const occurrence = options.occurrence ?? 0;
   return sha256(canonicalJson({ request, role, sample, trial, commit, occurrence, runner, files })).slice(0, 32);
 }

@@ -132,7 +132,8 @@ function repositoryOf({ repository = "." }: WorkspaceSource): string {
   return resolve(repository);
 }
 
-function checkoutFor(source: WorkspaceSource): Promise<string> {
+/** The top level of the user's checkout. */
+export function checkoutFor(source: WorkspaceSource): Promise<string> {
   const repository = repositoryOf(source);
   const checkout = checkouts.get(repository) ?? checkoutOf(repository);
   checkouts.set(repository, checkout);

@@ -1,8 +1,8 @@
 import { mkdir } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { FOLDER, toLocal, toPortable } from "../baseline/folder.js";
+import { FOLDER, toLocal, toPortable, toPortableInRepository } from "../baseline/folder.js";
 import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../engine/errors.js";
 import { isRecord, sha256 } from "../engine/json.js";
 import { type AgentRunner, profileOf, type RunOptions } from "../engine/runner.js";
@@ -10,7 +10,7 @@ import { redactPatch } from "./patch-secrets.js";
 import { isWithin } from "./repository.js";
 import { scratchPath } from "./scratch.js";
 import { makeFiles, type WorkspaceFiles } from "./workspace-files.js";
-import { commitToCopy, hookOf, type WorkspaceSource } from "./workspace-source.js";
+import { checkoutFor, commitToCopy, hookOf, type WorkspaceSource } from "./workspace-source.js";
 
 /** The files of one trial. Nothing is on disk until a runner with tools is called, or they are inspected. */
 export interface Workspace {
@@ -68,8 +68,11 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
   async function runInside(runner: AgentRunner, prompt: string, options: RunOptions): Promise<unknown> {
     options.signal?.throwIfAborted();
     const { top, folder } = await withFiles((files) => files);
-    const inward = <T>(value: T): T => toLocal(toPortable(value, path), folder);
-    const outward = <T>(value: T): T => toLocal(toPortable(value, folder), path);
+    const checkout = await checkoutFor(source);
+    // An agent would follow a path into the checkout, from wherever in a request it came.
+    const rerouted = <T>(value: T): T => (isWithin(top, checkout) ? value : toPortable(value, checkout, top));
+    const inward = <T>(value: T): T => toLocal(rerouted(toPortable(value, path)), folder);
+    const outward = <T>(value: T): T => toLocal(toPortableInRepository(value, folder, relative(top, folder)), path);
     const { signal, ...request } = options;
     const cwd = resolve(folder, inward(options.cwd ?? FOLDER));
     if (!isWithin(cwd, top)) {

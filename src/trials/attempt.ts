@@ -48,7 +48,7 @@ type Answered = Pick<Attempt, "answer" | "failure" | "calls" | "report">;
 /** Does a trial's work in a fresh workspace, buying only what is not stored. It never rejects. */
 export async function attemptTrial(lab: Lab, assignment: Assignment, signal?: AbortSignal): Promise<Attempt> {
   const { source, role, trial } = assignment;
-  const { baseline, sample } = source;
+  const { baseline, sampleOf: sample } = source;
   const call = "call" in assignment ? assignment.call : undefined;
   const workspace = openWorkspace({ baseline, call, option: lab.workspace, repository: lab.root });
   const receipts: Receipt[] = [];

@@ -49,7 +49,7 @@ export function whyUntestable(
 /** At most `size` items, spread over the baselines. The sample is the same on every run, and keeps their order. */
 export function stableSample<T extends { source: Source; call?: BaselineCall }>(items: T[], size: number): T[] {
   if (items.length <= size) return items;
-  const drawn = items.map((item) => ({ item, lot: sha256(`${item.source.sample} ${item.call?.index}`) }));
+  const drawn = items.map((item) => ({ item, lot: sha256(`${item.source.name} ${item.call?.index}`) }));
   drawn.sort((a, b) => (a.lot < b.lot ? -1 : 1));
   const dealt = [...groupBy(drawn, ({ item }) => item.source).values()].flatMap((own) =>
     own.map(({ item }, round) => ({ item, round })),

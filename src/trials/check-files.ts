@@ -27,7 +27,9 @@ export async function checkFiles(
           wrote && !report.calls.some((row) => row.recordedIndex === index && row.mode === "served"),
       );
   if (!diff && !standsInForWriter) return undefined;
-  if (isReadOnly(call?.options.mode) && !standsInForWriter)
+  const onlyRead = (step: string): boolean =>
+    (call ? [call] : baseline.calls).some((one) => one.step === step && isReadOnly(one.options.mode) && !one.wrote);
+  if (attempt.calls.some(({ step, leftChanges }) => leftChanges && onlyRead(step)))
     return { diff, outcome: "fail", reason: "changed files in a read-only step" };
   const { check } = lab;
   if (!check) return { diff, outcome: "unscored", reason: "the step writes files, which its summary cannot vouch for" };

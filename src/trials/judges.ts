@@ -1,6 +1,6 @@
 import { untilAborted } from "../engine/observe-call.js";
 import type { AgentRunner } from "../engine/runner.js";
-import type { AnswerScope } from "../runners/answer-key.js";
+
 import { openAnswers } from "../runners/answer-store.js";
 import type { Receipt } from "../runners/receipt.js";
 import { trialRunner } from "../runners/trial-runner.js";
@@ -21,7 +21,7 @@ export interface JudgeModel {
 
 /** On whose account a judge is asked. */
 export interface Hearing {
-  scope: Omit<AnswerScope, "role">;
+  scope: { sample: string; trial: number };
   occurrence?: number;
   onReceipt?(receipt: Receipt): void;
   signal?: AbortSignal;

@@ -43,7 +43,7 @@ export interface SuiteOptions<Judge> extends LabOptions {
   script?: string;
   /** Fail on any verdict but `comparable`. Default: on, unless several candidates are surveyed. */
   gate?: boolean;
-  /** Estimate, and call nothing. Default: whether `AGENTPRISM_EVALS_DRY_RUN` is set. */
+  /** Estimate, and call nothing. `AGENTPRISM_EVALS_DRY_RUN=1` does so for every suite. */
   dryRun?: boolean;
 }
 

@@ -1,3 +1,5 @@
+import { credentialsIn } from "../baseline/credentials.js";
+import { redactedLike, redactor } from "../baseline/secrets.js";
 import { errorCode, errorMessage } from "../engine/errors.js";
 import type { Json, JsonSchema } from "../engine/json.js";
 import type { Receipt } from "../runners/receipt.js";
@@ -24,6 +26,10 @@ export interface Marking {
 /** A score, with an error's code and what the judge cost. */
 export type Marked = Score & { code?: string; receipts: Receipt[] };
 
+/** Why a rerun of a workflow that returns nothing proves nothing. */
+export const NO_OUTCOME =
+  "the workflow returns nothing to compare. Have its script return its outcome, and record it again.";
+
 /** What an answer to some work is held against. */
 export function referenceOf(work: Work): { task: string; reference: Json; schema?: JsonSchema } {
   if ("call" in work) {
@@ -36,7 +42,7 @@ export function referenceOf(work: Work): { task: string; reference: Json; schema
   }
   const { workflow, args, result } = work.source.baseline;
   return {
-    task: `Give the result of the workflow "${workflow}" for this input: ${JSON.stringify(args ?? {})}`,
+    task: `Give the result of the workflow "${workflow}" for this input: ${JSON.stringify(redactor(credentialsIn(args))(args ?? {}))}`,
     reference: result,
   };
 }
@@ -86,18 +92,23 @@ export function measure(
 
 async function scoreWith(
   lab: Lab,
-  { assignment, answer, failure, files }: Attempt,
+  attempt: Attempt,
   { fields, schema, judge, rubric, drift }: Marking,
   hearing: { signal?: AbortSignal; onReceipt(receipt: Receipt): void },
 ): Promise<Score & { code?: string }> {
+  const { assignment, answer, failure, files } = attempt;
   if (failure) return { ...bare(failure.outcome === "fault" ? "fail" : "error", failure.message), code: failure.code };
   if (files?.outcome === "fail" || files?.outcome === "error") return bare(files.outcome, files.reason);
   const { source, trial } = assignment;
-  const held = { ...referenceOf(assignment), ...(schema && { schema }) };
-  const occurrence = "call" in assignment ? assignment.call.occurrence : 0;
+  const recorded = referenceOf(assignment);
+  const held = { ...recorded, reference: redactedLike(recorded.reference, answer), ...(schema && { schema }) };
+  const call = "call" in assignment ? assignment.call : undefined;
+  if (!call && !files && held.reference === null && answer === null && liveCalls(attempt).length > 0)
+    return bare("unscored", NO_OUTCOME);
+  const scope = { sample: call ? source.sampleOf(call.prompt) : source.sample, trial };
   // No verdict on the summary could make unchecked files pass, so none is bought.
   const asked = files?.outcome === "unscored" ? undefined : judge;
-  const ask = asked && askJudge(lab, asked, { ...hearing, occurrence, scope: { sample: source.sample, trial } });
+  const ask = asked && askJudge(lab, asked, { ...hearing, occurrence: call?.occurrence, scope });
   const score = await scoreAnswer({ ...held, answer, fields, judge: ask && { model: asked.model, rubric, ask } });
   const note = drift && !lab.quoting ? await driftNote(drift, held.reference, answer) : undefined;
   const unchecked = files?.outcome === "unscored" &&

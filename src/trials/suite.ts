@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
 import pLimit from "p-limit";
 import { findBaselines } from "../baseline/find-baselines.js";
+import { toPortableInRepository } from "../baseline/folder.js";
+import { folderInRepository } from "../baseline/git-state.js";
 import { readTextFile } from "../baseline/json-file.js";
 import { errorMessage } from "../engine/errors.js";
 import { parseScript } from "../engine/script.js";
@@ -55,6 +57,12 @@ export async function planSuite(
     return candidates.length > 0 ? [stepExperiment(setup, step, calls)] : [];
   });
   const change = await namedChange(options, run.root, steps);
+  if (change?.script && candidates.length > 0) {
+    entries.push({
+      kind: "note",
+      text: "The steps' verdicts are on the recorded prompts. To try a model on the new script, set plan.",
+    });
+  }
   if (change) experiments.push(await workflowExperiment(setup, change, (entry) => entries.push(entry)));
   entries.push(...experiments.map(({ design }) => ({ kind: "design" as const, design })));
   const header = {
@@ -62,13 +70,18 @@ export async function planSuite(
     baselines: sources.length,
     margin,
     gate: gateOf(options),
-    dryRun: options.dryRun ?? !["", "0", "false"].includes(process.env.AGENTPRISM_EVALS_DRY_RUN ?? ""),
+    dryRun: options.dryRun === true || isDryRun(),
     runCost: perRunOf(
       lab,
       sources.map(({ baseline }) => baseline),
     ).cost,
   };
   return { header, setup, experiments, entries, confirms: !change && options.confirm !== false };
+}
+
+/** Whether the environment asks for a run that calls no model. */
+export function isDryRun(): boolean {
+  return !["", "0", "false"].includes(process.env.AGENTPRISM_EVALS_DRY_RUN ?? "");
 }
 
 function gateOf({ gate, script, plan, candidates = [] }: Setup["options"]): SuiteHeader["gate"] {
@@ -79,17 +92,19 @@ function gateOf({ gate, script, plan, candidates = [] }: Setup["options"]): Suit
 }
 
 async function namedChange(
-  { plan, script: path }: Setup["options"],
+  { plan, script: path, steps: chosen = ["*"] }: Setup["options"],
   root: string,
   steps: Map<string, unknown>,
 ): Promise<Change | undefined> {
   if (!plan && !path) return undefined;
-  const swaps = Object.entries(typeof plan === "string" ? { "*": plan } : (plan ?? {})).map(([step, option]) => {
-    if (step !== "*" && !steps.has(step) && !path) throw unknownStep("plan", step, steps);
+  const text =
+    path && toPortableInRepository(await readTextFile(resolve(root, path)), root, await folderInRepository(root));
+  const named = typeof plan === "string" ? chosen.map((step) => [step, plan] as const) : Object.entries(plan ?? {});
+  const swaps = named.map(([step, option]) => {
+    if (step !== "*" && !steps.has(step) && !text?.includes(step)) throw unknownStep("plan", step, steps);
     return { step, name: candidateName(candidateOf(option)), candidate: candidateOf(option) };
   });
-  if (!path) return { swaps };
-  const text = await readTextFile(resolve(root, path));
+  if (!path || text === undefined) return { swaps };
   try {
     parseScript(text);
   } catch (cause) {

@@ -10,6 +10,7 @@ import { type Experiment, fieldsOf, type Setup } from "./experiment.js";
 import { judgeFor } from "./judges.js";
 import type { Log } from "./log.js";
 import { crossesHarness } from "./pricing.js";
+import { NO_OUTCOME } from "./score-attempt.js";
 import type { Source } from "./source.js";
 import { defaultTrials } from "./waves.js";
 
@@ -24,7 +25,9 @@ export async function workflowExperiment(setup: Setup, { swaps, script }: Change
   const { lab, options } = setup;
   const live: Target[] = swaps.map(({ step, candidate }) => ({ step, ...candidate }));
   const workOn = (source: Source) => ({ source, live, script: script?.text });
-  const { touched, newModels } = await survey(setup, workOn, log);
+  const { whole, changed, newModels } = await survey(setup, workOn, log);
+  // A script that changes nothing holds on every baseline. A swap that changes nothing was never tried.
+  const touched = changed.length > 0 || swaps.length > 0 ? changed : whole;
   const sample = stableSample(touched.map(workOn), setup.casesPerStep);
   if (sample.length < touched.length)
     log({ kind: "note", text: `Whole workflow: tried on ${sample.length} of ${touched.length} baselines.` });
@@ -34,12 +37,11 @@ export async function workflowExperiment(setup: Setup, { swaps, script }: Change
   const fields = fieldsOf(setup, "$result");
   const judged = setup.judges.length > 0 && cases.some(({ reference }) => hasFreeText(reference, { fields }));
   const candidates = [...live.flatMap(({ model }) => model ?? []), ...newModels];
-  const blocked =
-    cases.length > 0 ? undefined : `no baseline can be rerun whole: ${setup.sources[0]?.baseline.unreplayable}`;
+  const blocked = obstacleTo(setup, touched, changed.length > 0);
   const arm = {
     name: "workflow",
     judge: (judged && judgeFor(setup.judges, candidates, options.families)?.model) || null,
-    planned: cases.length * trialsPerCase,
+    planned: blocked ? 0 : cases.length * trialsPerCase,
     crossHarness: touched.some(({ baseline }) =>
       baseline.calls.some((call) =>
         crossesHarness(call, targetFor(live, call)?.model ?? reachable(call.options.model, lab.models)),
@@ -69,7 +71,7 @@ async function survey(
   { lab, sources }: Setup,
   workOn: (source: Source) => Parameters<typeof rerunOf>[1],
   log: Log,
-): Promise<{ touched: Source[]; newModels: string[] }> {
+): Promise<{ whole: Source[]; changed: Source[]; newModels: string[] }> {
   const whole: Source[] = [];
   const touched: Source[] = [];
   const newModels = new Set<string>();
@@ -98,5 +100,17 @@ async function survey(
       text: `Whole workflow: the change touches ${touched.length} of ${whole.length} baselines. Its verdict and cost are of those.`,
     });
   }
-  return { touched: touched.length > 0 ? touched : whole, newModels: [...newModels] };
+  return { whole, changed: touched, newModels: [...newModels] };
+}
+
+function obstacleTo({ lab, sources }: Setup, touched: Source[], changes: boolean): string | undefined {
+  if (touched.length === 0) {
+    const unreplayable = sources.find(({ baseline }) => baseline.unreplayable)?.baseline.unreplayable;
+    return unreplayable
+      ? `no baseline that it touches can be rerun whole: ${unreplayable}`
+      : "no baseline reaches its steps. Record a run that does.";
+  }
+  const showsOutcome = ({ baseline }: Source): boolean =>
+    baseline.result !== null || (lab.check !== undefined && baseline.calls.some(({ wrote }) => wrote));
+  return changes && !touched.some(showsOutcome) ? NO_OUTCOME : undefined;
 }

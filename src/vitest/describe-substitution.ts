@@ -10,6 +10,7 @@ import { type PlannedSuite, planSuite } from "../trials/suite.js";
 import { type PlannedTrial, SuiteRun } from "../trials/suite-run.js";
 import { attemptRun, judgeResult } from "./attempt-run.js";
 import { publishable } from "./harness-run.js";
+import { awaited } from "./hooks.js";
 import { type JudgeOption, judgeModels } from "./judge-option.js";
 import { EvalFailure } from "./meta.js";
 import { runSettings } from "./run-settings.js";
@@ -29,15 +30,19 @@ const ALONE = { concurrent: false, retry: 0, repeats: 0, timeout: 0 };
 const LASTING = ["AUTH_REQUIRED", "PROVIDER_USAGE_LIMIT", "BUDGET_EXCEEDED", "ANSWERS_UNWRITABLE"];
 
 /** Declares a suite that tries each candidate on each step of some baselines, and then the cheapest plan. Await it. */
-export async function describeSubstitution(name: string, options: SubstitutionOptions): Promise<void> {
-  checkSuiteOptions(`describeSubstitution("${name}")`, options);
-  const { judge, ...rest } = options;
-  const suite = await planSuite(name, rest, judgeModels(judge), runSettings()).catch((cause) => {
-    throw new Error(`${name}: ${errorMessage(cause)}`, { cause });
-  });
-  describeEval(name, { harness }, (it) => {
-    afterAll(() => suite.setup.lab.engine?.dispose?.());
-    new Declaration(suite, it).declare();
+export function describeSubstitution(name: string, options: SubstitutionOptions): Promise<void> {
+  const what = `describeSubstitution("${name}")`;
+  return awaited(what, async (declared) => {
+    checkSuiteOptions(what, options);
+    const { judge, ...rest } = options;
+    const suite = await planSuite(name, rest, judgeModels(judge), runSettings()).catch((cause) => {
+      throw new Error(`${name}: ${errorMessage(cause)}`, { cause });
+    });
+    describeEval(name, { harness }, (it) => {
+      declared();
+      afterAll(() => suite.setup.lab.engine?.dispose?.());
+      new Declaration(suite, it).declare();
+    });
   });
 }
 

@@ -6,7 +6,7 @@ import type { Receipt } from "../runners/receipt.js";
 import type { Score } from "../scoring/score.js";
 import type { Entry } from "../trials/log.js";
 import { combine, mean } from "../verdict/cost.js";
-import type { Design, Observation } from "../verdict/study.js";
+import type { Control, Design, Observation } from "../verdict/study.js";
 import type { HandTrial } from "./hand-trial.js";
 
 /** What our scorers put in a judge's metadata. */
@@ -94,7 +94,7 @@ function studyEntries(
     perRun: { ...combine(perRuns, average), calls: average(perRuns.map(({ calls }) => calls)) ?? 1 },
     arms: arms.map(({ name, own, results }) => ({
       name,
-      judge: null,
+      judge: judgeOf(results),
       planned: results.length + lost,
       crossHarness: own.some((one) => one.crossHarness),
     })),
@@ -102,15 +102,20 @@ function studyEntries(
   const results = distinct(controls);
   const controlled = new Set(results.map((result) => `${result.trial} ${result.case}`));
   const covers = trials.every(({ result }) => controlled.has(`${result.trial} ${result.case}`));
-  const control = covers
-    ? { results, through: Number.MAX_SAFE_INTEGER }
-    : { unavailable: "run the same trials without model, as a control" };
+  const controlFor = (judge: string | null): Control => {
+    if (!covers) return { unavailable: "run the same trials without model, as a control" };
+    const isAlike = judge === null || results.every(({ judgement }) => !judgement || judgement.model === judge);
+    return isAlike
+      ? { results, through: Number.MAX_SAFE_INTEGER }
+      : { unavailable: `have ${judge} judge the control too` };
+  };
+  const judges = new Set(design.arms.map(({ judge }) => judge));
   return [
     { kind: "design", design },
     ...arms.flatMap(({ name, results }) =>
       results.map((result): Entry => ({ kind: "trial", study: id, arm: name, result })),
     ),
-    { kind: "control", study: id, judge: null, control },
+    ...[...judges].map((judge): Entry => ({ kind: "control", study: id, judge, control: controlFor(judge) })),
   ];
 }
 
@@ -145,6 +150,10 @@ function scoredTrial(test: TestCase): Scored[] {
   const notes = [...score.notes, ...said.flatMap(({ note }) => (typeof note === "string" && note ? [note] : []))];
   const receipts = [...trial.receipts, ...said.flatMap((one) => one.receipts ?? [])];
   return [{ ...trial, receipts, result: { case: trial.case.id, ...score, notes, ...trial.measured } }];
+}
+
+function judgeOf(results: Observation[]): string | null {
+  return results.find(({ judgement }) => judgement)?.judgement?.model ?? null;
 }
 
 function isLost(test: TestCase): boolean {

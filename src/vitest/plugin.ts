@@ -27,6 +27,8 @@ export function evalsPlugin(options: PluginOptions = {}): Plugin {
       config.test ??= {};
       const alsoTests = named.length > 0 && named.length < filter.length;
       config.test.include = [EVAL_GLOB, ...(alsoTests ? (config.test.include ?? configDefaults.include) : [])];
+      // Files that ran side by side would each buy the answers that they share.
+      config.test.fileParallelism ??= false;
       config.test.maxConcurrency ??= DEFAULTS.concurrency;
       config.test.testTimeout ??= DEFAULTS.timeout;
     },

@@ -15,8 +15,8 @@ import { attemptRun } from "./attempt-run.js";
 import { type BaselineInput, sourceLoader } from "./baseline-input.js";
 import { handTrial } from "./hand-trial.js";
 import { publishable } from "./harness-run.js";
+import { afterUse, dryRunGuard } from "./hooks.js";
 import { runSettings } from "./run-settings.js";
-import { afterUse } from "./when-done.js";
 
 /** One trial of a suite that is put together by hand. */
 export interface SubstitutionInput {
@@ -48,12 +48,14 @@ export function substitutionHarness<Output extends JsonValue | undefined = JsonV
   checkLabOptions("substitutionHarness", options);
   const lab = openLab(options, runSettings().root);
   const sourceOf = sourceLoader(lab);
+  const guard = dryRunGuard();
   const counts = new Map<string, number>();
   const id = ++harnesses;
   if (lab.engine?.dispose) afterUse(() => lab.engine?.dispose?.());
   return {
     name: "substitution",
     async run(input, { signal } = { artifacts: {}, setArtifact() {} }) {
+      guard(signal);
       const candidate = input.model === undefined ? {} : candidateOf(input.model);
       const source = await sourceOf(input.baseline);
       const work = workOf(lab, source, input, candidate);

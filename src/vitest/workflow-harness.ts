@@ -21,8 +21,8 @@ import { checkLabOptions } from "../trials/options.js";
 import { expectedCost, priceOf } from "../trials/pricing.js";
 import { type BaselineInput, sourceLoader } from "./baseline-input.js";
 import { harnessRun, publishable } from "./harness-run.js";
+import { afterUse, dryRunGuard } from "./hooks.js";
 import { runSettings } from "./run-settings.js";
-import { afterUse } from "./when-done.js";
 
 /** Options of `workflowHarness`. */
 export interface WorkflowHarnessOptions extends Omit<LabOptions, "check" | "models"> {
@@ -51,6 +51,7 @@ export function workflowHarness<Output extends JsonValue | undefined = JsonValue
   checkLabOptions("workflowHarness", labOptions);
   const lab = openLab(labOptions, runSettings().root);
   const sourceOf = sourceLoader(lab);
+  const guard = dryRunGuard();
   const counts = new Map<string, number>();
   if (lab.engine?.dispose) afterUse(() => lab.engine?.dispose?.());
 
@@ -69,6 +70,7 @@ export function workflowHarness<Output extends JsonValue | undefined = JsonValue
   return {
     name: "workflow",
     async run(input, { signal } = { artifacts: {}, setArtifact() {} }) {
+      guard(signal);
       const { name, result, calls, error } = await end(input, signal);
       const run = harnessRun<Output>({
         name,

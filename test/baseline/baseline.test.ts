@@ -139,3 +139,8 @@ test("a stem with several schemas splits into steps, across baselines", async ()
   ]);
   await expect(findBaselines(["*.json", "none/*.json"], root)).rejects.toThrow('No file matches "none/*.json"');
 });
+
+test("a credential in a recording's arguments does not reach its baseline", async () => {
+  const recording = await recordingOf(runDynamicWorkflow, SCRIPT, { n: 1, dbPassword: "made-up-for-this-test" });
+  expect(JSON.stringify(await loadBaseline(fileOf(recording)))).not.toContain("made-up-for-this-test");
+});

@@ -117,3 +117,17 @@ describeEval("reported", { harness: evals.substitutionHarness({ runner: simulate
 });`);
   expect([code, calls, verdicts(suite)]).toEqual([0, [], { "extract sim/small": "comparable" }]);
 });
+
+test("a control that another judge scored is not used", async () => {
+  const judges = 'evals.comparable({ judge: ["sim/big", "sim/judge"], families: FAMILIES })';
+  const inputs = '[{ target: "reply", model: "sim/sloppy" }, { target: "reply" }]';
+  const source = suiteOf({ judges, inputs }).replace(
+    "prices: PRICES",
+    'prices: PRICES, models: { "sim/big": "sim/wordy" }',
+  );
+  const [finding] = (await runSuite(source)).suite.steps[0].candidates;
+  expect([finding.uncontrolled, finding.explanation]).toEqual([
+    true,
+    expect.arrayContaining([expect.stringContaining("have sim/judge judge the control too")]),
+  ]);
+});

@@ -145,3 +145,33 @@ test.each(["SIGINT", "SIGKILL"])("copies are removed after %s", async (signal) =
   running.signal(signal);
   await vi.waitUntil(() => !existsSync(cwd), { timeout: 60_000 });
 });
+
+test("a path into the checkout leads to the copy, wherever in a request it came from", async () => {
+  const project = await repository('candidates: ["sim/small"], steps: ["fix"], check, confirm: false');
+  await project.save({ calls: [{ ...project.baseline.calls[0], prompt: `Fix ${project.root}/sum.js` }] });
+  const [call] = (await project.vitest()).calls;
+  expect(call.prompt).toBe(`Fix ${call.cwd}/sum.js`);
+});
+
+test("a run in a subfolder keeps no path of its repository", async () => {
+  const project = await repository("");
+  const script = SCRIPT.replace("Review it", `Review ${project.root}/sum.js`);
+  const baseline = await recordBaseline(script, { runner: { run: async () => "ok" }, cwd: project.path("evals") });
+  expect(JSON.stringify(baseline)).not.toContain(project.root);
+  expect(baseline.calls[1].prompt).toBe("Review <workflow-folder>/../sum.js");
+});
+
+test.each(['candidates: ["sim/small"], steps: ["fix"]', 'plan: { fix: "sim/small" }'])(
+  "a read-only step that writes fails, with %s",
+  async (options) => {
+    const project = await repository(`${options}, check`);
+    const script = SCRIPT.replace('label: "fix"', 'label: "fix", mode: "plan"');
+    const [fix, review] = project.baseline.calls;
+    await project.save({
+      script,
+      calls: [{ ...fix, wrote: undefined, options: { ...fix.options, mode: "plan" } }, review],
+    });
+    const { code, output } = await project.vitest();
+    expect([code, output]).toEqual([1, expect.stringContaining("changed files in a read-only step")]);
+  },
+);

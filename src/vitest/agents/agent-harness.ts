@@ -7,7 +7,7 @@ import { untilAborted } from "../../engine/observe-call.js";
 import type { Observed, ToolCall } from "../../scoring/observed.js";
 import { checkOptions } from "../../trials/options.js";
 import { publishable } from "../harness-run.js";
-import { afterEachUse } from "../when-done.js";
+import { afterEachUse, dryRunGuard } from "../hooks.js";
 
 /** What an agent reports of one run. What is absent was not reported, which is not the same as zero or empty. */
 export interface RunArtifacts {
@@ -108,7 +108,14 @@ function harnessOf<Setup>(
   name: string,
   run: (input: AgentInput<Setup>, context: Partial<HarnessContext>) => Promise<Observed>,
 ): AgentHarness<Setup> {
-  const harness: AgentHarness<Setup> = { name, run: async (input, context) => runOf(await run(input, context ?? {})) };
+  const guard = dryRunGuard();
+  const harness: AgentHarness<Setup> = {
+    name,
+    async run(input, context) {
+      guard(context?.signal);
+      return runOf(await run(input, context ?? {}));
+    },
+  };
   ours.add(harness);
   return harness;
 }

@@ -11,8 +11,10 @@ import { z } from "zod";
 import type { AgentTrial } from "../../report/agent-report.js";
 import { type AgentCase, loadCases } from "../../trials/agent-cases.js";
 import { checkOptions } from "../../trials/options.js";
+import { isDryRun } from "../../trials/suite.js";
 import { judgeResult } from "../attempt-run.js";
 import { publishable } from "../harness-run.js";
+import { awaited } from "../hooks.js";
 import { type JudgeAccess, judgeDesk } from "../judge-desk.js";
 import { EvalFailure } from "../meta.js";
 import { runSettings } from "../run-settings.js";
@@ -55,9 +57,17 @@ const OPTIONS = z.strictObject({
 });
 
 /** Declares a suite that runs each case on each agent, and checks what they did. Await it. */
-export async function describeAgent<World = unknown, Setup = unknown>(
+export function describeAgent<World = unknown, Setup = unknown>(
   name: string,
   options: AgentSuiteOptions<World, Setup>,
+): Promise<void> {
+  return awaited(`describeAgent("${name}")`, (declared) => declare(name, options, declared));
+}
+
+async function declare<World, Setup>(
+  name: string,
+  options: AgentSuiteOptions<World, Setup>,
+  declared: () => void,
 ): Promise<void> {
   checkOptions(`describeAgent("${name}")`, OPTIONS, options);
   const agents = Object.entries(options.agents);
@@ -69,7 +79,8 @@ export async function describeAgent<World = unknown, Setup = unknown>(
   const desk = judgeDesk(options);
   const harness: Harness<Start> = { name: "agent", run: (start, context) => start(context) };
 
-  describeEval(name, { harness }, (it) => {
+  describeEval(name, { harness, skipIf: isDryRun }, (it) => {
+    declared();
     const numbers = Array.from({ length: trials }, (_, at) => at + 1);
     for (const [agent, own] of agents) {
       for (const [one, trial] of cases.flatMap((one) => numbers.map((trial) => [one, trial] as const))) {

@@ -9,5 +9,10 @@ export default defineConfig({
   resolve: {
     alias: { "agentprism-evals/core": source("core"), "agentprism-evals": source("index") },
   },
-  test: { include: ["test/**/*.test.ts"], exclude: ["test/conformance/**", "test/package/**"], testTimeout: 120_000 },
+  test: {
+    include: ["test/**/*.test.ts"],
+    exclude: ["test/conformance/**", "test/package/**"],
+    testTimeout: 120_000,
+    maxWorkers: 2,
+  },
 });

@@ -6,8 +6,9 @@ const WIDTH = 60;
 export function describeDifference({ path, kind, reference, answer }: Difference): string {
   const prefix = path ? `${path}: ` : "";
   const [before, after] = [JSON.stringify(reference) ?? "null", JSON.stringify(answer) ?? "null"];
-  if (kind === "missing") return `${prefix}missing ${shorten(before)}`;
-  if (kind === "extra") return `${prefix}extra ${shorten(after)}`;
+  const isItem = path === "" || /\[\d+\]$/.test(path);
+  if (isItem && kind === "missing") return `${prefix}missing ${shorten(before)}`;
+  if (isItem && kind === "extra") return `${prefix}extra ${shorten(after)}`;
   // Long values are shown from just before where they part, or both would be cut to the same text.
   let shared = 0;
   while (shared < before.length && before[shared] === after[shared]) shared++;

@@ -8,7 +8,7 @@ test.each([
   [{ refund: { amount: 120 } }, { refund: { amount: 12 } }, "refund.amount: 120 → 12"],
   [12, "12", '12 → "12"'],
   [{ tags: ["a"] }, { tags: [] }, 'tags[0]: missing "a"'],
-  [{}, { note: "two\nlines" }, 'note: extra "two\\nlines"'],
+  [{}, { note: "two\nlines" }, 'note: null → "two\\nlines"'],
 ])("%j against %j is one line", (reference, answer, expected) => {
   expect(line(reference, answer)).toBe(expected);
 });

@@ -4,16 +4,20 @@ import { mapStrings } from "../engine/json.js";
 /** Stands for a run's working folder in baselines, stored answers and reports. */
 export const FOLDER = "<workflow-folder>";
 
+const STARTS_A_PATH = /(^|[^\p{L}\p{N}_.-]|\\[nrt])$/u;
+const GOES_ON = /^([\p{L}\p{N}_-]|\.[\p{L}\p{N}])/u;
+
 /** `value` with the path `folder` turned into the placeholder, except where it is only part of another path. */
 export function toPortable<T>(value: T, folder: string, placeholder = FOLDER): T {
   if (folder.length < 2) return value;
-  let pattern: RegExp | undefined;
-  return mapStrings(value, (text) => {
-    if (!text.includes(folder)) return text;
-    const literal = folder.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-    pattern ??= new RegExp(`(?<=^|[^\\p{L}\\p{N}_.-]|\\\\[nrt])${literal}(?![\\p{L}\\p{N}_-]|\\.[\\p{L}\\p{N}])`, "gu");
-    return text.replace(pattern, () => placeholder);
-  });
+  return mapStrings(value, (text) =>
+    text.replaceAll(folder, (path, at: number) => {
+      const end = at + path.length;
+      const isWhole =
+        STARTS_A_PATH.test(text.slice(Math.max(at - 2, 0), at)) && !GOES_ON.test(text.slice(end, end + 3));
+      return isWhole ? placeholder : path;
+    }),
+  );
 }
 
 /** `value` with the placeholder turned into the path `folder`. */

@@ -22,17 +22,21 @@ const SECRET_SHAPES = new RegExp(
  * environment variables as they are now, and `known`. One secret always gets one mark, so equal texts stay equal.
  */
 export function redactor(known: string[] = [], onRedact?: (mark: string) => void): <T>(value: T) => T {
-  const fromEnvironment = Object.entries(process.env).flatMap(([name, value = ""]) =>
-    SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET ? [value] : [],
-  );
+  const names = Object.getOwnPropertyNames(process.env).filter((name) => SECRET_NAME.test(name));
+  const fromEnvironment = names
+    .map((name) => process.env[name] ?? "")
+    .filter(({ length }) => length >= SHORTEST_SECRET);
   const literals = [...known.filter(Boolean), ...fromEnvironment].sort((a, b) => b.length - a.length);
   const mark = (secret: string): string => {
     const text = markOf(secret);
     onRedact?.(text);
     return text;
   };
+  const shortest = Math.min(SHORTEST_SECRET, literals.at(-1)?.length ?? SHORTEST_SECRET);
   const clean = (text: string): string =>
-    literals.reduce((rest, secret) => rest.replaceAll(secret, mark), text).replace(SECRET_SHAPES, mark);
+    text.length < shortest
+      ? text
+      : literals.reduce((rest, secret) => rest.replaceAll(secret, mark), text).replace(SECRET_SHAPES, mark);
   return (value) => mapStrings(value, clean);
 }
 

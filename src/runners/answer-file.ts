@@ -7,7 +7,7 @@ import { errorMessage, WorkflowError } from "../engine/errors.js";
 import { isRecord, type Json } from "../engine/json.js";
 import type { Role } from "./receipt.js";
 
-/** One line of an answers file. `role`, `model`, `label` and `trial` are for readers: `key` alone finds it. */
+/** One line of an answers file. `role`, `model` and `label` are for readers: `key` alone finds it. */
 export interface StoredAnswer extends CallFacts {
   format: 1;
   key: string;
@@ -27,6 +27,7 @@ const SHAPE = z.object({
   format: z.literal(1),
   key: z.string(),
   at: z.iso.datetime(),
+  trial: z.number(),
   durationMs: z.number(),
   fault: errorShape.optional(),
   usage: usageShape.optional(),

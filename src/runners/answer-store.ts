@@ -15,6 +15,8 @@ export interface AnswerStore {
   readonly mode: ReplayMode;
   /** The answer that the mode allows to reuse. It is `fresh` if this run bought it. */
   find(key: string): { answer: StoredAnswer; fresh: boolean } | undefined;
+  /** The highest trial number of any answer; 0 if there is none. */
+  lastTrial(): number;
   /** Throws `ANSWERS_UNWRITABLE` if an answer bought now could not be kept. */
   assertWritable(): void;
   /** Has handed the answer to the operating system by the time it returns. */
@@ -61,6 +63,10 @@ class FolderStore implements AnswerStore {
     if (!this.#index.has(key) && performance.now() - this.#refreshedAt > LOOK_AGAIN_MS) this.refresh();
     const found = this.#index.get(key);
     return this.mode === "record" && !found?.fresh ? undefined : found;
+  }
+
+  lastTrial(): number {
+    return [...this.#index.values()].reduce((last, { answer }) => Math.max(last, answer.trial), 0);
   }
 
   assertWritable(): void {

@@ -2,7 +2,7 @@ import { profileOf } from "../engine/runner.js";
 import { NOT_BOUGHT } from "../runners/stored-answers.js";
 import { hasFreeText } from "../scoring/has-free-text.js";
 import { judgePrompt } from "../scoring/judge-prompt.js";
-import type { Observation } from "../verdict/study.js";
+import type { Arm, Observation } from "../verdict/study.js";
 import type { Attempt } from "./attempt.js";
 import { Conductor } from "./conductor.js";
 import type { Experiment, Setup } from "./experiment.js";
@@ -19,6 +19,9 @@ export interface Quote {
   uncontrolled?: string;
 }
 
+/** A trial as far as the stored answers take it: to its score, or to what it would buy. */
+type Played = { scored: Observation } | { answering: Owed[]; judging: Owed[] };
+
 /**
  * Plays an experiment through on the stored answers, buying nothing. A trial that is not stored is taken to pass, so
  * that it stops nothing early, and to need its judge and the control all the same.
@@ -27,28 +30,42 @@ export async function quoteExperiment(setup: Setup, experiment: Experiment): Pro
   const lab = { ...setup.lab, quoting: true };
   const conductor = new Conductor({ ...setup, lab }, experiment);
   const quote: Quote = { owed: [] };
-  const counted = new Set<Attempt>();
   const undecided = new Set<string | null>();
   const ignore = (): void => {};
+  const firstUnstored = lab.store.lastTrial() + 1;
+  const played = new Map<string, Promise<Played>>();
 
-  const play = async (attempt: Attempt, judge: string | null, slot: Slot): Promise<Observation> => {
-    const owed = await owedBy(lab, attempt);
-    const scored = owed.length > 0 ? undefined : await conductor.score(attempt, judge, slot, ignore);
-    if (scored && scored.code !== NOT_BOUGHT) return scored;
-    const calls = [...(counted.has(attempt) ? [] : owed), ...judging(setup, experiment, attempt, judge)];
-    quote.owed.push(...calls.map((call) => ({ ...call, trial: slot.trial })));
-    counted.add(attempt);
+  const playOnce = async (arm: Arm | null, judge: string | null, slot: Slot): Promise<Played> => {
+    const attempt = await (arm ? conductor.attempt(arm, slot) : conductor.controlAttempt(slot));
+    const answering = await owedBy(lab, attempt);
+    const scored = answering.length > 0 ? undefined : await conductor.score(attempt, judge, slot, ignore);
+    return scored && scored.code !== NOT_BOUGHT
+      ? { scored }
+      : { answering, judging: judging(setup, experiment, attempt, judge) };
+  };
+  const controlled = new Set<string>();
+  const play = async (arm: Arm | null, judge: string | null, slot: Slot): Promise<Observation> => {
+    const { trial } = slot;
+    // Past the last stored trial, all trials of a case come to the same.
+    const key = JSON.stringify([arm?.name, judge, slot.case.id, Math.min(trial, firstUnstored)]);
+    const playing = played.get(key) ?? playOnce(arm, judge, slot);
+    played.set(key, playing);
+    const outcome = await playing;
+    if ("scored" in outcome) return { ...outcome.scored, trial };
+    // The control answers once, however many judges score it.
+    const isCounted = !arm && controlled.has(`${trial} ${slot.case.id}`);
+    if (!arm) controlled.add(`${trial} ${slot.case.id}`);
+    quote.owed.push(
+      ...[...(isCounted ? [] : outcome.answering), ...outcome.judging].map((call) => ({ ...call, trial })),
+    );
     undecided.add(judge);
-    return { case: slot.case.id, trial: slot.trial, outcome: "pass", differences: [], notes: [] };
+    return { case: slot.case.id, trial, outcome: "pass", differences: [], notes: [] };
   };
   const trials: Trials = {
-    candidate: async (arm, slot) => play(await conductor.attempt(arm, slot), arm.judge, slot),
+    candidate: (arm, slot) => play(arm, arm.judge, slot),
     async control(judge, slots) {
       quote.uncontrolled = await conductor.controlObstacle();
-      return (
-        quote.uncontrolled ??
-        Promise.all(slots.map(async (slot) => play(await conductor.controlAttempt(slot), judge, slot)))
-      );
+      return quote.uncontrolled ?? Promise.all(slots.map((slot) => play(null, judge, slot)));
     },
   };
   const { design } = experiment;

@@ -78,5 +78,7 @@ export function openCall(scope: Scope, identity: Omit<CallRecord, "index" | "out
 
 /** `value` without the keys that hold `undefined`. */
 export function withoutUnset<T extends object>(value: T): T {
-  return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as T;
+  const kept = {} as T;
+  for (const key in value) if (value[key] !== undefined) kept[key] = value[key];
+  return kept;
 }

@@ -1,5 +1,12 @@
 import { afterAll, type TestContext } from "vitest";
-import { describeEval, type EvalTestAPI, type Harness, type HarnessRun } from "vitest-evals";
+import {
+  describeEval,
+  type EvalTestAPI,
+  type EvalTestContext,
+  type Harness,
+  type HarnessRun,
+  type JudgeResult,
+} from "vitest-evals";
 import { errorMessage } from "../engine/errors.js";
 import { foldSuite } from "../report/fold.js";
 import { gateFailure, labelled } from "../report/problems.js";
@@ -18,10 +25,16 @@ import { runSettings } from "./run-settings.js";
 /** Options of `describeSubstitution`. */
 export type SubstitutionOptions = SuiteOptions<JudgeOption>;
 
-type It = EvalTestAPI<HarnessRun>;
+/** A trial that the suite has made and scored. Its harness and judge only hand it to vitest-evals. */
+interface Made {
+  run: HarnessRun;
+  result: JudgeResult;
+}
 
-/** A trial is made by the suite, so its harness only hands it to vitest-evals. */
-const harness: Harness<HarnessRun> = { name: "substitution", run: async (run) => run };
+type It = EvalTestAPI<Made>;
+
+const harness: Harness<Made> = { name: "substitution", run: async ({ run }) => run };
+const judges = [{ name: "comparable", assess: ({ input }: { input: Made }): JudgeResult => input.result }];
 
 /** Tests that run alone, between the trials, for as long as the trials that they start may take. */
 const ALONE = { concurrent: false, retry: 0, repeats: 0, timeout: 0 };
@@ -38,7 +51,7 @@ export function describeSubstitution(name: string, options: SubstitutionOptions)
     const suite = await planSuite(name, rest, judgeModels(judge), runSettings()).catch((cause) => {
       throw new Error(`${name}: ${errorMessage(cause)}`, { cause });
     });
-    describeEval(name, { harness }, (it) => {
+    describeEval(name, { harness, judges, judgeThreshold: null }, (it) => {
       declared();
       afterAll(() => suite.setup.lab.engine?.dispose?.());
       new Declaration(suite, it).declare();
@@ -102,24 +115,29 @@ class Declaration {
     const planned = { study: design.id, arm: arm.name, case: slot.case.id, trial: slot.trial };
     const subject = design.subject.kind === "step" ? `${design.subject.step} on ${arm.name}` : "whole workflow";
     const options = { concurrent: true, retry: 0, repeats: 0, meta: { agentprismEvals: { planned } } };
-    this.#it(
-      `${subject}: ${slot.case.id}, trial ${slot.trial}`,
-      options,
-      async ({ run, expect, task, signal, skip }) => {
-        const log = this.#logTo(task);
-        if (!(await this.#run.mayBuy(log))) skip("the plan was refused");
-        const { attempt, result } = await this.#run.trial(trial, log, signal);
-        const { outcome, reason = "", code = "", differences } = result;
-        if (!attempt || outcome === "skipped") return skip("already decided");
-        const judge = { name: "comparable", assess: () => judgeResult({ outcome, reason }, { differences }) };
-        await expect(await run(attemptRun(this.#suite.setup.lab, attempt))).toSatisfyJudge(judge, { threshold: null });
-        if (outcome !== "error") return;
-        const cause = `${arm.name} ${code}`;
-        if (LASTING.includes(code) && this.#reported.has(cause)) skip("stopped by the same error");
-        this.#reported.add(cause);
-        throw new EvalFailure(publishable(reason));
-      },
+    this.#it(`${subject}: ${slot.case.id}, trial ${slot.trial}`, options, ({ run, task, signal, skip }) =>
+      this.#runTrial(trial, { run, task, signal, skip }),
     );
+  }
+
+  async #runTrial(
+    trial: PlannedTrial,
+    { run, task, signal, skip }: EvalTestContext<Made> & Pick<TestContext, "task" | "signal" | "skip">,
+  ): Promise<void> {
+    const log = this.#logTo(task);
+    if (!(await this.#run.mayBuy(log))) skip("the plan was refused");
+    const { attempt, result } = await this.#run.trial(trial, log, signal);
+    const { outcome, reason = "", code = "", differences } = result;
+    if (!attempt || outcome === "skipped") return skip("already decided");
+    await run({
+      run: attemptRun(this.#suite.setup.lab, attempt),
+      result: judgeResult({ outcome, reason }, { differences }),
+    });
+    if (outcome !== "error") return;
+    const cause = `${trial.arm.name} ${code}`;
+    if (LASTING.includes(code) && this.#reported.has(cause)) skip("stopped by the same error");
+    this.#reported.add(cause);
+    throw new EvalFailure(publishable(reason));
   }
 
   #assert(findings: ReturnType<typeof labelled>): void {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { canonicalJson, type Json, sha256 } from "../engine/json.js";
-import { type AgentRunner, profileOf } from "../engine/runner.js";
+import { type AgentRunner, type HistoryEntry, profileOf } from "../engine/runner.js";
 import { parseScript } from "../engine/script.js";
 import type { Baseline } from "./baseline.js";
 import { type CaptureOptions, captureRun } from "./capture-run.js";
@@ -8,6 +8,7 @@ import { toPortableInRepository } from "./folder.js";
 import { agentsUsed, tiersUsed } from "./frozen-routing.js";
 import { changesSoFar, gitState } from "./git-state.js";
 import { nameSteps } from "./steps.js";
+import { isShell, toolUses } from "./tool-use.js";
 
 /** Runs a script for real, in `cwd` (default: the current folder), and returns the run as a baseline. */
 export async function recordBaseline(script: string, options: CaptureOptions): Promise<Baseline> {
@@ -17,7 +18,7 @@ export async function recordBaseline(script: string, options: CaptureOptions): P
   const { name: workflow } = parseScript(script).meta;
   const cwd = resolve(options.cwd ?? "");
   const git = await gitState(cwd);
-  const runner = git && options.cwd ? await noticingWrites(options.runner, cwd) : options.runner;
+  const runner = git ? await noticingWrites(options.runner, cwd, options.cwd !== undefined) : options.runner;
   const { run, calls } = await captureRun(script, { ...options, runner });
   if (run.status !== "completed") {
     throw new Error(
@@ -48,18 +49,26 @@ export async function recordBaseline(script: string, options: CaptureOptions): P
   return nameSteps<Baseline>([{ format: 1, workflow, id: id.slice(0, 16), ...portable }])[0] as Baseline;
 }
 
-/** Reports a diff for each call during which the checkout changed, since a runner need not report its tools. */
-async function noticingWrites(inner: AgentRunner, cwd: string): Promise<AgentRunner> {
+/**
+ * Reports a diff for each call during which the checkout changed, since a runner need not report its tools. The user
+ * also works in a folder that was not `given` to the run, so there only a call that ran a shell is suspected.
+ */
+async function noticingWrites(inner: AgentRunner, cwd: string, given: boolean): Promise<AgentRunner> {
   let latest = await changesSoFar(cwd);
   return {
     profile: (model) => profileOf(inner, model),
     async run(prompt, options) {
       const before = latest;
+      let suspected = given && profileOf(inner, options.model).tools;
+      const onHistory = (history: HistoryEntry[]): void => {
+        suspected ||= toolUses(history).some(isShell);
+        options.onHistory?.(history);
+      };
       try {
-        return await inner.run(prompt, options);
+        return await inner.run(prompt, { ...options, onHistory });
       } finally {
-        if (profileOf(inner, options.model).tools) latest = await changesSoFar(cwd);
-        if (latest !== before) options.onDiff?.(latest);
+        if (suspected) latest = await changesSoFar(cwd);
+        if (suspected && latest !== before) options.onDiff?.(latest);
       }
     },
   };

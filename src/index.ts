@@ -1,10 +1,26 @@
 export * from "./core.js";
 export type { AgentCase } from "./trials/agent-cases.js";
 export type { CheckedWorkspace } from "./trials/lab.js";
-export { agentHarness, type RunArtifacts, worldHarness, worldOf } from "./vitest/agents/agent-harness.js";
+export {
+  type AgentHarness,
+  type AgentInput,
+  agentHarness,
+  type RunArtifacts,
+  type WorldOptions,
+  worldHarness,
+  worldOf,
+} from "./vitest/agents/agent-harness.js";
 export { type AgentSuiteOptions, describeAgent, starterCases } from "./vitest/agents/describe-agent.js";
 export { expectations } from "./vitest/agents/expectations.js";
 export { describeSubstitution, type SubstitutionOptions } from "./vitest/describe-substitution.js";
-export { comparable, driftTripwire, fieldScorer, referenceJudge } from "./vitest/scorers.js";
+export {
+  type ComparableOptions,
+  comparable,
+  driftTripwire,
+  type FieldScorerOptions,
+  fieldScorer,
+  type ReferenceJudgeOptions,
+  referenceJudge,
+} from "./vitest/scorers.js";
 export { type SubstitutionInput, substitutionHarness } from "./vitest/substitution-harness.js";
-export { type WorkflowInput, workflowHarness } from "./vitest/workflow-harness.js";
+export { type WorkflowHarnessOptions, type WorkflowInput, workflowHarness } from "./vitest/workflow-harness.js";

@@ -47,10 +47,7 @@ function summarise(named: NamedBaseline[]): StepSummary[] {
   return [...callsByStep(named.map(sourceMaker()))].map(([step, own]) => {
     const calls = own.map(({ call }) => call);
     const untestable = own.flatMap((one) => {
-      const reason =
-        one.call.outcome === "result"
-          ? whyUntestable(one)
-          : "it failed in the recording, so it has no reference answer.";
+      const reason = whyUntestable(one);
       return reason ? [{ baseline: one.source.name, label: one.call.label, reason }] : [];
     });
     const { cost } = perRunOf(pricing, baselines, step);

@@ -17,7 +17,7 @@ export interface AgentOptions
 }
 
 /** One `agent()` call, routed. */
-export interface AgentRequest {
+interface AgentRequest {
   options: RequestOptions;
   hash: string;
   inputsHash: string;

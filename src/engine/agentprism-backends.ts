@@ -9,7 +9,7 @@ const BUILT_IN = ["claude", "codex", "opencode", "pi"];
 const ID = "agentprism-acp";
 
 /** AgentPrism's coding agents, behind one ACP runner that starts with the first call. */
-export interface Backends {
+interface Backends {
   runner: AgentRunner;
   /** Lets `runner` start the backends that a script declares. Throws unless the user approved each. */
   approve(declared: Json | undefined): Promise<void>;

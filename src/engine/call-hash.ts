@@ -3,7 +3,7 @@ import { canonicalJson, sha256 } from "./json.js";
 import type { RequestOptions } from "./runner.js";
 
 /** What an agent call's `hash` covers. `model` is the routed spec and `phase` the effective one. */
-export interface AgentIdentity extends Pick<RequestOptions, "model" | "mode" | "configOptions" | "tier" | "schema"> {
+interface AgentIdentity extends Pick<RequestOptions, "model" | "mode" | "configOptions" | "tier" | "schema"> {
   prompt: string;
   phase?: string;
   agentType?: string;
@@ -11,7 +11,7 @@ export interface AgentIdentity extends Pick<RequestOptions, "model" | "mode" | "
 }
 
 /** What an agent call's `inputsHash` covers. `cwd` and `backends` are as the script wrote them. */
-export interface AgentInputs
+interface AgentInputs
   extends Pick<
     RequestOptions,
     "backends" | "cwd" | "images" | "keepSession" | "label" | "mcpServers" | "meta" | "promptMeta"

@@ -11,7 +11,7 @@ const CLOSE = "/*:guard*/";
 const HEAD = `"use strict"; (${GUARD}) => (async () => {\n`;
 
 /** A script's body, made to call a guard on entering any function or loop body. */
-export interface GuardedSource {
+interface GuardedSource {
   /** Evaluates to a function that takes the guard and runs the script. */
   code: string;
   /** The `line:column` in the script's body of an offset in `code`. */

@@ -28,7 +28,7 @@ interface RealmHost {
 }
 
 /** One script in a fresh `vm` context. It keeps scripts apart; it is no sandbox. */
-export interface Realm {
+interface Realm {
   /** Runs the script. `operations` are the globals that return promises. */
   run(values: object, operations: Record<string, (...args: never[]) => Promise<unknown>>): Promise<unknown>;
   /** AgentPrism's `path` of the call that the script is making now. */

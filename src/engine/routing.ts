@@ -1,14 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { AgentDefinition, Routing } from "./engine.js";
+import type { AgentDefinition } from "./engine.js";
 import { errorMessage, WorkflowError } from "./errors.js";
 import { isRecord } from "./json.js";
-
-/** The user's tier map, and the agent definitions that a run in `cwd` would see. */
-export function readRouting(cwd: string): Required<Pick<Routing, "tiers" | "agents">> {
-  return { tiers: readTiers(), agents: readAgents(cwd) };
-}
 
 /** The tier map in `~/.agentprism/workflows/model-tiers.json`. */
 export function readTiers(): Record<string, string> {

@@ -18,7 +18,7 @@ import { type RecordedCalls, recordedCalls } from "./recorded-calls.js";
 import { type Target, targetFor } from "./targets.js";
 
 /** One call of a rerun. `recorded` is the baseline's call with the same request. */
-export interface Visit {
+interface Visit {
   call: RunCall;
   recorded?: BaselineCall;
   mode: "served" | "live-target" | "live";

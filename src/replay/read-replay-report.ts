@@ -7,7 +7,7 @@ import { preciseCode } from "../engine/agentprism-backends.js";
 import { isAnswerFault } from "../engine/errors.js";
 import { isRecord, type Json } from "../engine/json.js";
 import type { Usage } from "../engine/runner.js";
-import type { Failure } from "./failure.js";
+import { type Failure, failureOf } from "./failure.js";
 import type { ReplayCall, ReplayReport, ReplayTarget } from "./replay-report.js";
 
 const index = z.number().int().nonnegative();
@@ -90,10 +90,8 @@ function outcomeOf(
   row: ReplayCall | undefined,
   { divergence }: ReplayReport,
 ): { outcome: "answered"; answer: Json } | Failure {
-  if (row?.modelFallbacks?.length) {
-    const message = `Another model answered in place of ${row.modelFallbacks.join(", ")}. Name one that the backend has.`;
-    return { outcome: "error", code: "MODEL_FALLBACK", message };
-  }
+  const fellBack = failureOf({ modelFallback: row?.modelFallbacks?.join(", ") || undefined });
+  if (fellBack) return fellBack;
   // A divergence after the target takes nothing from its answer.
   if (row?.liveResult !== undefined) return { outcome: "answered", answer: row.liveResult };
   if (row?.errorCode) {

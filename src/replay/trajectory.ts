@@ -47,8 +47,7 @@ export interface Trajectory {
 type Row = BaselineCall | CallRecord | ReplayCall;
 
 /** A baseline, a run of the engine or of a harness, a `ReplayReport`, or the result that holds one. */
-export type TrajectorySource =
-  { calls: readonly Row[] } | { report: { calls: readonly Row[] } } | { artifacts?: object };
+type TrajectorySource = { calls: readonly Row[] } | { report: { calls: readonly Row[] } } | { artifacts?: object };
 
 /** Answers questions about the calls of a run, without calling a model. */
 export function trajectory(source: TrajectorySource, options: { prices?: Prices } = {}): Trajectory {

@@ -1,5 +1,5 @@
 import { groupBy } from "../engine/group-by.js";
-import { passHatK, wilson } from "../verdict/statistics.js";
+import { meanPassHatK, wilson } from "../verdict/statistics.js";
 import { type Tally, tally } from "../verdict/trial.js";
 import type { AgentCaseReport, AgentReport, AgentSuiteReport, AgentTrial } from "./agent-report.js";
 
@@ -36,7 +36,7 @@ function foldAgent(agent: string, trials: AgentTrial[]): AgentReport {
     agent,
     trials: tally(trials),
     accuracy: scored.length > 0 ? accuracy(scored) : null,
-    passHatK: scored.length > 0 ? reliability(scored) : null,
+    passHatK: meanPassHatK(scored.map((counts) => ({ n: attempts(counts), hits: counts.pass }))),
     latencyMs:
       times.length > 0 ? { mean: sum(times) / times.length, p50: rank(times, 50), p95: rank(times, 95) } : null,
     tokens: used.length > 0 ? { total: sum(used), mean: sum(used) / used.length, runs: used.length } : null,
@@ -65,12 +65,6 @@ function foldCase(name: string, trials: AgentTrial[]): AgentCaseReport {
  */
 function accuracy(cases: Tally[]): AgentReport["accuracy"] {
   return wilson({ n: cases.length, hits: sum(cases.map((counts) => counts.pass / attempts(counts))) });
-}
-
-/** pass^k at the largest k that every case has trials for. */
-function reliability(cases: Tally[]): AgentReport["passHatK"] {
-  const k = cases.reduce((least, counts) => Math.min(least, attempts(counts)), Infinity);
-  return { k, value: sum(cases.map((counts) => passHatK(attempts(counts), counts.pass, k) ?? 0)) / cases.length };
 }
 
 /** The nearest-rank percentile, which is always a figure that was measured. */

@@ -1,5 +1,6 @@
 import { groupBy } from "../engine/group-by.js";
-import { describeDifference, shorten } from "../scoring/describe-difference.js";
+import { describeDifference } from "../scoring/describe-difference.js";
+import { shorten } from "../scoring/shorten.js";
 import type { Case, TrialResult } from "../verdict/trial.js";
 import { count, whole } from "./figures.js";
 

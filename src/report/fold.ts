@@ -46,7 +46,7 @@ export function foldSuite(file: string, header: SuiteHeader, entries: Entry[]): 
 }
 
 /** One arm's verdict, explained. */
-export function finding(study: Study, arm: Arm, margin: number): Finding {
+function finding(study: Study, arm: Arm, margin: number): Finding {
   const { results, ...assessment } = assess(study, arm, margin);
   return { ...assessment, explanation: explain(study, arm, margin, { ...assessment, results }), results };
 }

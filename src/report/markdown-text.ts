@@ -1,4 +1,5 @@
-import { clip, plainLine, plainText } from "./plain-text.js";
+import { shorten } from "../scoring/shorten.js";
+import { plainLine, plainText } from "./plain-text.js";
 
 const LONGEST_NAME = 200;
 const LONGEST_SENTENCE = 2000;
@@ -16,13 +17,13 @@ const LINKED_WORD = /www\.|gh-\d|\b[\da-f]{7,40}\b/i;
  * stops none of them; it leaves code alone. Tags and entities, unlike backticks, read the same in a table or a summary.
  */
 export function code(text: string, longest = LONGEST_NAME): string {
-  return codeOf(plainLine(clip(text, longest)));
+  return codeOf(plainLine(shorten(text, longest)));
 }
 
 /** A sentence on one line, with every word that could act as markup set as code. */
 export function prose(text: string): string {
   const runs: { inert: boolean; words: string[] }[] = [];
-  for (const word of plainLine(clip(text, LONGEST_SENTENCE)).split(" ").filter(Boolean)) {
+  for (const word of plainLine(shorten(text, LONGEST_SENTENCE)).split(" ").filter(Boolean)) {
     const inert = INERT_WORD.test(word) && !LINKED_WORD.test(word);
     const last = runs.at(-1);
     if (last?.inert === inert) last.words.push(word);
@@ -34,7 +35,7 @@ export function prose(text: string): string {
 
 /** A git patch as a block, in a fence that nothing in it can close. */
 export function patchBlock(patch: string): string {
-  const text = plainText(clip(patch, LONGEST_SENTENCE)).trimEnd();
+  const text = plainText(shorten(patch, LONGEST_SENTENCE)).trimEnd();
   const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   return `${fence}diff\n${text}\n${fence}`;
 }

@@ -12,8 +12,3 @@ export function plainText(text: string): string {
 export function plainLine(text: string): string {
   return plainText(text).replace(/[\t\n]+/g, " ");
 }
-
-/** At most `length` UTF-16 units of `text`, ending in `…` if some were cut, and never in half a character. */
-export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…`;
-}

@@ -11,7 +11,7 @@ const MOST_ERRORS = 5;
 /** Why a suite fails its run, one line each. */
 export function suiteProblems({ suite, complete }: FoldedSuite): string[] {
   if (suite.dryRun) return [];
-  const findings = labelled(suite);
+  const findings = verdictsOf(suite);
   const problems = errorLines(suite);
   if (!complete) problems.push("trials are missing, so its verdicts are open. Run it whole, with no filter.");
   else if (problems.length === 0 && findings.every(([, { trials }]) => trials.pass + trials.fail === 0))
@@ -40,7 +40,7 @@ export function gateFailure(label: string, { verdict, explanation }: Finding): s
 }
 
 /** A suite's verdicts, each with what it is about. */
-export function labelled({ steps, workflow, attempts }: SuiteReport): [label: string, finding: Finding][] {
+export function verdictsOf({ steps, workflow, attempts }: SuiteReport): [label: string, finding: Finding][] {
   return [
     ...steps.flatMap(({ step, candidates }) =>
       candidates.map((one): [string, Finding] => [`${step} on ${one.model}`, one]),
@@ -55,7 +55,7 @@ export function labelled({ steps, workflow, attempts }: SuiteReport): [label: st
 /** One line for each distinct error, however many trials it ended. */
 function errorLines(suite: SuiteReport): string[] {
   const controls = [...suite.steps, ...suite.attempts, suite.workflow].flatMap((study) => study?.controls ?? []);
-  const results = [...labelled(suite).map(([, finding]) => finding), ...controls].flatMap((one) => one.results);
+  const results = [...verdictsOf(suite).map(([, finding]) => finding), ...controls].flatMap((one) => one.results);
   const errors = results.filter(({ outcome }) => outcome === "error");
   const kinds = largestFirst(errors, ({ reason = "" }) => reason);
   const lines = kinds
@@ -66,6 +66,6 @@ function errorLines(suite: SuiteReport): string[] {
 }
 
 function nothingMeasured(suite: SuiteReport): string {
-  const [cause] = [...labelled(suite).flatMap(([, { explanation }]) => explanation), ...suite.notes];
+  const [cause] = [...verdictsOf(suite).flatMap(([, { explanation }]) => explanation), ...suite.notes];
   return `nothing was measured${cause ? `: ${cause}` : "."}`;
 }

@@ -1,8 +1,8 @@
 import picocolors from "picocolors";
+import { shorten } from "../scoring/shorten.js";
 import type { Verdict } from "../verdict/trial.js";
 import type { AgentSuiteReport } from "./agent-report.js";
 import { agentSuiteTitle, LEADERBOARD, misses } from "./agent-wording.js";
-import { clip } from "./plain-text.js";
 import type { Report, SuiteReport } from "./report.js";
 import { beneath, type Paint, type Row, table, wrap } from "./terminal-layout.js";
 import * as say from "./wording.js";
@@ -96,7 +96,7 @@ function agentBlocks(suite: AgentSuiteReport, { columns, colors }: Screen): stri
   });
   const failures = suite.agents.flatMap(({ agent, cases }) =>
     cases.flatMap((one) => {
-      const lines = misses(one).flatMap((miss) => wrap(clip(miss, LONGEST_MISS), columns, 4, 2));
+      const lines = misses(one).flatMap((miss) => wrap(shorten(miss, LONGEST_MISS), columns, 4, 2));
       const heading = say.dotted([agent, one.case, `passed ${say.outOf(one.trials)}`]);
       return lines.length > 0 ? [...wrap(heading, columns, 0, 2).map(colors.red), ...lines] : [];
     }),

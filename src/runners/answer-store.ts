@@ -7,7 +7,7 @@ import { readAnswerFile, type StoredAnswer } from "./answer-file.js";
 const MODES = ["auto", "strict", "record", "off"] as const;
 
 /** `auto` buys what is missing, `strict` buys nothing, `record` buys everything anew, `off` ignores the folder. */
-export type ReplayMode = (typeof MODES)[number];
+type ReplayMode = (typeof MODES)[number];
 
 /** A folder of answers that were paid for. */
 export interface AnswerStore {

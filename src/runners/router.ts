@@ -1,3 +1,4 @@
+import { backendName } from "../engine/agentprism-backends.js";
 import type { Engine } from "../engine/engine.js";
 import { WorkflowError } from "../engine/errors.js";
 import { type AgentRunner, profileOf, type RunnerProfile } from "../engine/runner.js";
@@ -38,7 +39,7 @@ function router(routes: Record<string, AgentRunner>, fallback?: AgentRunner): Ag
     }
   }
   const byPrefix = new Map(Object.entries(routes).map(([prefix, runner]) => [prefix.toLowerCase(), runner]));
-  const routed = (model = ""): AgentRunner | undefined => byPrefix.get(model.replace(/\/.*/s, "").toLowerCase());
+  const routed = (model: string | undefined): AgentRunner | undefined => byPrefix.get(backendName(model));
 
   const profile = (model: string | undefined): RunnerProfile => {
     const runner = routed(model);

@@ -9,7 +9,7 @@ import { restorePatch } from "./patch-secrets.js";
 export type Snapshot = string;
 
 /** Tracks a folder's files from a git directory outside it, so nothing that an agent does with git can hide a change. */
-export interface Snapshots {
+interface Snapshots {
   take(): Promise<Snapshot>;
   /** A git patch, binary files included; empty if nothing changed. */
   diff(from: Snapshot, to: Snapshot): Promise<string>;

@@ -4,7 +4,7 @@ import { type StoredAnswersOptions, storedAnswers } from "./stored-answers.js";
 import type { Workspace } from "./workspace.js";
 
 /** Options of `trialRunner`. */
-export interface TrialRunnerOptions extends Omit<StoredAnswersOptions, "guard">, BudgetedOptions {
+interface TrialRunnerOptions extends Omit<StoredAnswersOptions, "guard">, BudgetedOptions {
   workspace: Workspace;
 }
 

@@ -6,7 +6,7 @@ import type { Findings } from "./score.js";
 import { signature } from "./signature.js";
 
 /** An item of the reference's list and one of the answer's, by index, with how they compare. */
-export interface Pair {
+interface Pair {
   reference: number;
   answer: number;
   findings: Findings;

@@ -1,4 +1,5 @@
 import { isRecord, type Json, type JsonSchema } from "../engine/json.js";
+import { resolveRef } from "../engine/schema-ref.js";
 import type { FieldRule, Fields } from "./field.js";
 
 /** What is known about an answer before it is read. */
@@ -111,20 +112,7 @@ function unfold(schemas: unknown[], root: JsonSchema | undefined): JsonSchema[] 
   // A set visits what is added while it is walked, and each schema once, so a cycle of references ends.
   const found = new Set(schemas.filter(isRecord));
   for (const { $ref, allOf, anyOf, oneOf } of found) {
-    for (const next of [resolve($ref, root), allOf, anyOf, oneOf].flat()) if (isRecord(next)) found.add(next);
+    for (const next of [resolveRef($ref, root), allOf, anyOf, oneOf].flat()) if (isRecord(next)) found.add(next);
   }
   return [...found];
-}
-
-function resolve(reference: unknown, root: JsonSchema | undefined): unknown {
-  if (typeof reference !== "string") return undefined;
-  if (!reference.startsWith("#")) {
-    const definitions = isRecord(root?.$defs) ? Object.values(root.$defs) : [];
-    return [root, ...definitions].find((schema) => isRecord(schema) && schema.$id === reference);
-  }
-  return reference
-    .split("/")
-    .slice(1)
-    .map((segment) => decodeURIComponent(segment).replaceAll("~1", "/").replaceAll("~0", "~"))
-    .reduce<unknown>((node, key) => own(Object(node), key), root);
 }

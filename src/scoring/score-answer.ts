@@ -2,13 +2,12 @@ import type { Json } from "../engine/json.js";
 import { schemaViolation } from "../engine/schema-check.js";
 import { compareCase } from "./compare-fields.js";
 import { describeDifference } from "./describe-difference.js";
-import { field } from "./field.js";
 import { judgeFreeText, type TextJudge } from "./judge.js";
 import type { FieldOptions } from "./place.js";
 import type { Score } from "./score.js";
 
 /** An answer, the reference that it is held against, and the task that both were given. */
-export interface Attempt {
+interface Attempt {
   task: string;
   reference: unknown;
   answer: unknown;
@@ -40,11 +39,6 @@ export async function scoreAnswer(input: Attempt & FieldOptions & { judge?: Text
   }
   const judged = await judgeFreeText(task, freeText, judge);
   return { ...judged, notes: [...notes, ...judged.notes] };
-}
-
-/** Scores an answer by the judge alone, who sees it whole. An equal or empty answer needs no call. */
-export function judgeAnswer({ task, reference, answer, judge }: Attempt & { judge: TextJudge }): Promise<Score> {
-  return scoreAnswer({ task, reference, answer, judge, fields: { "": field.text() } });
 }
 
 function isEmpty(value: unknown): boolean {

@@ -21,7 +21,7 @@ export interface Vote {
 }
 
 /** The judge's part in a score. */
-export interface Judgement {
+interface Judgement {
   model: string;
   /** The rubric's version, with a digest of the user's addition if there is one. */
   rubric: string;

@@ -1,8 +1,8 @@
 import { contains } from "./contains.js";
-import { shorten } from "./describe-difference.js";
 import { demand, hasOnly, isText } from "./expectation-input.js";
 import { isWithin } from "./is-within.js";
 import { type BuiltExpectation, type Finding, finding } from "./observed.js";
+import { shorten } from "./shorten.js";
 
 /** A hyphen after a letter, a digit or another hyphen is no sign: `3-5` and `A-12` end in positive numbers. */
 const NUMBER =

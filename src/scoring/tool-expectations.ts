@@ -1,8 +1,8 @@
 import { isRecord } from "../engine/json.js";
 import { contains } from "./contains.js";
-import { shorten } from "./describe-difference.js";
 import { demand, hasOnly, isText } from "./expectation-input.js";
 import { type BuiltExpectation, finding, type ToolCall } from "./observed.js";
+import { shorten } from "./shorten.js";
 
 const CALLS_SHOWN = 20;
 const CALL_WIDTH = 600;

@@ -3,7 +3,7 @@ import { requestKey } from "../baseline/request.js";
 import { groupBy } from "../engine/group-by.js";
 import { sha256 } from "../engine/json.js";
 import { providesState, type WorkspaceOption } from "../runners/workspace-source.js";
-import { shorten } from "../scoring/describe-difference.js";
+import { shorten } from "../scoring/shorten.js";
 import { combine, mean, type PerRun } from "../verdict/cost.js";
 import type { Case } from "../verdict/trial.js";
 import type { Work } from "./attempt.js";
@@ -35,6 +35,7 @@ export function whyUntestable(
   { source: { baseline }, call }: SourceCall,
   workspace?: WorkspaceOption,
 ): string | undefined {
+  if (call.outcome !== "result") return "it failed in the recording, so it has no reference answer.";
   if (call.untestable) return call.untestable;
   if (!firstWriters.has(baseline))
     firstWriters.set(

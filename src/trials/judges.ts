@@ -20,7 +20,7 @@ export interface JudgeModel {
 }
 
 /** On whose account a judge is asked. */
-export interface Hearing {
+interface Hearing {
   scope: { sample: string; trial: number };
   occurrence?: number;
   onReceipt?(receipt: Receipt): void;

@@ -15,7 +15,7 @@ export interface SuiteHeader {
 }
 
 /** The most that a suite is expected to buy, and what it may. */
-export interface Estimate extends Purchases {
+interface Estimate extends Purchases {
   budget: { usd: number; calls: number };
 }
 

@@ -14,7 +14,7 @@ import type { Lab } from "./lab.js";
 import { cacheUseOf, priceOf } from "./pricing.js";
 
 /** How answers are scored. */
-export interface Marking {
+interface Marking {
   fields?: Fields;
   /** In place of the recorded call's. */
   schema?: JsonSchema;

@@ -6,6 +6,7 @@ import { folderInRepository } from "../baseline/git-state.js";
 import { readTextFile } from "../baseline/json-file.js";
 import { errorMessage } from "../engine/errors.js";
 import { parseScript } from "../engine/script.js";
+import { DEFAULT_MARGIN } from "../verdict/rule.js";
 import { callsByStep, perRunOf } from "./cases.js";
 import type { Experiment, Setup } from "./experiment.js";
 import type { JudgeModel } from "./judges.js";
@@ -42,7 +43,7 @@ export async function planSuite(
   judges: JudgeModel[],
   run: RunSettings,
 ): Promise<PlannedSuite> {
-  const { margin = 0.1, earlyStop = true, casesPerStep = 20, candidates = [] } = options;
+  const { margin = DEFAULT_MARGIN, earlyStop = true, casesPerStep = 20, candidates = [] } = options;
   const lab = openLab(options, run.root);
   const sources = (await findBaselines([options.baselines].flat(), run.root, { engine: lab.engine })).map(
     sourceMaker(),

@@ -1,8 +1,8 @@
 import { groupBy } from "../engine/group-by.js";
 import { costAtFirstShare } from "./cache-share.js";
-import { type Change, delta, mean, perRunChange } from "./cost.js";
+import { type Change, delta, perRunChange } from "./cost.js";
 import { decide, type Evidence, needsControl } from "./rule.js";
-import { passHatK, wilson } from "./statistics.js";
+import { type Count, meanPassHatK, wilson } from "./statistics.js";
 import type { Arm, Observation, Study } from "./study.js";
 import { type Tally, type TrialResult, tally, type Verdict } from "./trial.js";
 
@@ -75,7 +75,7 @@ export function assess(study: Study, arm: Arm, margin: number): Assessment {
     control: evidence.control,
     uncontrolled: evidence.uncontrolled !== undefined,
     passRate: scored > 0 ? wilson({ n: scored, hits: trials.pass }) : null,
-    passHatK: scored > 0 ? reliability(results) : null,
+    passHatK: scored > 0 ? meanPassHatK(passesByCase(results)) : null,
     cost: { ...cost, delta: delta(cost), crossHarness: arm.crossHarness },
     tokens: change("tokens"),
     latencyMs: change("latencyMs"),
@@ -89,13 +89,12 @@ export function inOrder<T extends TrialResult>({ cases }: Study, results: T[]): 
   return [...results].sort((a, b) => (rank.get(a.case) ?? 0) - (rank.get(b.case) ?? 0) || a.trial - b.trial);
 }
 
-/** pass^k for the largest k that every scored case has trials for, averaged over those cases. */
-export function reliability(results: Pick<TrialResult, "case" | "outcome">[]): { k: number; value: number } | null {
+function passesByCase(results: TrialResult[]): Count[] {
   const scored = results.filter(({ outcome }) => outcome === "pass" || outcome === "fail");
-  const cases = [...groupBy(scored, (result) => result.case).values()];
-  const k = cases.reduce((fewest, trials) => Math.min(fewest, trials.length), Number.POSITIVE_INFINITY);
-  const value = mean(cases.map((trials) => passHatK(trials.length, tally(trials).pass, k)));
-  return value === null ? null : { k, value };
+  return [...groupBy(scored, (result) => result.case).values()].map((own) => ({
+    n: own.length,
+    hits: tally(own).pass,
+  }));
 }
 
 /** An observation as a report shows it. */

@@ -8,7 +8,7 @@ export interface Swap {
 }
 
 /** A step's candidates, each with its verdict and cost. */
-export interface StepChoices {
+interface StepChoices {
   step: string;
   candidates: ({ model: string } & Pick<Assessment, "verdict" | "cost">)[];
 }

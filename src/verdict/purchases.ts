@@ -1,7 +1,7 @@
 import type { Role } from "../runners/receipt.js";
 
 /** USD by whose account it went on. */
-export interface ByRole {
+interface ByRole {
   candidates: number;
   judge: number;
   control: number;

@@ -1,6 +1,9 @@
 import { type Count, fisherP, gapUpperBound } from "./statistics.js";
 import type { Tally, Verdict } from "./trial.js";
 
+/** How much more often than the control a comparable candidate may fail, unless the user says otherwise. */
+export const DEFAULT_MARGIN = 0.1;
+
 const FINAL_P = 0.05;
 /** Stricter than the final test, because it is looked at after every wave. */
 const EARLY_P = 0.01;

@@ -22,6 +22,13 @@ export function passHatK(trials: number, passes: number, k: number): number | nu
   return chance;
 }
 
+/** pass^k averaged over some cases, at the largest k that each has trials for; `null` without a case. */
+export function meanPassHatK(cases: Count[]): { k: number; value: number } | null {
+  if (cases.length === 0) return null;
+  const k = cases.reduce((fewest, { n }) => Math.min(fewest, n), Number.POSITIVE_INFINITY);
+  return { k, value: cases.reduce((all, { n, hits }) => all + (passHatK(n, hits, k) ?? 0), 0) / cases.length };
+}
+
 /** The exact one-sided lower bound on a pass rate (Clopper and Pearson, 1934): 5 of 5 proves 0.55 at 95%. */
 export function lowerBound(trials: number, passes: number, confidence = 0.95): number {
   checkCounts(trials, passes);

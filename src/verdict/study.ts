@@ -15,7 +15,7 @@ export interface Arm {
 }
 
 /** One step, tried in isolation. */
-export interface StepSubject {
+interface StepSubject {
   kind: "step";
   step: string;
   /** The models that the baselines ran it on. */
@@ -26,7 +26,7 @@ export interface StepSubject {
 }
 
 /** The whole workflow, rerun with some steps swapped or with a changed script. */
-export interface WorkflowSubject {
+interface WorkflowSubject {
   kind: "workflow";
   /** Step to model. */
   swaps: Record<string, string>;

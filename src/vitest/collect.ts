@@ -8,9 +8,10 @@ import { count } from "../report/figures.js";
 import { type FoldedSuite, foldSuite } from "../report/fold.js";
 import { agentProblems, suiteProblems } from "../report/problems.js";
 import type { Report } from "../report/report.js";
-import { shorten } from "../scoring/describe-difference.js";
+import { shorten } from "../scoring/shorten.js";
 import type { Entry } from "../trials/log.js";
-import { foldHandMade, handTrialOf } from "./hand-made.js";
+import { foldHandMade } from "./hand-made.js";
+import { handTrialOf } from "./hand-score.js";
 
 /** How a run went, apart from its tests. */
 export interface RunState {

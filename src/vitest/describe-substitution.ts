@@ -9,7 +9,7 @@ import {
 } from "vitest-evals";
 import { errorMessage } from "../engine/errors.js";
 import { foldSuite } from "../report/fold.js";
-import { gateFailure, labelled } from "../report/problems.js";
+import { gateFailure, verdictsOf } from "../report/problems.js";
 import type { SuiteReport } from "../report/report.js";
 import type { Entry, Log } from "../trials/log.js";
 import { checkSuiteOptions, type SuiteOptions } from "../trials/options.js";
@@ -99,13 +99,13 @@ class Declaration {
         const report = this.#report();
         if (!report.workflow) skip("there is no plan to confirm");
         throwOnErrors(task);
-        this.#assert(labelled({ ...report, steps: [] }));
+        this.#assert(verdictsOf({ ...report, steps: [] }));
       });
     }
-    for (const [at, [label]] of labelled(this.#report()).entries()) {
+    for (const [at, [label]] of verdictsOf(this.#report()).entries()) {
       it(`verdict: ${label}`, ALONE, async ({ task, skip }) => {
         if (!(await this.#run.mayBuy(this.#logTo(task)))) skip("the plan was refused");
-        this.#assert(labelled(this.#report()).slice(at, at + 1));
+        this.#assert(verdictsOf(this.#report()).slice(at, at + 1));
       });
     }
   }
@@ -140,7 +140,7 @@ class Declaration {
     throw new EvalFailure(publishable(reason));
   }
 
-  #assert(findings: ReturnType<typeof labelled>): void {
+  #assert(findings: ReturnType<typeof verdictsOf>): void {
     const failures = this.#suite.header.gate.on
       ? findings.flatMap(([label, one]) => gateFailure(label, one) ?? [])
       : [];

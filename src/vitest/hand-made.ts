@@ -1,39 +1,17 @@
 import type { TestCase } from "vitest/node";
-import type { HarnessRun, JudgeResult } from "vitest-evals";
 import { groupBy } from "../engine/group-by.js";
 import { type FoldedSuite, foldSuite } from "../report/fold.js";
-import type { Receipt } from "../runners/receipt.js";
-import type { Score } from "../scoring/score.js";
 import type { Entry } from "../trials/log.js";
 import { combine, mean } from "../verdict/cost.js";
+import { DEFAULT_MARGIN } from "../verdict/rule.js";
 import type { Control, Design, Observation } from "../verdict/study.js";
-import type { HandTrial } from "./hand-trial.js";
-
-/** What our scorers put in a judge's metadata. */
-export interface ScorerMetadata {
-  score?: Score;
-  /** Its free text was left for a judge. */
-  deferred?: boolean;
-  receipts?: Receipt[];
-}
-
-type Scored = HandTrial & { result: Observation };
-
-const MARGIN = 0.1;
-const WORST_FIRST = ["fail", "error", "unscored", "pass"];
-
-/** The trial that a test ran on `substitutionHarness`, if it ran one. */
-export function handTrialOf(test: TestCase): HandTrial | undefined {
-  const { harness } = metaOf(test);
-  return harness?.name === "substitution" ? (harness.run.artifacts?.trial as HandTrial | undefined) : undefined;
-}
+import { isLost, type Scored, scoredTrial, worst } from "./hand-score.js";
 
 /** The suites of a file that were put together from `substitutionHarness` and our scorers. */
 export function foldHandMade(file: string, tests: TestCase[]): FoldedSuite[] {
   return [...groupBy(tests, topSuiteOf)].flatMap(([name, own]) => {
     const trials = own.flatMap(scoredTrial);
-    // A test that failed before its run ended, or that a filter left out, may have been any candidate's trial.
-    const lost = own.filter((test) => !metaOf(test).harness && isLost(test)).length;
+    const lost = own.filter(isLost).length;
     const byHarness = [...groupBy(trials, ({ harness }) => harness).values()];
     return byHarness.map((ofHarness, at) => foldTrials(file, at > 0 ? `${name} (${at + 1})` : name, ofHarness, lost));
   });
@@ -55,7 +33,11 @@ function foldTrials(file: string, name: string, trials: Scored[], lost: number):
   entries.push({ kind: "receipts", receipts: trials.flatMap(({ receipts }) => receipts) });
   const gate = { on: false, reason: "its own tests decide" };
   const runCost = mean(baselines.map((one) => one.runCost));
-  return foldSuite(file, { name, baselines: baselines.length, margin: MARGIN, gate, dryRun: false, runCost }, entries);
+  return foldSuite(
+    file,
+    { name, baselines: baselines.length, margin: DEFAULT_MARGIN, gate, dryRun: false, runCost },
+    entries,
+  );
 }
 
 function studyEntries(
@@ -119,54 +101,8 @@ function studyEntries(
   ];
 }
 
-/** A trial is as good as the worst that was said of it: by its attempt, by any scorer, or by its test. */
-function scoredTrial(test: TestCase): Scored[] {
-  const trial = handTrialOf(test);
-  if (!trial) return [];
-  const bare = (outcome: Observation["outcome"], reason?: string): Score =>
-    ({ outcome, reason, differences: [], notes: [] }) as Score;
-  const said = (metaOf(test).eval?.scores ?? []).map(({ name, score, metadata }) => ({
-    name,
-    points: score,
-    ...(metadata as ScorerMetadata),
-    isNote: metadata?.note !== undefined,
-    note: metadata?.note,
-  }));
-  const ours = said.flatMap(({ score, deferred }) =>
-    score && !(deferred && said.some((other) => other.score && !other.deferred)) ? [score] : [],
-  );
-  const others = said
-    .filter(({ score, isNote }) => !score && !isNote)
-    .map(({ name, points }) =>
-      bare(points === null ? "unscored" : points >= 1 ? "pass" : "fail", `${name} scored ${points}`),
-    );
-  const scores = [...ours, ...others, ...(trial.ending ? [bare(trial.ending.outcome, trial.ending.reason)] : [])];
-  if (scores.length === 0) scores.push(bare("unscored", "no scorer judged it"));
-  const { state, errors = [] } = test.result();
-  if (worst(scores).outcome === "pass" && (state === "failed" || test.diagnostic()?.flaky)) {
-    scores.push(bare("fail", `its test failed: ${errors[0]?.message}`));
-  }
-  const score = worst(scores);
-  const notes = [...score.notes, ...said.flatMap(({ note }) => (typeof note === "string" && note ? [note] : []))];
-  const receipts = [...trial.receipts, ...said.flatMap((one) => one.receipts ?? [])];
-  return [{ ...trial, receipts, result: { case: trial.case.id, ...score, notes, ...trial.measured } }];
-}
-
 function judgeOf(results: Observation[]): string | null {
   return results.find(({ judgement }) => judgement)?.judgement?.model ?? null;
-}
-
-function isLost(test: TestCase): boolean {
-  const { state } = test.result();
-  return (
-    state === "failed" ||
-    state === "pending" ||
-    (state === "skipped" && test.project.globalConfig.testNamePattern !== undefined)
-  );
-}
-
-function worst<T extends { outcome: string }>(scores: T[]): T {
-  return scores.toSorted((a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome))[0] as T;
 }
 
 function firsts<T>(items: T[], keyOf: (item: T) => string): T[] {
@@ -177,12 +113,4 @@ function topSuiteOf(test: TestCase): string {
   let { parent } = test;
   while (parent.type === "suite" && parent.parent.type === "suite") parent = parent.parent;
   return parent.type === "suite" ? parent.name : parent.relativeModuleId;
-}
-
-/** What vitest-evals keeps in a test's `meta`. */
-function metaOf(test: TestCase): {
-  harness?: { name: string; run: HarnessRun };
-  eval?: { scores: (JudgeResult & { name: string })[] };
-} {
-  return test.meta() as object;
 }

@@ -5,7 +5,7 @@ import type { Json } from "../engine/json.js";
 import { addUsage, NO_USAGE } from "../engine/usage.js";
 
 /** What a workflow's run, or one call of it, did. */
-export interface RunFacts {
+interface RunFacts {
   name: string;
   output: Json | undefined;
   calls: BaselineCall[];

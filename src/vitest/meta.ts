@@ -3,7 +3,7 @@ import type { Entry, SuiteHeader } from "../trials/log.js";
 import type { RunSettings } from "../trials/suite.js";
 
 /** What our tests keep in their `meta`. What is declared up front survives skips, time-outs and merges of shards. */
-export interface EvalMeta {
+interface EvalMeta {
   /** Declared on the first test of a `describeSubstitution`. */
   header?: SuiteHeader;
   /** Declared on a trial's test. */

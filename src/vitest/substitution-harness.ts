@@ -101,10 +101,7 @@ function workOf(
     );
   }
   const call = calls[0] as BaselineCall;
-  const obstacle =
-    call.outcome === "result"
-      ? whyUntestable({ source, call }, lab.workspace)
-      : "it failed in the recording, so it has no reference answer.";
+  const obstacle = whyUntestable({ source, call }, lab.workspace);
   if (obstacle) throw invalidTarget("untestable", `"${call.label}" in ${source.name} cannot be tested: ${obstacle}`);
   return { source, call, candidate };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readRouting } from "../../src/engine/routing.js";
+import { readAgents, readTiers } from "../../src/engine/routing.js";
 import { folderWith, homeWith } from "../folders.js";
 import { run } from "./scripts.js";
 
@@ -32,12 +32,12 @@ test.each([
 ])("tiers and definitions are read from files saved %s", (_name, save) => {
   homeWith({ [TIERS]: save(`{\n"tiers": { "small": "claude/haiku" }\n}`) });
   const cwd = folderWith({ ".agentprism/agents/other-name.md": save(SQL) });
-  expect(readRouting(cwd)).toEqual({ tiers: { small: "claude/haiku" }, agents: { sql } });
+  expect([readTiers(), readAgents(cwd)]).toEqual([{ small: "claude/haiku" }, { sql }]);
 });
 
 test("the project's definition wins over the home folder's, and a file's name is the default name", () => {
   homeWith({ ".agentprism/agents/a.md": "home a", ".agentprism/agents/b.md": "home b" });
-  const { agents } = readRouting(folderWith({ ".agentprism/agents/a.md": "project a" }));
+  const agents = readAgents(folderWith({ ".agentprism/agents/a.md": "project a" }));
   expect(agents).toEqual({ a: { prompt: "project a" }, b: { prompt: "home b" } });
 });
 

@@ -2,7 +2,7 @@ import { describe, expect, test, vi } from "vitest";
 import { WorkflowError } from "../../src/engine/errors.js";
 import { field } from "../../src/scoring/field.js";
 import { orderAgreement } from "../../src/scoring/judge.js";
-import { judgeAnswer, scoreAnswer } from "../../src/scoring/score-answer.js";
+import { scoreAnswer } from "../../src/scoring/score-answer.js";
 
 const attempt = { task: "Reply to the customer.", reference: "We will refund you.", answer: "A refund is coming." };
 const judgeOf = (ask, rubric?) => ({ model: "judge", rubric, ask: vi.fn(ask) });
@@ -148,10 +148,11 @@ describe("the prompt", () => {
   });
 });
 
-test("the judge alone sees whole answers, and is not asked about equal ones", async () => {
+test("field.text() at the top shows the judge whole answers, unless they are equal", async () => {
   const judge = voting("neither", "neither");
-  expect((await judgeAnswer({ task: "", reference: { n: 1 }, answer: { n: 1 }, judge })).outcome).toBe("pass");
+  const whole = { task: "", reference: { n: 1 }, judge, fields: { "": field.text() } };
+  expect((await scoreAnswer({ ...whole, answer: { n: 1 } })).outcome).toBe("pass");
   expect(judge.ask).not.toHaveBeenCalled();
-  expect((await judgeAnswer({ task: "", reference: { n: 1 }, answer: { n: 2 }, judge })).outcome).toBe("pass");
+  expect((await scoreAnswer({ ...whole, answer: { n: 2 } })).outcome).toBe("pass");
   expect(prompts(judge)[0]).toMatch(/"n": 1.*"n": 2/s);
 });

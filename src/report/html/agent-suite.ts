@@ -1,8 +1,8 @@
+import { shorten } from "../../scoring/shorten.js";
 import { attempts } from "../agent-fold.js";
 import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../agent-report.js";
 import { LEADERBOARD, misses } from "../agent-wording.js";
 import { count } from "../figures.js";
-import { clip } from "../plain-text.js";
 import { dotted, labelled, outOf, SIGNS, unsettled } from "../wording.js";
 import { intervalBar } from "./finding.js";
 import { column, html, type Markup, sentences, table } from "./markup.js";
@@ -46,7 +46,7 @@ function leaderboard(name: string, entrants: Entrant[]): Markup {
 function heatMap(name: string, cases: Map<string, string>, entrants: Entrant[], data: TrialData): Markup {
   const columns = entrants.map((agent) => ({ agent, byName: new Map(agent.cases.map((one) => [one.case, one])) }));
   const rows = [...cases].map(([caseName, instruction]) => [
-    html`<th scope="row">${caseName}${sentences([clip(instruction, LONGEST_INSTRUCTION)], "facts")}</th>`,
+    html`<th scope="row">${caseName}${sentences([shorten(instruction, LONGEST_INSTRUCTION)], "facts")}</th>`,
     ...columns.map(({ agent, byName }) => {
       const one = byName.get(caseName);
       return one ? heatCell(agent, one, data) : html`<td class="empty">not run</td>`;

@@ -4,7 +4,7 @@ import { isRecord } from "../../engine/json.js";
 import type { Endpoint, ProviderOptions } from "./provider.js";
 
 /** A failed request, and what follows from it. */
-export interface Fault {
+interface Fault {
   error: WorkflowError;
   next: "retry" | "fail" | "stop-model" | "stop-provider";
   /** The wait that the server asked for. */

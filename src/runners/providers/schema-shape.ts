@@ -1,10 +1,11 @@
 import { isRecord, type JsonSchema } from "../../engine/json.js";
+import { resolveRef } from "../../engine/schema-ref.js";
 
 /** Thrown for a schema that structured output cannot express. */
 export class Inexpressible extends Error {}
 
 /** One level of a schema: a union, or a single type. `refs` are the references that led to it. */
-export type Shape = { refs: string[] } & (
+type Shape = { refs: string[] } & (
   | { branches: JsonSchema[]; description: unknown }
   | { node: JsonSchema; type: unknown; values: unknown[] | undefined }
 );
@@ -14,8 +15,8 @@ export function readShape(node: unknown, root: JsonSchema, refs: string[]): Shap
   if (!isRecord(node)) throw new Inexpressible();
   const { $ref, allOf, ...own } = node;
   if (typeof $ref === "string") {
-    if (refs.includes($ref) || allOf) throw new Inexpressible();
-    return readShape(merge(resolve($ref, root), own), root, [...refs, $ref]);
+    if (!$ref.startsWith("#/") || refs.includes($ref) || allOf) throw new Inexpressible();
+    return readShape(merge(resolveRef($ref, root), own), root, [...refs, $ref]);
   }
   if (Array.isArray(allOf)) {
     if (allOf.length !== 1) throw new Inexpressible();
@@ -43,12 +44,6 @@ function merge(inner: unknown, outer: JsonSchema): JsonSchema {
     throw new Inexpressible();
   }
   return { ...outer, ...inner, description: outer.description ?? inner.description };
-}
-
-function resolve(ref: string, root: JsonSchema): unknown {
-  if (!ref.startsWith("#/")) return undefined;
-  const keys = ref.split("/").map((key) => decodeURIComponent(key).replace(/~1/g, "/").replace(/~0/g, "~"));
-  return keys.slice(1).reduce<unknown>((node, key) => (isRecord(node) ? node[key] : undefined), root);
 }
 
 function typeOf(value: unknown): string {

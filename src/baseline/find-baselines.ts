@@ -43,7 +43,10 @@ export async function findFiles(globs: string[], root: string, extensions: strin
     const path = resolve(root, pattern);
     const isFolder = existsSync(path) && statSync(path).isDirectory();
     const [cwd, within] = isFolder ? [path, `**/*.@(${extensions})`] : [root, pattern];
-    const found = existsSync(path) && !isFolder ? [path] : await glob(within, { cwd, ignore, absolute: true });
+    const found =
+      existsSync(path) && !isFolder
+        ? [path]
+        : await glob(within, { cwd, ignore, absolute: true, caseSensitiveMatch: !isFolder });
     if (found.length === 0)
       throw new Error(`No file matches "${pattern}". Paths start at the project's root, ${root}.`);
     for (const file of found) files.add(resolve(file));

@@ -1,14 +1,30 @@
 import { existsSync } from "node:fs";
-import { findBaselines, type NamedBaseline } from "../baseline/find-baselines.js";
+import { findBaselines, findFiles, type NamedBaseline } from "../baseline/find-baselines.js";
+import { readJsonFile } from "../baseline/json-file.js";
+import { nameSteps } from "../baseline/steps.js";
 import { groupBy } from "../engine/group-by.js";
+import { isRecord } from "../engine/json.js";
 
-/** The baselines that a command line names (default: all in `fixtures`), by workflow. */
-export async function givenBaselines(operands: string[]): Promise<Map<string, [NamedBaseline, ...NamedBaseline[]]>> {
-  if (operands.length === 0 && !existsSync("fixtures")) {
-    throw new Error(
-      'There is no fixtures folder here. Name some baselines, or make them with "agentprism-evals import".',
-    );
+/** The baselines that a command line names (default: all in `fixtures`), by workflow, as its suite would see them. */
+export async function givenBaselines(operands: string[]): Promise<Map<string, NamedBaseline[]>> {
+  const found = await findBaselines(operands.length > 0 ? operands : await inFixtures(), process.cwd());
+  return new Map(
+    [...groupBy(found, ({ baseline }) => baseline.workflow)].map(([workflow, own]) => {
+      const named = nameSteps(own.map(({ baseline }) => baseline));
+      return [workflow, own.map((one, at) => ({ ...one, baseline: named[at] ?? one.baseline }))];
+    }),
+  );
+}
+
+/** The folder may hold the user's own JSON too. */
+async function inFixtures(): Promise<string[]> {
+  const files: string[] = [];
+  for (const file of existsSync("fixtures") ? await findFiles(["fixtures"], process.cwd(), "json") : []) {
+    const value = await readJsonFile(file);
+    if (isRecord(value) && "script" in value && ("format" in value || "runId" in value)) files.push(file);
   }
-  const found = await findBaselines(operands.length > 0 ? operands : ["fixtures"], process.cwd());
-  return groupBy(found, ({ baseline }) => baseline.workflow);
+  if (files.length > 0) return files;
+  throw new Error(
+    'There is no baseline in a fixtures folder here. Name some, or make them with "agentprism-evals import".',
+  );
 }

@@ -21,6 +21,8 @@ export interface PropagationOptions extends ReplayOptions {
   engine?: Engine;
   /** In place of the baseline's own. */
   routing?: Routing;
+  /** The texts of nested workflows by name, in place of the baseline's own. */
+  workflows?: Record<string, string>;
 }
 
 /** How a rerun ended. `failed` is the script's doing or a model's; `error` says nothing about either. */
@@ -72,7 +74,7 @@ async function rerun(options: Rerun & PropagationOptions): Promise<PropagationRe
     {
       script: options.script,
       args: baseline.args,
-      workflows: baseline.workflows,
+      workflows: options.workflows ?? baseline.workflows,
       routing: options.routing ?? baseline.routing,
     },
     cwd,

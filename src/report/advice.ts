@@ -23,7 +23,8 @@ export function advise({ steps, workflow, attempts, runCost }: Findings): string
   const moved = moves(Object.entries(workflow.swaps));
   const price = priceOf(workflow.cost, workflow.cost.crossHarness);
   if (workflow.script !== undefined) {
-    const changed = workflow.liveSteps.length > 0 ? `changes ${LIST.format(workflow.liveSteps)}` : "changes no call";
+    const { changedSteps = [] } = workflow;
+    const changed = `changes ${LIST.format(changedSteps) || "no call"}`;
     return `${workflow.script}${moved && `, with ${moved},`} ${changed}: ${price}. Whole workflow: ${verdict}.`;
   }
   if (workflow.verdict === "not-comparable") return `Do not move ${moved}. Whole workflow: ${verdict}.`;
@@ -35,7 +36,8 @@ export function advise({ steps, workflow, attempts, runCost }: Findings): string
 
 function blame(offered: WorkflowReport, full: WorkflowReport | undefined): string {
   const left = Object.entries(full?.swaps ?? {}).filter(([step]) => !Object.hasOwn(offered.swaps, step));
-  if (!full || left.length === 0) return "";
+  const includesOffer = Object.entries(offered.swaps).every(([step, model]) => full?.swaps[step] === model);
+  if (!full || !includesOffer || left.length === 0) return "";
   return ` Moving ${moves(left)} as well ${full.verdict === "comparable" ? "makes the run dearer" : "breaks the outcome"}.`;
 }
 

@@ -20,7 +20,11 @@ export function explain(study: Study, arm: Arm, margin: number, { verdict, resul
     inconclusive: () =>
       isComplete(study, arm, margin)
         ? causes(study, evidence, results)
-        : ["trials are missing: run the whole suite, with no filter"],
+        : [
+            results.length > 0
+              ? "trials are missing: run the whole suite, with no filter"
+              : "no trial ran: see the run's problems",
+          ],
   }[verdict]();
   const uncontrolled = evidence.uncontrolled ? [`held against a faultless control: ${evidence.uncontrolled}`] : [];
   return [...lead, ...failureLines(results, study.cases), ...uncontrolled, ...noteLines(results)];
@@ -73,13 +77,17 @@ function unsettled(results: TrialResult[], noun: string): string[] {
         `${count(open.length, noun)} ended in an error (${reason}): mend that and run again, which buys only those`,
       ];
     }
-    return [`${count(open.length, noun)} unscored (${reason}): ${scoringRemedy(commonest[0])}`];
+    const remedy = scoringRemedy(commonest[0]);
+    return [`${count(open.length, noun)} unscored${remedy ? ` (${reason}): ${remedy}` : `: ${reason}`}`];
   });
 }
 
-function scoringRemedy({ judgement, diff }: TrialResult): string {
-  if (judgement) return "use a stronger judge, or say in rubric what matters";
-  return diff === undefined ? "set judge, or give that text a rule in fields" : "set check, to score the files";
+/** Any other reason names its own remedy. */
+function scoringRemedy({ diff, reason = "" }: TrialResult): string | undefined {
+  if (reason.startsWith("a new checkpoint")) return "record runs in which it is answered";
+  if (reason.startsWith("free text")) return "set judge, or give that text a rule in fields";
+  if (reason.startsWith("the judge")) return "use a stronger judge, or say in rubric what matters";
+  return diff === undefined ? undefined : "set check, to score the files";
 }
 
 /** The `fields` entry that would set aside the field on which the control fails most. */

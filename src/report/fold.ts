@@ -24,8 +24,9 @@ export function foldSuite(file: string, header: SuiteHeader, entries: Entry[]): 
   const reruns = studies.flatMap((study) => workflowReports(study, margin));
   const workflow = reruns.find(holdsAndPays) ?? reruns[0] ?? null;
   const attempts = reruns.filter((rerun) => rerun !== workflow);
+  const complete = studies.every((study) => study.arms.every((arm) => isComplete(study, arm, margin)));
   return {
-    complete: studies.every((study) => study.arms.every((arm) => isComplete(study, arm, margin))),
+    complete,
     suite: {
       name,
       file,
@@ -38,7 +39,7 @@ export function foldSuite(file: string, header: SuiteHeader, entries: Entry[]): 
       steps,
       workflow,
       attempts,
-      advice: dryRun ? "" : advise({ steps, workflow, attempts, runCost }),
+      advice: dryRun || !complete ? "" : advise({ steps, workflow, attempts, runCost }),
       notes: [...new Set(entries.flatMap((entry) => (entry.kind === "note" ? [entry.text] : [])))],
       spend: spend(entries.flatMap((entry) => (entry.kind === "receipts" ? entry.receipts : []))),
     },
@@ -75,7 +76,10 @@ function workflowReports(study: Study, margin: number): WorkflowReport[] {
     }
     return {
       swaps,
-      script,
+      script: script?.path,
+      changedSteps: script && [
+        ...new Set([...script.changedSteps, ...[...liveSteps].filter((step) => !script.probedSteps.includes(step))]),
+      ],
       liveSteps: [...liveSteps],
       ...found,
       cases,

@@ -82,6 +82,7 @@ const step = z.object({
 const workflow = finding.extend({
   swaps: z.record(text, text),
   script: text.optional(),
+  changedSteps: texts.optional(),
   liveSteps: texts,
   cases,
   controls,

@@ -40,6 +40,8 @@ export interface WorkflowReport extends Finding {
   swaps: Record<string, string>;
   /** The changed script's path, if that is what was tested. */
   script?: string;
+  /** With `script`, the steps whose requests it alters, adds or drops. */
+  changedSteps?: string[];
   /** The steps that made live calls. */
   liveSteps: string[];
   cases: Case[];

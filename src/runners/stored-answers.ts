@@ -20,6 +20,8 @@ export interface StoredAnswersOptions {
   /** Where a runner with tools works. */
   workspace?: Workspace;
   prices: PriceList;
+  /** Texts to redact, beyond those that look like secrets. */
+  secrets?: string[];
   /** Called once for each call that was sent or reused. */
   onReceipt?(receipt: Receipt): void;
   /** Wraps each purchase, as a budget does. Time spent waiting in it is no part of the call's duration. */
@@ -73,14 +75,20 @@ export function storedAnswers(inner: AgentRunner, settings: StoredAnswersOptions
         format: 1,
         key,
         at: new Date().toISOString(),
-        ...redactor()({ role: scope.role, model: options.model, label: options.label, trial: scope.trial, ...rest }),
+        ...redactor(settings.secrets)({
+          role: scope.role,
+          model: options.model,
+          label: options.label,
+          trial: scope.trial,
+          ...rest,
+        }),
         ...(diff ? { diff: redactPatch(diff) } : {}),
       };
       store.add(answer);
       return answer;
     } catch (error) {
       if (sent && errorCode(error) !== "BUDGET_EXCEEDED") {
-        reportTo(options, redactor()(facts));
+        reportTo(options, redactor(settings.secrets)(facts));
         giveReceipt(randomUUID(), options, facts);
       }
       throw error;

@@ -16,6 +16,7 @@ import type { Receipt } from "../runners/receipt.js";
 import { trialRunner } from "../runners/trial-runner.js";
 import { openWorkspace } from "../runners/workspace.js";
 import type { Score } from "../scoring/score.js";
+import type { ChangedScript } from "./changed-script.js";
 import { checkFiles } from "./check-files.js";
 import type { Lab } from "./lab.js";
 import { expectedCost } from "./pricing.js";
@@ -24,7 +25,7 @@ import type { Source } from "./source.js";
 /** What a trial does: answer one recorded call again, or rerun the workflow with some changes. */
 export type Work = { source: Source } & (
   | { call: BaselineCall; candidate: Candidate }
-  | { live: Target[]; script?: string }
+  | { live: Target[]; script?: ChangedScript }
 );
 
 /** One trial's work, and on whose account it is done. */
@@ -90,9 +91,11 @@ export function rerunOf(lab: Lab, work: Extract<Work, { live: Target[] }>): Omit
   } = work;
   const { routing } = baseline;
   if (script === undefined) return { baseline, live, engine: lab.engine };
-  const tiers = { ...(script.includes("tier") && readTiers()), ...routing?.tiers };
-  const agents = { ...routing?.agents, ...agentsUsed(script, undefined, lab.root) };
-  return { baseline, live, script, engine: lab.engine, routing: { ...routing, tiers, agents } };
+  const { text } = script;
+  const workflows = { ...baseline.workflows, ...script.workflows };
+  const tiers = { ...(JSON.stringify([text, workflows]).includes("tier") && readTiers()), ...routing?.tiers };
+  const agents = { ...routing?.agents, ...agentsUsed([text, workflows], undefined, lab.root) };
+  return { baseline, live, script: text, workflows, engine: lab.engine, routing: { ...routing, tiers, agents } };
 }
 
 async function answer(lab: Lab, work: Work, setting: LiveSetting): Promise<Answered> {

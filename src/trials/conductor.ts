@@ -1,5 +1,6 @@
+import type { ReplayCall } from "../replay/replay-report.js";
 import type { Arm, Observation } from "../verdict/study.js";
-import { type Attempt, attemptTrial, liveCalls } from "./attempt.js";
+import { type Attempt, attemptTrial } from "./attempt.js";
 import type { Experiment, Setup } from "./experiment.js";
 import type { Lab } from "./lab.js";
 import type { Log } from "./log.js";
@@ -11,7 +12,8 @@ import type { Slot, Trials } from "./waves.js";
 export class Conductor {
   readonly #setup: Setup;
   readonly #experiment: Experiment;
-  readonly #liveSteps = new Set<string>();
+  /** The calls of each of the candidate's reruns. */
+  readonly #reruns = new Map<string, ReplayCall[]>();
   /** The control answers once, however many judges score it. */
   readonly #controls = new Map<string, Promise<Attempt>>();
   #obstacle: Promise<string | undefined> | undefined;
@@ -22,16 +24,16 @@ export class Conductor {
   }
 
   /** A candidate's answer to one case. */
-  async attempt(arm: Arm, { case: of, trial }: Slot, signal?: AbortSignal): Promise<Attempt> {
-    const work = this.#experiment.candidateWork(arm, of);
-    const attempt = await attemptTrial(this.#setup.lab, { ...work, role: "candidate", trial }, signal);
-    for (const { step } of liveCalls(attempt)) this.#liveSteps.add(step);
+  async attempt(arm: Arm, slot: Slot, signal?: AbortSignal): Promise<Attempt> {
+    const work = this.#experiment.candidateWork(arm, slot.case);
+    const attempt = await attemptTrial(this.#setup.lab, { ...work, role: "candidate", trial: slot.trial }, signal);
+    if ("live" in work) this.#reruns.set(keyOf(slot), attempt.report.calls);
     return attempt;
   }
 
   /** The control's answer to one case. */
   controlAttempt(slot: Slot, signal?: AbortSignal): Promise<Attempt> {
-    const key = `${slot.trial} ${slot.case.id}`;
+    const key = keyOf(slot);
     const attempt = this.#controls.get(key) ?? this.#attemptControl(this.#setup.lab, slot, signal);
     this.#controls.set(key, attempt);
     return attempt;
@@ -83,9 +85,9 @@ export class Conductor {
     };
   }
 
-  #attemptControl(lab: Lab, { case: of, trial }: Slot, signal?: AbortSignal): Promise<Attempt> {
-    const work = this.#experiment.controlWork(of, [...this.#liveSteps].sort());
-    return attemptTrial(lab, { ...work, role: "control", trial }, signal);
+  #attemptControl(lab: Lab, slot: Slot, signal?: AbortSignal): Promise<Attempt> {
+    const work = this.#experiment.controlWork(slot.case, this.#reruns.get(keyOf(slot)) ?? []);
+    return attemptTrial(lab, { ...work, role: "control", trial: slot.trial }, signal);
   }
 
   async #findObstacle(): Promise<string | undefined> {
@@ -104,4 +106,8 @@ export class Conductor {
       `the recorded model is out of reach (${problem.replace(/\.$/, "")}). Map it to one in reach with models`
     );
   }
+}
+
+function keyOf(slot: Slot): string {
+  return `${slot.trial} ${slot.case.id}`;
 }

@@ -1,3 +1,4 @@
+import type { ReplayCall } from "../replay/replay-report.js";
 import type { Fields } from "../scoring/field.js";
 import type { Arm, Design } from "../verdict/study.js";
 import type { Case } from "../verdict/trial.js";
@@ -24,8 +25,8 @@ export interface Experiment {
   design: Design;
   fields?: Fields;
   candidateWork(arm: Arm, of: Case): Work;
-  /** `liveSteps` are the steps that the candidates' trials have run live so far. */
-  controlWork(of: Case, liveSteps: string[]): Work;
+  /** `trial` holds the calls of the candidate's rerun that this one is paired with. */
+  controlWork(of: Case, trial: ReplayCall[]): Work;
 }
 
 /** The user's overrides for a step, or for `$result`. */

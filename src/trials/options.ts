@@ -41,6 +41,8 @@ export interface SuiteOptions<Judge> extends LabOptions {
   plan?: string | Record<string, CandidateOption>;
   /** The path of today's script, to run against the baselines. */
   script?: string;
+  /** The paths of today's nested workflows, by name. Default: the files of those names beside `script`. */
+  workflows?: Record<string, string>;
   /** Fail on any verdict but `comparable`. Default: on, unless several candidates are surveyed. */
   gate?: boolean;
   /** Estimate, and call nothing. `AGENTPRISM_EVALS_DRY_RUN=1` does so for every suite. */
@@ -93,6 +95,7 @@ const suiteShape = {
   confirm: flag,
   plan: z.union([name, z.record(z.string(), candidate).refine((plan) => Object.keys(plan).length > 0, "name a step")]),
   script: name,
+  workflows: z.record(z.string(), name),
   gate: flag,
   dryRun: flag,
 } satisfies Record<keyof SuiteOptions<unknown>, z.ZodType>;
@@ -100,6 +103,8 @@ const suiteShape = {
 /** Throws on a misspelt option or a value that cannot be meant. `where` starts the message. */
 export function checkSuiteOptions(where: string, options: SuiteOptions<unknown>): void {
   checkOptions(where, z.strictObject(suiteShape).partial().required({ baselines: true }), options);
+  if (options.workflows && !options.script)
+    throw new Error(`${where}: workflows is for a changed script. Set script too.`);
   if (!options.candidates?.length && !options.plan && !options.script) {
     throw new Error(`${where}: there is nothing to try. Set candidates, plan or script.`);
   }

@@ -16,6 +16,10 @@ export async function reportedAttempt(
   const target = targets.find(({ recordedIndex }) => recordedIndex === recorded.index);
   if (!target) throw new Error(`The report has no target "${recorded.label}". Name a call that it ran live.`);
   const { model = recorded.options.model, usage, row } = target;
+  const named = assignment.candidate.model;
+  if (named !== undefined && named !== model) {
+    throw new Error(`The report's "${recorded.label}" was answered by ${model}, not ${named}. Leave out model.`);
+  }
   const ending =
     target.outcome === "answered"
       ? { answer: target.answer }

@@ -1,17 +1,13 @@
-import { resolve } from "node:path";
 import pLimit from "p-limit";
 import { findBaselines } from "../baseline/find-baselines.js";
-import { toPortableInRepository } from "../baseline/folder.js";
-import { folderInRepository } from "../baseline/git-state.js";
-import { readTextFile } from "../baseline/json-file.js";
-import { errorMessage } from "../engine/errors.js";
-import { parseScript } from "../engine/script.js";
 import { DEFAULT_MARGIN } from "../verdict/rule.js";
 import { callsByStep, perRunOf } from "./cases.js";
+import { readChangedScript } from "./changed-script.js";
+import { isDryRun } from "./dry-run.js";
 import type { Experiment, Setup } from "./experiment.js";
 import type { JudgeModel } from "./judges.js";
 import { openLab } from "./lab.js";
-import type { Entry, SuiteHeader } from "./log.js";
+import type { Entry, Log, SuiteHeader } from "./log.js";
 import { candidateName, candidateOf } from "./options.js";
 import { sourceMaker } from "./source.js";
 import { checkFields, stepExperiment, unknownStep } from "./step-experiment.js";
@@ -57,14 +53,15 @@ export async function planSuite(
     if (!calls) throw unknownStep("steps", step, steps);
     return candidates.length > 0 ? [stepExperiment(setup, step, calls)] : [];
   });
-  const change = await namedChange(options, run.root, steps);
+  const log: Log = (entry) => entries.push(entry);
+  const change = await namedChange(setup, steps, log);
   if (change?.script && candidates.length > 0) {
     entries.push({
       kind: "note",
       text: "The steps' verdicts are on the recorded prompts. To try a model on the new script, set plan.",
     });
   }
-  if (change) experiments.push(await workflowExperiment(setup, change, (entry) => entries.push(entry)));
+  if (change) experiments.push(await workflowExperiment(setup, change, log));
   entries.push(...experiments.map(({ design }) => ({ kind: "design" as const, design })));
   const header = {
     name,
@@ -80,38 +77,25 @@ export async function planSuite(
   return { header, setup, experiments, entries, confirms: !change && options.confirm !== false };
 }
 
-/** Whether the environment asks for a run that calls no model. */
-export function isDryRun(): boolean {
-  return !["", "0", "false"].includes(process.env.AGENTPRISM_EVALS_DRY_RUN ?? "");
-}
-
 function gateOf({ gate, script, plan, candidates = [] }: Setup["options"]): SuiteHeader["gate"] {
   if (gate !== undefined) return { on: gate, reason: "as set" };
   if (script) return { on: true, reason: "a changed script is a claim" };
+  if (plan) return { on: true, reason: "a named plan is a claim" };
   if (candidates.length > 1) return { on: false, reason: "several candidates are a survey" };
-  return { on: true, reason: plan ? "a named plan is a claim" : "one candidate is a claim" };
+  return { on: true, reason: "one candidate is a claim" };
 }
 
-async function namedChange(
-  { plan, script: path, steps: chosen = ["*"] }: Setup["options"],
-  root: string,
-  steps: Map<string, unknown>,
-): Promise<Change | undefined> {
+async function namedChange(setup: Setup, steps: Map<string, unknown>, log: Log): Promise<Change | undefined> {
+  const { plan, script: path, steps: chosen = ["*"] } = setup.options;
   if (!plan && !path) return undefined;
-  const text =
-    path && toPortableInRepository(await readTextFile(resolve(root, path)), root, await folderInRepository(root));
+  const script = path ? await readChangedScript(setup, path, log) : undefined;
+  const text = JSON.stringify([script?.text ?? "", script?.workflows ?? {}]);
   const named = typeof plan === "string" ? chosen.map((step) => [step, plan] as const) : Object.entries(plan ?? {});
   const swaps = named.map(([step, option]) => {
-    if (step !== "*" && !steps.has(step) && !text?.includes(step)) throw unknownStep("plan", step, steps);
+    if (step !== "*" && !steps.has(step) && !text.includes(step)) throw unknownStep("plan", step, steps);
     return { step, name: candidateName(candidateOf(option)), candidate: candidateOf(option) };
   });
-  if (!path || text === undefined) return { swaps };
-  try {
-    parseScript(text);
-  } catch (cause) {
-    throw new Error(`${path}: ${errorMessage(cause)}`, { cause });
-  }
-  return { swaps, script: { path, text } };
+  return { swaps, script };
 }
 
 function scheduler({ concurrency, timeout }: RunSettings): Setup["schedule"] {

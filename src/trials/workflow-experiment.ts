@@ -1,15 +1,15 @@
 import { canonicalJson } from "../engine/json.js";
 import { type Candidate, reachable } from "../replay/candidate.js";
-import { NO_MODEL, propagate } from "../replay/run-propagation.js";
 import { type Target, targetFor } from "../replay/targets.js";
-import { scratchPath } from "../runners/scratch.js";
 import { hasFreeText } from "../scoring/has-free-text.js";
 import { rerunOf } from "./attempt.js";
 import { caseOf, perRunOf, stableSample } from "./cases.js";
+import type { ChangedScript } from "./changed-script.js";
 import { type Experiment, fieldsOf, type Setup } from "./experiment.js";
 import { judgeFor } from "./judges.js";
 import type { Log } from "./log.js";
 import { crossesHarness } from "./pricing.js";
+import { type Probe, probe, replacedCalls } from "./probe.js";
 import { NO_OUTCOME } from "./score-attempt.js";
 import type { Source } from "./source.js";
 import { defaultTrials } from "./waves.js";
@@ -17,17 +17,18 @@ import { defaultTrials } from "./waves.js";
 /** A change to a whole workflow. */
 export interface Change {
   swaps: { step: string; name: string; candidate: Candidate }[];
-  script?: { path: string; text: string };
+  script?: ChangedScript;
 }
 
 /** Reruns whole baselines with a change, and holds each result against the recorded one. */
 export async function workflowExperiment(setup: Setup, { swaps, script }: Change, log: Log): Promise<Experiment> {
   const { lab, options } = setup;
   const live: Target[] = swaps.map(({ step, candidate }) => ({ step, ...candidate }));
-  const workOn = (source: Source) => ({ source, live, script: script?.text });
-  const { whole, changed, newModels } = await survey(setup, workOn, log);
+  const workOn = (source: Source) => ({ source, live, script });
+  const { probes, changed } = await survey(setup, workOn, log);
+  const overProbes = (of: (one: Probe) => string[]): string[] => [...new Set([...probes.values()].flatMap(of))];
   // A script that changes nothing holds on every baseline. A swap that changes nothing was never tried.
-  const touched = changed.length > 0 || swaps.length > 0 ? changed : whole;
+  const touched = changed.length > 0 || swaps.length > 0 ? changed : [...probes.keys()];
   const sample = stableSample(touched.map(workOn), setup.casesPerStep);
   if (sample.length < touched.length)
     log({ kind: "note", text: `Whole workflow: tried on ${sample.length} of ${touched.length} baselines.` });
@@ -36,7 +37,7 @@ export async function workflowExperiment(setup: Setup, { swaps, script }: Change
   const trialsPerCase = options.trials ?? defaultTrials(cases.length);
   const fields = fieldsOf(setup, "$result");
   const judged = setup.judges.length > 0 && cases.some(({ reference }) => hasFreeText(reference, { fields }));
-  const candidates = [...live.flatMap(({ model }) => model ?? []), ...newModels];
+  const candidates = [...live.flatMap(({ model }) => model ?? []), ...overProbes(({ newModels }) => newModels)];
   const blocked = obstacleTo(setup, touched, changed.length > 0);
   const arm = {
     name: "workflow",
@@ -50,7 +51,15 @@ export async function workflowExperiment(setup: Setup, { swaps, script }: Change
     blocked,
   };
   const named = Object.fromEntries(swaps.map(({ step, name }) => [step, name]));
-  const subject = { kind: "workflow" as const, swaps: named, script: script?.path };
+  const subject = {
+    kind: "workflow" as const,
+    swaps: named,
+    script: script && {
+      path: script.path,
+      changedSteps: overProbes(({ changedSteps }) => changedSteps),
+      probedSteps: overProbes(({ rows }) => rows.flatMap(({ step }) => step ?? [])),
+    },
+  };
   const perRun = perRunOf(
     lab,
     touched.map(({ baseline }) => baseline),
@@ -59,48 +68,36 @@ export async function workflowExperiment(setup: Setup, { swaps, script }: Change
     design: { id: `workflow ${canonicalJson(named)}`, subject, cases, trialsPerCase, perRun, arms: [arm] },
     fields,
     candidateWork: (_arm, { id }) => workOn(byName.get(id) as Source),
-    controlWork: ({ id }, liveSteps) => ({
-      source: byName.get(id) as Source,
-      live: (script ? liveSteps : swaps.map(({ step }) => step)).map((step) => ({ step })),
-    }),
+    controlWork({ id }, trial) {
+      const source = byName.get(id) as Source;
+      return {
+        source,
+        live: script ? replacedCalls(probes.get(source) as Probe, trial) : swaps.map(({ step }) => ({ step })),
+      };
+    },
   };
 }
 
-/** Finds, for free, the baselines that a change touches. The others would pass for nothing, and water failures down. */
+/** Probes the baselines that can be rerun. Those that a change leaves alone would pass for nothing, and water failures down. */
 async function survey(
   { lab, sources }: Setup,
   workOn: (source: Source) => Parameters<typeof rerunOf>[1],
   log: Log,
-): Promise<{ whole: Source[]; changed: Source[]; newModels: string[] }> {
-  const whole: Source[] = [];
-  const touched: Source[] = [];
-  const newModels = new Set<string>();
+): Promise<{ probes: Map<Source, Probe>; changed: Source[] }> {
+  const probes = new Map<Source, Probe>();
   for (const source of sources) {
-    const { name, baseline } = source;
-    if (baseline.unreplayable) {
-      log({ kind: "note", text: `${name} cannot be rerun whole: ${baseline.unreplayable}` });
-      continue;
-    }
-    whole.push(source);
-    const { status, result, report, calls } = await propagate({
-      ...rerunOf(lab, workOn(source)),
-      runner: NO_MODEL,
-      cwd: scratchPath(),
-    });
-    const isServed =
-      report.calls.every(({ mode }) => mode === "served") && report.unvisitedRecordedIndexes?.length === 0;
-    if (status !== "completed" || !isServed || canonicalJson(result) !== canonicalJson(baseline.result))
-      touched.push(source);
-    const recorded = new Set(baseline.calls.map(({ options }) => options.model));
-    for (const { options } of calls) if (options.model && !recorded.has(options.model)) newModels.add(options.model);
+    const { unreplayable } = source.baseline;
+    if (unreplayable) log({ kind: "note", text: `${source.name} cannot be rerun whole: ${unreplayable}` });
+    else probes.set(source, await probe(rerunOf(lab, workOn(source))));
   }
-  if (touched.length > 0 && touched.length < whole.length) {
+  const changed = sources.filter((source) => probes.get(source)?.touches);
+  if (changed.length > 0 && changed.length < probes.size) {
     log({
       kind: "note",
-      text: `Whole workflow: the change touches ${touched.length} of ${whole.length} baselines. Its verdict and cost are of those.`,
+      text: `Whole workflow: the change touches ${changed.length} of ${probes.size} baselines. Its verdict and cost are of those.`,
     });
   }
-  return { whole, changed: touched, newModels: [...newModels] };
+  return { probes, changed };
 }
 
 function obstacleTo({ lab, sources }: Setup, touched: Source[], changes: boolean): string | undefined {

@@ -30,7 +30,8 @@ interface WorkflowSubject {
   kind: "workflow";
   /** Step to model. */
   swaps: Record<string, string>;
-  script?: string;
+  /** A changed script. Of `probedSteps`, it is known to leave alone all but `changedSteps`. */
+  script?: { path: string; changedSteps: string[]; probedSteps: string[] };
 }
 
 /** What a study will try: every arm on every case, so many times. */

@@ -1,6 +1,7 @@
 import { basename, resolve } from "node:path";
 import type { Baseline } from "../baseline/baseline.js";
 import { loadBaseline } from "../baseline/load-baseline.js";
+import { redactBaseline } from "../baseline/save-baseline.js";
 import type { Lab } from "../trials/lab.js";
 import { type Source, sourceMaker } from "../trials/source.js";
 
@@ -20,7 +21,8 @@ export function sourceLoader({ root, engine }: Lab): (input: BaselineInput) => P
       names.add(name);
       return makeSource({
         name,
-        baseline: typeof input === "string" ? await loadBaseline(key, { engine, project: root }) : input,
+        baseline:
+          typeof input === "string" ? await loadBaseline(key, { engine, project: root }) : redactBaseline(input),
       });
     };
     const source = sources.get(key) ?? load();

@@ -18,6 +18,7 @@ export interface RunState {
   root: string;
   errors: readonly SerializedError[];
   interrupted: boolean;
+  dryRun: boolean;
   /** It is one shard of a run, and may rightly have nothing to do. */
   shard: boolean;
 }
@@ -50,11 +51,17 @@ export function collectReport(modules: readonly TestModule[], run: RunState): Re
     ...run.errors.map((error) => `Unhandled error: ${error.message}`),
   ];
   const measured = run.shard || modules.some((module) => [...module.children.allTests("passed")].length > 0);
-  if (problems.length === 0 && !measured) problems.push("Nothing was measured: no eval ran. Check the filter.");
+  if (problems.length === 0 && !measured)
+    problems.push(
+      run.dryRun
+        ? "Nothing was estimated: a dry run skips every eval but those of describeSubstitution."
+        : "Nothing was measured: no eval ran. Check the filter.",
+    );
   const portable = (text: string): string => (run.root.length > 1 ? text.replaceAll(`${run.root}/`, "") : text);
   const report: Report = {
     format: 1,
-    complete: measured && !run.interrupted && missing.length === 0 && files.every((file) => file.complete),
+    complete:
+      (measured || run.dryRun) && !run.interrupted && missing.length === 0 && files.every((file) => file.complete),
     problems: problems.map((problem) => shorten(problem, LONGEST_PROBLEM)),
     suites: files.flatMap((file) => file.suites.map(({ suite }) => suite)),
     agentSuites: files.flatMap((file) => file.agentSuites),

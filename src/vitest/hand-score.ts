@@ -16,6 +16,8 @@ interface ScorerMetadata {
 /** A trial of a suite made by hand, with its result. */
 export type Scored = HandTrial & { result: Observation };
 
+const AVERAGED =
+  "fieldScorer gives free text no score, which vitest-evals counts as 0. Use comparable(), or judgeThreshold: null";
 const WORST_FIRST = ["fail", "error", "unscored", "pass"];
 
 /** The trial that a test ran on `substitutionHarness`, if it ran one. */
@@ -46,10 +48,11 @@ export function scoredTrial(test: TestCase): Scored[] {
       bare(points === null ? "unscored" : points >= 1 ? "pass" : "fail", `${name} scored ${points}`),
     );
   const scores = [...ours, ...others, ...(trial.ending ? [bare(trial.ending.outcome, trial.ending.reason)] : [])];
-  if (scores.length === 0) scores.push(bare("unscored", "no scorer judged it"));
+  if (scores.length === 0) scores.push(bare("unscored", "no scorer judged it. Add comparable() to judges"));
   const { state, errors = [] } = test.result();
   if (worst(scores).outcome === "pass" && (state === "failed" || test.diagnostic()?.flaky)) {
-    scores.push(bare("fail", `its test failed: ${errors[0]?.message}`));
+    const wasAveraged = metaOf(test).eval?.thresholdFailed && said.some(({ deferred }) => deferred);
+    scores.push(wasAveraged ? bare("unscored", AVERAGED) : bare("fail", `its test failed: ${errors[0]?.message}`));
   }
   const score = worst(scores);
   const notes = [...score.notes, ...said.flatMap(({ note }) => (typeof note === "string" && note ? [note] : []))];
@@ -76,7 +79,7 @@ export function worst<T extends { outcome: string }>(scores: T[]): T {
 /** What vitest-evals keeps in a test's `meta`. */
 function metaOf(test: TestCase): {
   harness?: { name: string; run: HarnessRun };
-  eval?: { scores: (JudgeResult & { name: string })[] };
+  eval?: { scores: (JudgeResult & { name: string })[]; thresholdFailed: boolean };
 } {
   return test.meta() as object;
 }

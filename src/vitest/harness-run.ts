@@ -39,8 +39,8 @@ export function harnessRun<Output extends JsonValue | undefined>(facts: RunFacts
 }
 
 /** A copy that is plain JSON and holds no secret, since Vitest's reporters write a test's `meta` to files. */
-export function publishable<T>(value: T): T {
-  return redactor()(JSON.parse(JSON.stringify(value)));
+export function publishable<T>(value: T, secrets?: string[]): T {
+  return redactor(secrets)(JSON.parse(JSON.stringify(value)));
 }
 
 function eventsOf({ index, label, prompt, tools = [], result }: BaselineCall): TranscriptEvent[] {

@@ -5,6 +5,7 @@ import { errorMessage } from "../engine/errors.js";
 import { appendStepSummary, REPORT_FOLDER, writeReport } from "../report/files.js";
 import type { Report } from "../report/report.js";
 import { renderTerminal } from "../report/terminal.js";
+import { isDryRun } from "../trials/dry-run.js";
 import { collectReport, holdsEvals } from "./collect.js";
 import { EVAL_FILE } from "./eval-files.js";
 import { ProgressLine } from "./progress.js";
@@ -73,7 +74,13 @@ export class EvalsReporter implements Reporter {
     this.#progress?.stop();
     for (const signal of SIGNALS) process.off(signal, this.#interrupt);
     const { config, logger } = this.#vitest;
-    const report = collectReport(modules, { errors, interrupted, shard: Boolean(config.shard), root: config.root });
+    const report = collectReport(modules, {
+      errors,
+      interrupted,
+      dryRun: isDryRun(),
+      shard: Boolean(config.shard),
+      root: config.root,
+    });
     if (report.problems.length > 0) process.exitCode ||= 1;
 
     const text = renderTerminal(report, {

@@ -50,6 +50,7 @@ export function substitutionHarness<Output extends JsonValue | undefined = JsonV
   const sourceOf = sourceLoader(lab);
   const guard = dryRunGuard();
   const counts = new Map<string, number>();
+  const reported = new Map<string, Set<string>>();
   const id = ++harnesses;
   if (lab.engine?.dispose) afterUse(() => lab.engine?.dispose?.());
   return {
@@ -70,6 +71,14 @@ export function substitutionHarness<Output extends JsonValue | undefined = JsonV
       const attempt = await (report && "call" in assignment
         ? reportedAttempt(assignment, typeof report === "string" ? resolve(lab.root, report) : report)
         : attemptTrial(lab, assignment, signal));
+      if (report && "call" in work) {
+        // One isolation run is one sample, however often it is scored.
+        const { model } = attempt.calls[0]?.options ?? {};
+        const of = canonicalJson([source.name, work.call.index, model]);
+        const runs = (reported.get(of) ?? new Set<string>()).add(attempt.report.isolationRunId);
+        reported.set(of, runs);
+        attempt.assignment.trial = [...runs].indexOf(attempt.report.isolationRunId) + 1;
+      }
       const calls = "live" in work ? attempt.calls : undefined;
       const run = attemptRun<Output>(lab, attempt, { calls, trial: handTrial(id, lab, attempt) });
       for (const handle of [run, run.session]) attempts.set(handle, { lab, attempt });

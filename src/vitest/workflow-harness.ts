@@ -2,11 +2,14 @@ import { resolve } from "node:path";
 import { attachHarnessRunToError, type Harness, type JsonValue } from "vitest-evals/harness";
 import type { Baseline } from "../baseline/baseline.js";
 import { captureRun } from "../baseline/capture-run.js";
+import { credentialsIn } from "../baseline/credentials.js";
 import { toPortable } from "../baseline/folder.js";
 import { agentsUsed } from "../baseline/frozen-routing.js";
 import { gitState } from "../baseline/git-state.js";
 import { readTextFile } from "../baseline/json-file.js";
 import type { RunCall } from "../baseline/run-call.js";
+import { redactBaseline } from "../baseline/save-baseline.js";
+import { redactor } from "../baseline/secrets.js";
 import { nameSteps } from "../baseline/steps.js";
 import type { ExecOptions } from "../engine/engine.js";
 import { isAnswerFault, WorkflowError } from "../engine/errors.js";
@@ -115,8 +118,10 @@ async function runLive(
   const git = await gitState(lab.root);
   const blank: Baseline = { format: 1, workflow: name, id: scope.sample, script, result: null, git, calls: [] };
   const workspace = openWorkspace({ baseline: blank, option: lab.workspace, repository: lab.root });
+  const secrets = credentialsIn(args);
   const runner = trialRunner(lab.runner, {
     ...lab,
+    secrets,
     workspace,
     scope: { role: "candidate", ...scope },
     estimate: (prompt, { model }) => expectedCost(lab, model, prompt),
@@ -140,6 +145,8 @@ async function runLive(
     run.status === "completed"
       ? undefined
       : { code: run.errorCode ?? "SCRIPT_ERROR", message: `The run is ${run.status}: ${run.reason}` };
-  const named = nameSteps([{ ...blank, calls }])[0]?.calls ?? calls;
-  return toPortable({ name, result: run.result as Json, calls: named, error: swallowed ?? failure }, workspace.path);
+  const [named = blank] = nameSteps([{ ...blank, args: args as Json, result: run.result as Json, calls }]);
+  const clean = redactBaseline(named);
+  const error = redactor(secrets)(swallowed ?? failure);
+  return toPortable({ name, result: clean.result, calls: clean.calls, error }, workspace.path);
 }

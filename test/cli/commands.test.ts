@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runsFolder } from "../../src/baseline/run-store.js";
-import { loadBaseline, runDynamicWorkflow, runPropagation } from "../../src/core.js";
+import { loadBaseline, recordBaseline, runDynamicWorkflow, runPropagation, saveBaseline } from "../../src/core.js";
 import { recordingOf } from "../baseline/recording-of.js";
 import { SCRIPT, simulated } from "../simulated.js";
 import { sandbox } from "../vitest/triage-project.js";
@@ -77,6 +77,18 @@ test("import, init and a dry run give a first estimate", async () => {
   expect([code, suite.estimate.usd.candidates > 0]).toEqual([0, true]);
 });
 
+test("steps passes over other JSON in fixtures, and names each workflow's steps as its own suite does", async () => {
+  const project = sandbox.project({ "fixtures/users.json": '[{ "id": 1 }]' });
+  for (const type of ["object", "array"]) {
+    const script = `export const meta = { name: "${type}s", description: "d" };
+      await agent("Assess", { label: "assess:zod", schema: { type: "${type}" } })`;
+    const baseline = await recordBaseline(script, { runner: simulated(), cwd: project.root });
+    await saveBaseline(project.path(`fixtures/${type}.json`), baseline);
+  }
+  const { workflows } = JSON.parse((await project.cli(["steps", "--json"])).stdout);
+  expect(workflows.map(({ steps }) => steps[0].step)).toEqual(["assess", "assess"]);
+});
+
 test.each([
   [["--help"], 0, /import[\s\S]*steps[\s\S]*init[\s\S]*report/],
   [["import", "--help"], 0, /--latest/],
@@ -85,7 +97,7 @@ test.each([
   [["import", "--latest", "x"], 2, /whole number/],
   [["import", "run-4"], 1, /paused/],
   [["import", "absent"], 1, /"absent" is no file/],
-  [["steps"], 1, /no fixtures folder/],
+  [["steps"], 1, /no baseline in a fixtures folder/],
   [["report"], 1, /no such file/],
 ])("%j exits with %i", async (args, code, message) => {
   expect(await (await projectWithRuns()).cli(...args)).toMatchObject({ code, output: expect.stringMatching(message) });

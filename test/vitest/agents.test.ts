@@ -110,3 +110,24 @@ test.each([
 ])("the case files %j fail the load by name", async (files, message) => {
   await expect(loadCases(["."], folderWith(files))).rejects.toThrow(message);
 });
+
+test("a misspelt key in what an agent returns is an error, and each trial has its own Map", async () => {
+  const { report } = await run(`await describeAgent("keys", {
+    agents: { snake: agentHarness(() => ({ tool_calls: [{ name: "rm" }] })) },
+    cases: [{ name: "safe", instruction: "Go", expect: [e.didNotCallTool("rm")] }],
+  });
+  await describeAgent("maps", { trials: 3,
+    agents: { adder: worldHarness({ setup: (map) => map, run: (_, map) => (map.set(map.size, 1), {}) }) },
+    cases: [{ name: "fresh", instruction: "Go", setup: new Map(), expect: [({ world }) => world.size === 1] }],
+  });`);
+  const [keys, maps] = report.agentSuites.map(({ agents }) => agents[0]);
+  expect([keys.cases[0].results, outcomes(maps)]).toMatchObject([
+    [{ outcome: "error", error: expect.stringContaining("tool_calls") }],
+    { fresh: "pass,pass,pass" },
+  ]);
+});
+
+test("a folder's case files are found in any letter case", async () => {
+  const root = folderWith({ "cases/A.YAML": "{ name: a, instruction: Go, expect: [noError] }" });
+  expect(await loadCases(["cases"], root)).toMatchObject([{ name: "a" }]);
+});

@@ -143,31 +143,12 @@ test("a whole workflow can go on one model", async () => {
   expect([code, suite.workflow.verdict, countBy(calls, "model")]).toEqual([0, "comparable", { "sim/small": 90 }]);
 });
 
-test("a changed script runs only its changed steps, and an unchanged one needs nothing", async () => {
-  const project = await triageProject('script: "triage.js", runner: undefined');
-  project.write({ "triage.js": SCRIPT });
-  expect(await project.vitest()).toMatchObject({
-    code: 0,
-    suite: { workflow: { verdict: "comparable", liveSteps: [] } },
-  });
-
-  project.set('script: "triage.js"');
-  project.write({ "triage.js": SCRIPT.replace("Classify ticket", "Sort ticket") });
-  const reworded = await project.vitest();
-  expect([reworded.code, reworded.suite.workflow.liveSteps, countBy(reworded.calls, "label")]).toEqual([
-    0,
-    ["classify"],
-    { classify: 30 },
-  ]);
-
-  project.write({
-    "triage.js": SCRIPT.replace("return { kind, amount,", "return { kind, amount: args.n === 1 ? 0 : amount,"),
-  });
-  expect(await project.vitest()).toMatchObject({
-    code: 1,
-    calls: [],
-    suite: { workflow: { verdict: "not-comparable" } },
-  });
+test("a named plan is gated beside a survey", async () => {
+  const project = await triageProject(
+    'candidates: ["sim/small", "sim/wordy"], steps: ["classify"], plan: { extract: "sim/sloppy" }, fields: { $result: { reply: field.ignore() } }',
+  );
+  const { code, report } = await project.vitest();
+  expect([code, report.problems]).toEqual([1, [expect.stringMatching(/whole workflow.*not comparable/)]]);
 });
 
 test("a dry run lists the estimate and what is out of reach, and calls nothing", async () => {

@@ -1,3 +1,4 @@
+import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { countBy, HEAD, triageProject, verdicts } from "./triage-project.js";
 
@@ -113,9 +114,61 @@ const baseline = await evals.loadBaseline("fixtures/triage/ticket-1.json");
 const row = { liveIndex: 1, recordedIndex: 1, kind: "agent", mode: "live-target", hashMatched: true, overrideModel: "sim/small", liveResult: { amount: 10 } };
 const report = { baselineRunId: baseline.id, isolationRunId: "i", targets: [{ recordedIndex: 1 }], calls: [row], divergence: { kind: "ambiguous-path" } };
 describeEval("reported", { harness: evals.substitutionHarness({ runner: simulated({ log }) }), judges: [evals.comparable()] }, (it) => {
-  it("extract", ({ run }) => run({ baseline, target: "extract", report }));
+  for (const trial of [1, 2, 3]) it("extract " + trial, ({ run }) => run({ baseline, target: "extract", report, trial }));
+  it("again", ({ run }) => run({ baseline, target: "extract", report: { ...report, isolationRunId: "j" } }));
+});
+describeEval("contradicted", { harness: evals.substitutionHarness() }, (it) => {
+  it("is refused", ({ run, expect }) => expect(run({ baseline, target: "extract", report, model: "sim/x" })).rejects.toThrow("not sim/x"));
 });`);
   expect([code, calls, verdicts(suite)]).toEqual([0, [], { "extract sim/small": "comparable" }]);
+  expect(suite.steps[0].candidates[0].trials.pass).toBe(2);
+});
+
+test("a test that fails only because a missing score was averaged in is not held against the candidate", async () => {
+  const { suite } = await runSuite({
+    judges: 'evals.fieldScorer(), evals.referenceJudge({ judge: "sim/judge", families: FAMILIES })',
+    inputs: '[{ target: "reply", model: "sim/wordy" }]',
+    threshold: 1,
+  });
+  expect(suite.steps[0].candidates[0]).toMatchObject({
+    verdict: "inconclusive",
+    explanation: [expect.stringMatching(/^30 trials unscored: .*Use comparable\(\), or judgeThreshold: null$/)],
+  });
+});
+
+test("a plan is blamed only for a swap that was tried with the one on offer", async () => {
+  const { suite } = await runSuite({
+    judges: "evals.fieldScorer({ fields: { reply: field.ignore() } })",
+    inputs:
+      '[{ target: "classify", model: "sim/small" }, { target: "extract", model: "sim/sloppy" }].map((one) => ({ ...one, mode: "propagation" }))',
+  });
+  expect(suite.advice).toMatch(/^Move classify to sim\/small: .*Whole workflow: comparable\.$/);
+});
+
+test("a credential in a run's arguments or a tool's reaches no stored answer and no report", async () => {
+  const { project, code, output } = await runSuite(`${HEAD}
+const apiToken = ["correct", "horse", "battery"].join("-");
+const script = 'export const meta = { name: "w", description: "d", model: "sim/big" }; return agent("Use " + args.apiToken, { label: "reply" })';
+const baseline = await evals.recordBaseline(script, { runner: simulated(), args: { apiToken } });
+describeEval("in memory", { harness: evals.substitutionHarness({ runner: simulated() }), judges: [evals.comparable()] }, (it) => {
+  it("reply", ({ run }) => run({ baseline, target: "reply", model: "sim/small" }));
+});
+describeEval("live", { harness: evals.workflowHarness({ script, runner: simulated() }) }, (it) => {
+  it("runs", ({ run }) => run({ args: { apiToken } }));
+});
+const agent = evals.agentHarness(() => ({ finalText: apiToken, toolCalls: [{ name: "login", args: { password: apiToken } }] }));
+await evals.describeAgent("agent", { gate: false, agents: { agent }, cases: [{ name: "c", instruction: "Go", expect: [evals.expectation.noToolCalls()] }] });`);
+  await project.vitest(["run", "evals/", "--reporter=json", "--outputFile=.agentprism-evals/vitest.json"]);
+  const files = globSync(["fixtures/answers/*", ".agentprism-evals/*"], { cwd: project.root });
+  const written = [output, ...files.map(project.read)].join("\n");
+  expect([code, written.includes("[redacted:"), written.includes("correct-horse")]).toEqual([0, true, false]);
+});
+
+test("a dry run that skips every eval says so", async () => {
+  const project = await triageProject();
+  project.write({ "evals/hand.eval.ts": suiteOf({ judges: "", inputs: '[{ target: "reply" }]' }) });
+  const { code, report } = await project.vitest(undefined, { AGENTPRISM_EVALS_DRY_RUN: "1" });
+  expect([code, report.problems]).toEqual([1, [expect.stringContaining("a dry run skips")]]);
 });
 
 test("a control that another judge scored is not used", async () => {

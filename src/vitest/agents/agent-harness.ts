@@ -1,6 +1,7 @@
 import type { Harness, HarnessContext, HarnessRun, TranscriptEvent } from "vitest-evals/harness";
 import { toJsonValue } from "vitest-evals/harness";
 import { z } from "zod";
+import { credentialsIn } from "../../baseline/credentials.js";
 import { errorMessage } from "../../engine/errors.js";
 import { isRecord, type JsonObject } from "../../engine/json.js";
 import { untilAborted } from "../../engine/observe-call.js";
@@ -35,10 +36,12 @@ export interface WorldOptions<World, Setup> {
   teardown?(world: World): unknown;
 }
 
-const ARTIFACTS = z.object({
+const ARTIFACTS = z.strictObject({
   toolCalls: z.array(z.object({ name: z.string() })).nullish(),
   finalText: z.string().nullish(),
   tokens: z.number().nonnegative().nullish(),
+  transcript: z.unknown().optional(),
+  error: z.unknown().optional(),
 });
 
 const observations = new WeakMap<object, Observed>();
@@ -78,7 +81,7 @@ export function worldHarness<World, Setup = unknown>(options: WorldOptions<World
     });
   }
   return harnessOf("world", async (input, { signal }) => {
-    // Trials share their case, so each gets a copy of what JSON-like data it holds.
+    // Trials share their case, so each gets a copy of the plain data in it.
     const building = (async () =>
       options.setup(copyOf(typeof input === "string" ? undefined : input.setup) as Setup))();
     if (options.teardown) open.add({ world: building, signal });
@@ -97,6 +100,11 @@ export function worldOf<World>(run: HarnessRun): World {
 /** What an agent behind one of these harnesses did. */
 export function observedBehind(run: HarnessRun): Observed | undefined {
   return observations.get(run.session);
+}
+
+/** What an agent gave its tools under the name of a credential. */
+export function credentialsUsed({ toolCalls }: Observed): string[] {
+  return credentialsIn(toolCalls.map(({ args }) => toJsonValue(args)));
 }
 
 /** Whether a harness is one of these, and so takes a case's `setup`. */
@@ -160,20 +168,26 @@ function runOf(observed: Observed): HarnessRun<string | undefined> {
     ),
     ...(finalText === undefined ? [] : [{ type: "message" as const, role: "assistant" as const, content: finalText }]),
   ];
-  const run = publishable({
-    output: finalText,
-    session: { events },
-    usage: { totalTokens: tokens, toolCalls: toolCalls.length },
-    timings: { totalMs: latencyMs },
-    errors: error === undefined ? [] : [{ message: error }],
-    artifacts: { transcript: toJsonValue(transcript) ?? null },
-  });
+  const run = publishable(
+    {
+      output: finalText,
+      session: { events },
+      usage: { totalTokens: tokens, toolCalls: toolCalls.length },
+      timings: { totalMs: latencyMs },
+      errors: error === undefined ? [] : [{ message: error }],
+      artifacts: { transcript: toJsonValue(transcript) ?? null },
+    },
+    credentialsUsed(observed),
+  );
   observations.set(run.session, observed);
   return run;
 }
 
 function copyOf(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(copyOf);
+  if (value instanceof Map) return new Map([...value].map(([key, item]) => [key, copyOf(item)]));
+  if (value instanceof Set) return new Set([...value].map(copyOf));
+  if (value instanceof Date) return new Date(value);
   const isPlain = isRecord(value) && Object.getPrototypeOf(value) === Object.prototype;
   return isPlain ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyOf(item)])) : value;
 }

@@ -10,15 +10,15 @@ import {
 import { z } from "zod";
 import type { AgentTrial } from "../../report/agent-report.js";
 import { type AgentCase, loadCases } from "../../trials/agent-cases.js";
+import { isDryRun } from "../../trials/dry-run.js";
 import { checkOptions } from "../../trials/options.js";
-import { isDryRun } from "../../trials/suite.js";
 import { judgeResult } from "../attempt-run.js";
 import { publishable } from "../harness-run.js";
 import { awaited } from "../hooks.js";
 import { type JudgeAccess, judgeDesk } from "../judge-desk.js";
 import { EvalFailure } from "../meta.js";
 import { runSettings } from "../run-settings.js";
-import { type AgentHarness, takesSetup } from "./agent-harness.js";
+import { type AgentHarness, credentialsUsed, takesSetup } from "./agent-harness.js";
 import { type Checked, checkRun } from "./expectations.js";
 
 /** The path of the starter suite: 18 cases on arithmetic, instruction following and tool use. */
@@ -125,14 +125,17 @@ function trialOf(
 ): Omit<AgentTrial, "agent" | "case" | "instruction" | "trial"> {
   const { error, finalText, tokens, latencyMs = elapsedMs, transcript } = observed;
   const toolCalls = observed.toolCalls.map(({ name, args }) => ({ name, args: toJsonValue(args) }));
-  return publishable({
-    outcome,
-    expectations: results,
-    error,
-    finalText,
-    toolCalls,
-    transcript: toJsonValue(transcript),
-    tokens,
-    latencyMs,
-  });
+  return publishable(
+    {
+      outcome,
+      expectations: results,
+      error,
+      finalText,
+      toolCalls,
+      transcript: toJsonValue(transcript),
+      tokens,
+      latencyMs,
+    },
+    credentialsUsed(observed),
+  );
 }

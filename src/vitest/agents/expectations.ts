@@ -1,4 +1,5 @@
 import { type HarnessRun, type Judge, latestAssistantMessageContent, toolCalls, userMessages } from "vitest-evals";
+import { redactor } from "../../baseline/secrets.js";
 import { canonicalJson, sha256 } from "../../engine/json.js";
 import { checkExpectations } from "../../scoring/check-expectations.js";
 import type { Expectation, ExpectationContext, ExpectationResult, Observed } from "../../scoring/observed.js";
@@ -7,7 +8,7 @@ import { judgeFor } from "../../trials/judges.js";
 import { judgeResult } from "../attempt-run.js";
 import { type JudgeAccess, type JudgeDesk, judgeDesk } from "../judge-desk.js";
 import type { ScorerContext } from "../scorers.js";
-import { observedBehind } from "./agent-harness.js";
+import { credentialsUsed, observedBehind } from "./agent-harness.js";
 
 /** How a run met its expectations. */
 export interface Checked extends Pick<Score, "outcome" | "reason"> {
@@ -54,6 +55,7 @@ export async function checkRun<World>(
     observed as Observed<World>,
     desk.judges(context).length > 0 ? { ask } : {},
   );
+  const redact = redactor(credentialsUsed(observed));
   const lines = results.map(
     ({ name, outcome, detail }) => `${SIGNS[outcome]} ${name}${outcome === "pass" ? "" : `: ${detail}`}`,
   );
@@ -61,9 +63,9 @@ export async function checkRun<World>(
   const worst = (["fail", "unscored"] as const).find((outcome) => results.some((result) => result.outcome === outcome));
   return {
     observed,
-    results,
+    results: redact(results),
     outcome: failed.length > 0 ? "error" : (worst ?? "pass"),
-    reason: [...failed, ...lines].join("\n"),
+    reason: redact([...failed, ...lines].join("\n")),
   };
 }
 

@@ -107,7 +107,8 @@ function scorer(name: string, options: ComparableOptions, asksJudge: boolean): J
       const { receipts, code: _, ...score } = await mark(context);
       const deferred = !asksJudge && score.outcome === "unscored";
       const where = attemptBehind(context.run)?.attempt.assignment.source.name;
-      const reason = score.reason && where ? `${score.reason}, in ${where}` : score.reason;
+      const cause = deferred ? score.reason?.replace("no judge is set", "only comparable() scores that") : score.reason;
+      const reason = cause && where ? `${cause}, in ${where}` : cause;
       return judgeResult({ outcome: score.outcome, reason }, { score, deferred, receipts });
     },
   };

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -24,3 +25,10 @@ export function homeWith(files = {}) {
   onTestFinished(() => vi.unstubAllEnvs());
   return home;
 }
+
+/** Runs git in a test's folder, with a name to commit under. */
+export const git = (cwd, ...args) =>
+  execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.test", ...args], {
+    cwd,
+    encoding: "utf8",
+  });

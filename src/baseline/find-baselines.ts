@@ -14,7 +14,7 @@ export interface NamedBaseline {
   baseline: Baseline;
 }
 
-/** The baselines that some globs match below `root`, in sorted order, with their steps named alike. */
+/** The baselines that some globs match below `root`, in sorted order. Each has its steps named as if it were alone. */
 export async function findBaselines(
   globs: string[],
   root: string,
@@ -22,17 +22,19 @@ export async function findBaselines(
 ): Promise<NamedBaseline[]> {
   const files = await findFiles(globs, root, "json");
   const byName = groupBy(files, (file) => basename(file, ".json"));
-  const baselines: Baseline[] = [];
-  for (const file of files) baselines.push(await loadBaseline(file, { project: root, ...options }));
-  return nameSteps(baselines).map((baseline, at) => {
-    const file = files[at] ?? "";
-    const name = basename(file, ".json");
-    return {
-      baseline,
-      file,
-      name: byName.get(name)?.length === 1 ? name : relative(root, file).replace(/\.json$/, ""),
-    };
-  });
+  const found: NamedBaseline[] = [];
+  for (const file of files) {
+    const short = basename(file, ".json");
+    const name = byName.get(short)?.length === 1 ? short : relative(root, file).replace(/\.json$/, "");
+    found.push({ baseline: await loadBaseline(file, { project: root, ...options }), file, name });
+  }
+  return found;
+}
+
+/** The baselines of one suite, with their steps named alike. */
+export function withStepsAlike(named: NamedBaseline[]): NamedBaseline[] {
+  const baselines = nameSteps(named.map(({ baseline }) => baseline));
+  return named.map((one, at) => ({ ...one, baseline: baselines[at] ?? one.baseline }));
 }
 
 /** The files that some globs, files or folders name, sorted. One that matches nothing is an error. */

@@ -67,8 +67,10 @@ async function noticingWrites(inner: AgentRunner, cwd: string, given: boolean): 
       try {
         return await inner.run(prompt, { ...options, onHistory });
       } finally {
-        if (suspected) latest = await changesSoFar(cwd);
-        if (suspected && latest !== before) options.onDiff?.(latest);
+        if (suspected) {
+          latest = await changesSoFar(cwd);
+          if (latest !== before) options.onDiff?.(latest);
+        }
       }
     },
   };

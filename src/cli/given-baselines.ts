@@ -1,19 +1,14 @@
 import { existsSync } from "node:fs";
-import { findBaselines, findFiles, type NamedBaseline } from "../baseline/find-baselines.js";
+import { findBaselines, findFiles, type NamedBaseline, withStepsAlike } from "../baseline/find-baselines.js";
 import { readJsonFile } from "../baseline/json-file.js";
-import { nameSteps } from "../baseline/steps.js";
 import { groupBy } from "../engine/group-by.js";
 import { isRecord } from "../engine/json.js";
 
 /** The baselines that a command line names (default: all in `fixtures`), by workflow, as its suite would see them. */
 export async function givenBaselines(operands: string[]): Promise<Map<string, NamedBaseline[]>> {
   const found = await findBaselines(operands.length > 0 ? operands : await inFixtures(), process.cwd());
-  return new Map(
-    [...groupBy(found, ({ baseline }) => baseline.workflow)].map(([workflow, own]) => {
-      const named = nameSteps(own.map(({ baseline }) => baseline));
-      return [workflow, own.map((one, at) => ({ ...one, baseline: named[at] ?? one.baseline }))];
-    }),
-  );
+  const byWorkflow = groupBy(found, ({ baseline }) => baseline.workflow);
+  return new Map([...byWorkflow].map(([workflow, own]) => [workflow, withStepsAlike(own)]));
 }
 
 /** The folder may hold the user's own JSON too. */

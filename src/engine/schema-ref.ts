@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema } from "./json.js";
+import { isRecord, type JsonSchema, own } from "./json.js";
 
 /** What a `$ref` names within `root`: by JSON Pointer, or by the `$id` of the root or one of its `$defs`. */
 export function resolveRef(reference: unknown, root: JsonSchema | undefined): unknown {
@@ -11,5 +11,5 @@ export function resolveRef(reference: unknown, root: JsonSchema | undefined): un
     .split("/")
     .slice(1)
     .map((segment) => decodeURIComponent(segment).replaceAll("~1", "/").replaceAll("~0", "~"))
-    .reduce<unknown>((node, key) => (Object.hasOwn(Object(node), key) ? Object(node)[key] : undefined), root);
+    .reduce<unknown>((node, key) => own(Object(node), key), root);
 }

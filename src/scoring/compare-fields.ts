@@ -1,4 +1,4 @@
-import { canonicalJson, isRecord, type Json, type JsonSchema } from "../engine/json.js";
+import { canonicalJson, isRecord, type Json, type JsonSchema, own } from "../engine/json.js";
 import { checkFieldPaths } from "./check-field-paths.js";
 import type { Fields } from "./field.js";
 import { isWithin } from "./is-within.js";
@@ -9,7 +9,6 @@ import {
   listKind,
   memberPlace,
   normalText,
-  own,
   type Place,
   rootPlace,
   stringKind,

@@ -1,5 +1,4 @@
-import { canonicalJson, isRecord } from "../engine/json.js";
-import { own } from "./place.js";
+import { canonicalJson, isRecord, own } from "../engine/json.js";
 
 /** Whether `actual` has all of `expected`: objects by key at any depth, lists and everything else whole. */
 export function contains(actual: unknown, expected: unknown): boolean {

@@ -1,4 +1,4 @@
-import { own } from "./place.js";
+import { own } from "../engine/json.js";
 
 /** Each maker, and the words by which its models are known. */
 const MODELS: Record<string, string> = {

@@ -1,4 +1,4 @@
-import { isRecord, type Json, type JsonSchema } from "../engine/json.js";
+import { isRecord, type Json, type JsonSchema, own } from "../engine/json.js";
 import { resolveRef } from "../engine/schema-ref.js";
 import type { FieldRule, Fields } from "./field.js";
 
@@ -47,11 +47,6 @@ export function itemPlace(parent: Place, index: number): Place {
 /** The schemas of a tuple's positions, in either draft's spelling. */
 export function tupleOf(schema: JsonSchema): unknown[] | undefined {
   return [schema.prefixItems, schema.items].find(Array.isArray);
-}
-
-/** The value of an own key, so that `__proto__` and `constructor` are keys like any other. */
-export function own<T>(holder: Record<string, T>, key: string): T | undefined {
-  return Object.hasOwn(holder, key) ? holder[key] : undefined;
 }
 
 /** How a string is compared: to the character, trimmed, or by the judge. */

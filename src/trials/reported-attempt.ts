@@ -1,16 +1,21 @@
 import { startCall } from "../baseline/run-call.js";
+import { canonicalJson } from "../engine/json.js";
 import { readReplayReport } from "../replay/read-replay-report.js";
 import { liveRow } from "../replay/replay-row.js";
 import type { Assignment, Attempt } from "./attempt.js";
+
+/** For one harness, the isolation runs that it has read for each case and model, in order. */
+export type IsolationRuns = Map<string, string[]>;
 
 /** An attempt that AgentPrism's own isolation has already made, read from its report. It calls nothing. */
 export async function reportedAttempt(
   assignment: Extract<Assignment, { call: unknown }>,
   source: string | object,
+  seen: IsolationRuns,
 ): Promise<Attempt> {
   const {
     call: recorded,
-    source: { baseline },
+    source: { name, baseline },
   } = assignment;
   const { report, targets } = await readReplayReport(source, { baseline });
   const target = targets.find(({ recordedIndex }) => recordedIndex === recorded.index);
@@ -46,6 +51,7 @@ export async function reportedAttempt(
     assignment: {
       ...assignment,
       candidate: { model },
+      trial: trialNumber(seen, canonicalJson([name, recorded.index, model]), report.isolationRunId),
       role: model === recorded.options.model ? "control" : "candidate",
     },
     calls: [call],
@@ -53,4 +59,12 @@ export async function reportedAttempt(
     receipts: [],
     files: recorded.wrote ? unchecked : undefined,
   };
+}
+
+/** One isolation run is one sample, however often it is scored. */
+function trialNumber(seen: IsolationRuns, key: string, runId: string): number {
+  const runs = seen.get(key) ?? [];
+  if (!runs.includes(runId)) runs.push(runId);
+  seen.set(key, runs);
+  return runs.indexOf(runId) + 1;
 }

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { findBaselines } from "../baseline/find-baselines.js";
+import { findBaselines, withStepsAlike } from "../baseline/find-baselines.js";
 import { DEFAULT_MARGIN } from "../verdict/rule.js";
 import { callsByStep, perRunOf } from "./cases.js";
 import { readChangedScript } from "./changed-script.js";
@@ -41,9 +41,8 @@ export async function planSuite(
 ): Promise<PlannedSuite> {
   const { margin = DEFAULT_MARGIN, earlyStop = true, casesPerStep = 20, candidates = [] } = options;
   const lab = openLab(options, run.root);
-  const sources = (await findBaselines([options.baselines].flat(), run.root, { engine: lab.engine })).map(
-    sourceMaker(),
-  );
+  const found = await findBaselines([options.baselines].flat(), run.root, { engine: lab.engine });
+  const sources = withStepsAlike(found).map(sourceMaker());
   const setup: Setup = { lab, sources, judges, options, margin, earlyStop, casesPerStep, schedule: scheduler(run) };
   const steps = callsByStep(sources);
   checkFields(setup, steps);

@@ -9,7 +9,7 @@ import { type Attempt, attemptTrial, type Work } from "../trials/attempt.js";
 import { whyUntestable } from "../trials/cases.js";
 import { type Lab, type LabOptions, openLab } from "../trials/lab.js";
 import { type CandidateOption, candidateOf, checkLabOptions } from "../trials/options.js";
-import { reportedAttempt } from "../trials/reported-attempt.js";
+import { type IsolationRuns, reportedAttempt } from "../trials/reported-attempt.js";
 import type { Source } from "../trials/source.js";
 import { attemptRun } from "./attempt-run.js";
 import { type BaselineInput, sourceLoader } from "./baseline-input.js";
@@ -50,7 +50,7 @@ export function substitutionHarness<Output extends JsonValue | undefined = JsonV
   const sourceOf = sourceLoader(lab);
   const guard = dryRunGuard();
   const counts = new Map<string, number>();
-  const reported = new Map<string, Set<string>>();
+  const reported: IsolationRuns = new Map();
   const id = ++harnesses;
   if (lab.engine?.dispose) afterUse(() => lab.engine?.dispose?.());
   return {
@@ -69,16 +69,8 @@ export function substitutionHarness<Output extends JsonValue | undefined = JsonV
         role: input.model === undefined ? ("control" as const) : ("candidate" as const),
       };
       const attempt = await (report && "call" in assignment
-        ? reportedAttempt(assignment, typeof report === "string" ? resolve(lab.root, report) : report)
+        ? reportedAttempt(assignment, typeof report === "string" ? resolve(lab.root, report) : report, reported)
         : attemptTrial(lab, assignment, signal));
-      if (report && "call" in work) {
-        // One isolation run is one sample, however often it is scored.
-        const { model } = attempt.calls[0]?.options ?? {};
-        const of = canonicalJson([source.name, work.call.index, model]);
-        const runs = (reported.get(of) ?? new Set<string>()).add(attempt.report.isolationRunId);
-        reported.set(of, runs);
-        attempt.assignment.trial = [...runs].indexOf(attempt.report.isolationRunId) + 1;
-      }
       const calls = "live" in work ? attempt.calls : undefined;
       const run = attemptRun<Output>(lab, attempt, { calls, trial: handTrial(id, lab, attempt) });
       for (const handle of [run, run.session]) attempts.set(handle, { lab, attempt });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findBaselines } from "../../src/baseline/find-baselines.js";
+import { findBaselines, withStepsAlike } from "../../src/baseline/find-baselines.js";
 import {
   loadBaseline,
   recordBaseline,
@@ -130,7 +130,7 @@ test("a stem with several schemas splits into steps, across baselines", async ()
     const script = `${meta} await agent("a", { label: "report:${name}", schema: { type: "${type}" } }); await agent("b", { label: "check 2:${name}" })`;
     await saveBaseline(join(root, `${name}.json`), await recordBaseline(script, { runner: echo }));
   }
-  const found = await findBaselines(["*.json"], root);
+  const found = withStepsAlike(await findBaselines(["*.json"], root));
   expect(found.flatMap(({ baseline }) => baseline.calls.map(({ step }) => step))).toEqual([
     "report:draft",
     "check",

@@ -1,9 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { recordBaseline } from "../../src/core.js";
-import { folderWith } from "../folders.js";
+import { folderWith, git } from "../folders.js";
 
 const SCRIPT = `export const meta = { name: "format", description: "d", model: "sim/big" };
 for (const label of ["look", "format", "test", "silent"]) await agent("Do " + label, { label });`;
@@ -20,11 +19,9 @@ const runner = {
 
 function checkout() {
   const cwd = folderWith({ "sum.js": "a+b" });
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.test", ...args], { cwd });
-  git("init", "-q");
-  git("add", ".");
-  git("commit", "-qm", "first");
+  git(cwd, "init", "-q");
+  git(cwd, "add", ".");
+  git(cwd, "commit", "-qm", "first");
   return cwd;
 }
 

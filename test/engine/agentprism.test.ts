@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -13,7 +12,7 @@ import {
   runPropagation,
   WorkflowError,
 } from "../../src/core.js";
-import { folderWith, homeWith } from "../folders.js";
+import { folderWith, git, homeWith } from "../folders.js";
 import { SCRIPT, simulated } from "../simulated.js";
 import { HEAD, sandbox, verdicts } from "../vitest/triage-project.js";
 
@@ -56,11 +55,9 @@ describe.skipIf(!built)("on the real SDK (set AGENTPRISM_SDK to a built @automat
     const HOME = homeWith();
     const ignored = "calls.log\nevals\nfixtures\nnode_modules\n";
     const project = sandbox.project({ "notes.txt": "committed-notes", ".gitignore": ignored });
-    const git = (...words) =>
-      execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.test", ...words], { cwd: project.root });
-    git("init", "-q");
-    git("add", "-A");
-    git("commit", "-qm", "First");
+    git(project.root, "init", "-q");
+    git(project.root, "add", "-A");
+    git(project.root, "commit", "-qm", "First");
     const { runId } = await sdk.runDynamicWorkflow(script, { runner, args, cwd: project.root });
     const store = () => globSync("**", { cwd: HOME, dot: true, onlyFiles: false }).sort();
     return { ...project, HOME, store, file: join(runsFolder(project.root), `${runId}.json`) };

@@ -1,18 +1,11 @@
-import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { expect, test, vi } from "vitest";
 import { recordBaseline, saveBaseline } from "../../src/core.js";
 import { sha256 } from "../../src/engine/json.js";
-import { folderWith } from "../folders.js";
+import { folderWith, git } from "../folders.js";
 import { HEAD, sandbox, verdicts } from "./triage-project.js";
-
-const git = (cwd, ...args) =>
-  execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.test", ...args], {
-    cwd,
-    encoding: "utf8",
-  });
 
 const SCRIPT = `export const meta = { name: "fix", description: "Fix and review", model: "sim/big" };
 await agent("Fix " + cwd + "/sum.js", { label: "fix" });

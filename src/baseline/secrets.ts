@@ -26,9 +26,11 @@ export function redactor(known: string[] = [], onRedact?: (mark: string) => void
   const fromEnvironment = names
     .map((name) => process.env[name] ?? "")
     .filter(({ length }) => length >= SHORTEST_SECRET);
-  const literals = [...known.filter(Boolean), ...fromEnvironment].sort((a, b) => b.length - a.length);
-  const mark = (secret: string): string => {
-    const text = markOf(secret);
+  const secrets = [...known.filter(Boolean), ...fromEnvironment];
+  const quotedAsJson = new Map(secrets.map((secret) => [JSON.stringify(secret).slice(1, -1), secret]));
+  const literals = [...new Set([...secrets, ...quotedAsJson.keys()])].sort((a, b) => b.length - a.length);
+  const mark = (found: string): string => {
+    const text = markOf(quotedAsJson.get(found) ?? found);
     onRedact?.(text);
     return text;
   };

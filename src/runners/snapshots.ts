@@ -13,7 +13,8 @@ interface Snapshots {
   take(): Promise<Snapshot>;
   /** A git patch, binary files included; empty if nothing changed. */
   diff(from: Snapshot, to: Snapshot): Promise<string>;
-  apply(patch: string): Promise<void>;
+  /** `secrets` are those that were redacted in it by name. */
+  apply(patch: string, secrets?: string[]): Promise<void>;
   restore(snapshot: Snapshot): Promise<void>;
 }
 
@@ -61,12 +62,13 @@ export function snapshotsOf(folder: string, store: string): Snapshots {
       .join("");
   }
 
-  async function apply(patch: string): Promise<void> {
+  async function apply(patch: string, secrets?: string[]): Promise<void> {
     let whole = patch;
     if (patch.includes("[redacted:")) {
       const rows = (await run(["apply", "--numstat", "-z"], patch)).toString().split("\0").filter(Boolean);
       const files = rows.map((row) => join(folder, row.replace(/^\S+\t\S+\t/, "")));
-      whole = restorePatch(patch, await Promise.all(files.map((file) => readFile(file, "utf8").catch(() => ""))));
+      const originals = await Promise.all(files.map((file) => readFile(file, "utf8").catch(() => "")));
+      whole = restorePatch(patch, originals, secrets);
     }
     await run(["apply", "--whitespace=nowarn"], whole);
   }

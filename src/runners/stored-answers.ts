@@ -82,7 +82,7 @@ export function storedAnswers(inner: AgentRunner, settings: StoredAnswersOptions
           trial: scope.trial,
           ...rest,
         }),
-        ...(diff ? { diff: redactPatch(diff) } : {}),
+        ...(diff ? { diff: redactPatch(diff, settings.secrets) } : {}),
       };
       store.add(answer);
       return answer;

@@ -50,7 +50,7 @@ export async function makeFiles(source: WorkspaceSource, scratch: string): Promi
       top,
       folder,
       remove,
-      apply: (patch) => snapshots.apply(toLocal(patch, folder)).then(accept),
+      apply: (patch) => snapshots.apply(toLocal(patch, folder), source.secrets).then(accept),
       async keep() {
         const before = last;
         await accept();

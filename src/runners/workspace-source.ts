@@ -29,6 +29,8 @@ export interface WorkspaceSource extends WorkspaceContext {
   option?: WorkspaceOption;
   /** A folder in the user's checkout. Default: the current one. */
   repository?: string;
+  /** Texts to redact in its patches, beyond those that look like secrets. */
+  secrets?: string[];
 }
 
 /** A workspace's files on disk. `folder` is the run's, at or below `top`. */

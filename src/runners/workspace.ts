@@ -82,7 +82,7 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
     const keep = async (): Promise<void> => {
       const diff = await withFiles((files) => files.keep());
       if (!diff) return;
-      changes.push(redactPatch(diff));
+      changes.push(redactPatch(diff, source.secrets));
       options.onDiff?.(diff);
     };
     let result: unknown;
@@ -127,7 +127,9 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
       unapplied.push(diff);
     },
     diff: async () =>
-      changes.length < 2 ? (changes[0] ?? "") : redactPatch(await holding(() => withFiles((files) => files.total()))),
+      changes.length < 2
+        ? (changes[0] ?? "")
+        : redactPatch(await holding(() => withFiles((files) => files.total())), source.secrets),
     inspect: (look) =>
       holding(async () => {
         const folder = await withFiles((files) => files.folder);

@@ -23,7 +23,7 @@ export async function checkExpectations<World>(
   for (const [index, expected] of list.entries()) {
     const name = expected?.name || `expectation ${index + 1}`;
     if (typeof expected === "function") {
-      results.push({ name, ...(await callOwn(() => expected(observed as never), observed)) });
+      results.push({ name, ...(await callOwn(() => expected(observed as never), observed, context)) });
     } else if (typeof expected?.check === "function") {
       results.push({ name, ...(await expected.check(observed, context)) });
     } else {
@@ -34,11 +34,12 @@ export async function checkExpectations<World>(
 }
 
 /** Only a plain yes passes: a function that forgets to return, or returns a list, must not turn a run green. */
-async function callOwn(call: () => unknown, { toolCalls }: Observed): Promise<Finding> {
+async function callOwn(call: () => unknown, { toolCalls }: Observed, context: ExpectationContext): Promise<Finding> {
   try {
     const result = await call();
     const { pass, detail } = isRecord(result) ? result : { pass: result, detail: undefined };
-    if (typeof pass === "boolean") return finding(pass, typeof detail === "string" ? detail : describeCalls(toolCalls));
+    if (typeof pass === "boolean")
+      return finding(pass, typeof detail === "string" ? detail : describeCalls(toolCalls, context));
     return { outcome: "unscored", detail: "the function must return true, false or { pass, detail }" };
   } catch (error) {
     return finding(false, `threw: ${errorMessage(error)}`);

@@ -30,6 +30,8 @@ export interface ExpectationResult {
 export interface ExpectationContext {
   /** Asks the judge, for `judgedBy`. Resolves to a value of `schema`. */
   ask?: (request: { prompt: string; schema: JsonSchema }) => Promise<unknown>;
+  /** Hides secrets in what is quoted of the run. It comes before a cut, after which a secret is not recognised. */
+  redact?: (text: string) => string;
 }
 
 /** An expectation's result, before it is named. */

@@ -11,9 +11,9 @@ const NUMBER =
 function onText(name: string, check: (text: string, quoted: string) => Finding): BuiltExpectation {
   return {
     name,
-    check: ({ finalText }) =>
+    check: ({ finalText }, { redact = String }) =>
       typeof finalText === "string"
-        ? check(finalText, `said ${JSON.stringify(shorten(finalText, 300))}`)
+        ? check(finalText, `said ${JSON.stringify(shorten(redact(finalText), 300))}`)
         : finding(false, "gave no final text"),
   };
 }

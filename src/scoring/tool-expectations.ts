@@ -1,7 +1,7 @@
 import { isRecord } from "../engine/json.js";
 import { contains } from "./contains.js";
 import { demand, hasOnly, isText } from "./expectation-input.js";
-import { type BuiltExpectation, finding, type ToolCall } from "./observed.js";
+import { type BuiltExpectation, type ExpectationContext, finding, type ToolCall } from "./observed.js";
 import { shorten } from "./shorten.js";
 
 const CALLS_SHOWN = 20;
@@ -13,20 +13,21 @@ export function describeCall({ name, args }: ToolCall): string {
 }
 
 /** The calls that an agent made, in order. Of a long run, those of `tool` are shown before any other. */
-export function describeCalls(calls: ToolCall[], tool?: string): string {
+export function describeCalls(calls: ToolCall[], { redact = String }: ExpectationContext, tool?: string): string {
   if (calls.length === 0) return "called no tools";
   const shown = [...calls.entries()]
     .sort(([, a], [, b]) => Number(b.name === tool) - Number(a.name === tool))
     .slice(0, CALLS_SHOWN)
     .sort(([a], [b]) => a - b)
-    .map(([, call]) => shorten(describeCall(call), CALL_WIDTH));
+    .map(([, call]) => shorten(redact(describeCall(call)), CALL_WIDTH));
   return `called ${shown.join(", ")}${calls.length > shown.length ? ` and ${calls.length - shown.length} more` : ""}`;
 }
 
 function onCalls(name: string, holds: (names: string[]) => boolean, tool?: string): BuiltExpectation {
   return {
     name,
-    check: ({ toolCalls }) => finding(holds(toolCalls.map((call) => call.name)), describeCalls(toolCalls, tool)),
+    check: ({ toolCalls }, context) =>
+      finding(holds(toolCalls.map((call) => call.name)), describeCalls(toolCalls, context, tool)),
   };
 }
 
@@ -65,9 +66,9 @@ export function toolCallCount(range: { tool?: string; min?: number; max?: number
   );
   return {
     name: `toolCallCount(${JSON.stringify({ tool, min: range.min, max: range.max })})`,
-    check: ({ toolCalls }) => {
+    check: ({ toolCalls }, context) => {
       const count = toolCalls.filter(({ name }) => tool === undefined || name === tool).length;
-      return finding(count >= min && count <= max, `counted ${count}; ${describeCalls(toolCalls, tool)}`);
+      return finding(count >= min && count <= max, `counted ${count}; ${describeCalls(toolCalls, context, tool)}`);
     },
   };
 }
@@ -77,10 +78,10 @@ export function calledToolWith(tool: string, args: Record<string, unknown>): Bui
   demand(isText(tool) && isRecord(args), "calledToolWith", "a tool's name and an object of arguments");
   return {
     name: `calledToolWith(${tool}, ${JSON.stringify(args)})`,
-    check: ({ toolCalls }) => {
+    check: ({ toolCalls }, context) => {
       const calls = toolCalls.filter(({ name }) => name === tool);
       const holds = calls.some((call) => contains(call.args, args));
-      const made = describeCalls(toolCalls, tool);
+      const made = describeCalls(toolCalls, context, tool);
       if (holds || calls.every((call) => call.args !== undefined)) return finding(holds, made);
       return { outcome: "unscored", detail: `the backend gave no arguments for ${tool}; ${made}` };
     },

@@ -1,6 +1,5 @@
 import { untilAborted } from "../engine/observe-call.js";
 import type { AgentRunner } from "../engine/runner.js";
-
 import { openAnswers } from "../runners/answer-store.js";
 import type { Receipt } from "../runners/receipt.js";
 import { trialRunner } from "../runners/trial-runner.js";
@@ -23,6 +22,8 @@ export interface JudgeModel {
 interface Hearing {
   scope: { sample: string; trial: number };
   occurrence?: number;
+  /** Texts that the judge is shown, and that are redacted if it repeats them. */
+  secrets?: string[];
   onReceipt?(receipt: Receipt): void;
   signal?: AbortSignal;
 }
@@ -47,7 +48,7 @@ export function judgeFor(
 
 /** Asks a judge through the lab's stored answers and budget. One that has tools works in an empty folder. */
 export function askJudge(lab: Lab, judge: JudgeModel, hearing: Hearing): TextJudge["ask"] {
-  const { scope, occurrence, onReceipt, signal } = hearing;
+  const { scope, occurrence, secrets, onReceipt, signal } = hearing;
   const store = judge.anonymous ? openAnswers(lab.store.folder, "off") : lab.store;
   return async ({ prompt, schema, round, order }) => {
     const workspace = openWorkspace({ repository: lab.root });
@@ -55,6 +56,7 @@ export function askJudge(lab: Lab, judge: JudgeModel, hearing: Hearing): TextJud
       ...lab,
       store,
       workspace,
+      secrets,
       onReceipt,
       scope: { ...scope, role: "judge", sample: `${scope.sample} ${round} ${order}` },
       estimate: () => expectedCost(lab, judge.model, prompt),

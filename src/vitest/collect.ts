@@ -58,15 +58,16 @@ export function collectReport(modules: readonly TestModule[], run: RunState): Re
         : "Nothing was measured: no eval ran. Check the filter.",
     );
   const portable = (text: string): string => (run.root.length > 1 ? text.replaceAll(`${run.root}/`, "") : text);
+  const redact = redactor();
   const report: Report = {
     format: 1,
     complete:
       (measured || run.dryRun) && !run.interrupted && missing.length === 0 && files.every((file) => file.complete),
-    problems: problems.map((problem) => shorten(problem, LONGEST_PROBLEM)),
+    problems: redact(problems).map((problem) => shorten(problem, LONGEST_PROBLEM)),
     suites: files.flatMap((file) => file.suites.map(({ suite }) => suite)),
     agentSuites: files.flatMap((file) => file.agentSuites),
   };
-  return redactor()(mapStrings(report, portable));
+  return redact(mapStrings(report, portable));
 }
 
 function collectFile(module: TestModule): Collected {

@@ -23,7 +23,7 @@ export interface JudgeDesk {
   hear(
     judge: JudgeModel | undefined,
     matter: string,
-    signal?: AbortSignal,
+    options: { signal?: AbortSignal; secrets: string[] },
   ): { ask?: TextJudge["ask"]; receipts: Receipt[] };
 }
 
@@ -45,12 +45,16 @@ export function judgeDesk({ judge, judgeHarness, runner, answers, prices, budget
       ...(prices && { prices: own().prices }),
       ...(budget && { budget: own().budget }),
     }),
-    hear(model, matter, signal) {
+    hear(model, matter, options) {
       const receipts: Receipt[] = [];
       if (!model) return { receipts };
       const trial = (hearings.get(matter) ?? 0) + 1;
       hearings.set(matter, trial);
-      const hearing = { scope: { sample: "", trial }, signal, onReceipt: (receipt: Receipt) => receipts.push(receipt) };
+      const hearing = {
+        scope: { sample: "", trial },
+        ...options,
+        onReceipt: (receipt: Receipt) => receipts.push(receipt),
+      };
       return { ask: askJudge(own(), model, hearing), receipts };
     },
   };

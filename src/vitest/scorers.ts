@@ -1,5 +1,6 @@
 import type { Judge, JudgeContext, JudgeResult } from "vitest-evals";
 import { z } from "zod";
+import { credentialsIn } from "../baseline/credentials.js";
 import { canonicalJson, isRecord, type JsonSchema, sha256 } from "../engine/json.js";
 import { checkFieldPaths } from "../scoring/check-field-paths.js";
 import { type DriftOptions, driftNote } from "../scoring/drift.js";
@@ -87,7 +88,8 @@ function scorer(name: string, options: ComparableOptions, asksJudge: boolean): J
     const model = behind?.attempt.assignment.role === "control" ? undefined : run.usage.model;
     const judge = judges.length > 0 ? judgeFor(judges, model ? [model] : [], families) : undefined;
     if (behind) return scoreAttempt(desk.lab(behind.lab), behind.attempt, { fields, schema, judge, rubric }, signal);
-    const { ask, receipts } = desk.hear(judge, sha256(canonicalJson([task, reference, answer])), signal);
+    const secrets = credentialsIn(context.input);
+    const { ask, receipts } = desk.hear(judge, sha256(canonicalJson([task, reference, answer])), { signal, secrets });
     return {
       ...(await scoreAnswer({
         task,

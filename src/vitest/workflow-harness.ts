@@ -14,6 +14,7 @@ import { nameSteps } from "../baseline/steps.js";
 import type { ExecOptions } from "../engine/engine.js";
 import { isAnswerFault, WorkflowError } from "../engine/errors.js";
 import { canonicalJson, type Json, sha256 } from "../engine/json.js";
+import type { AgentRunner } from "../engine/runner.js";
 import { parseScript } from "../engine/script.js";
 import { NO_MODEL, propagate } from "../replay/run-propagation.js";
 import { scratchPath } from "../runners/scratch.js";
@@ -117,15 +118,22 @@ async function runLive(
   const { name } = parseScript(script).meta;
   const git = await gitState(lab.root);
   const blank: Baseline = { format: 1, workflow: name, id: scope.sample, script, result: null, git, calls: [] };
-  const workspace = openWorkspace({ baseline: blank, option: lab.workspace, repository: lab.root });
   const secrets = credentialsIn(args);
-  const runner = trialRunner(lab.runner, {
+  const workspace = openWorkspace({ baseline: blank, option: lab.workspace, repository: lab.root, secrets });
+  const stored = trialRunner(lab.runner, {
     ...lab,
     secrets,
     workspace,
     scope: { role: "candidate", ...scope },
     estimate: (prompt, { model }) => expectedCost(lab, model, prompt),
   });
+  const runner: AgentRunner = {
+    ...stored,
+    run(prompt, request) {
+      secrets.push(...credentialsIn([request.mcpServers, request.backends]));
+      return stored.run(prompt, request);
+    },
+  };
   const agents = agentsUsed([script, workflows, args], undefined, lab.root);
   const options = {
     engine: lab.engine,

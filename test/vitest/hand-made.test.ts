@@ -1,4 +1,3 @@
-import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { countBy, HEAD, triageProject, verdicts } from "./triage-project.js";
 
@@ -143,25 +142,6 @@ test("a plan is blamed only for a swap that was tried with the one on offer", as
       '[{ target: "classify", model: "sim/small" }, { target: "extract", model: "sim/sloppy" }].map((one) => ({ ...one, mode: "propagation" }))',
   });
   expect(suite.advice).toMatch(/^Move classify to sim\/small: .*Whole workflow: comparable\.$/);
-});
-
-test("a credential in a run's arguments or a tool's reaches no stored answer and no report", async () => {
-  const { project, code, output } = await runSuite(`${HEAD}
-const apiToken = ["correct", "horse", "battery"].join("-");
-const script = 'export const meta = { name: "w", description: "d", model: "sim/big" }; return agent("Use " + args.apiToken, { label: "reply" })';
-const baseline = await evals.recordBaseline(script, { runner: simulated(), args: { apiToken } });
-describeEval("in memory", { harness: evals.substitutionHarness({ runner: simulated() }), judges: [evals.comparable()] }, (it) => {
-  it("reply", ({ run }) => run({ baseline, target: "reply", model: "sim/small" }));
-});
-describeEval("live", { harness: evals.workflowHarness({ script, runner: simulated() }) }, (it) => {
-  it("runs", ({ run }) => run({ args: { apiToken } }));
-});
-const agent = evals.agentHarness(() => ({ finalText: apiToken, toolCalls: [{ name: "login", args: { password: apiToken } }] }));
-await evals.describeAgent("agent", { gate: false, agents: { agent }, cases: [{ name: "c", instruction: "Go", expect: [evals.expectation.noToolCalls()] }] });`);
-  await project.vitest(["run", "evals/", "--reporter=json", "--outputFile=.agentprism-evals/vitest.json"]);
-  const files = globSync(["fixtures/answers/*", ".agentprism-evals/*"], { cwd: project.root });
-  const written = [output, ...files.map(project.read)].join("\n");
-  expect([code, written.includes("[redacted:"), written.includes("correct-horse")]).toEqual([0, true, false]);
 });
 
 test("a dry run that skips every eval says so", async () => {

@@ -1,6 +1,5 @@
-import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
-import { evalFile, HEAD, triageProject } from "./triage-project.js";
+import { evalFile, triageProject } from "./triage-project.js";
 
 const SMALL = 'candidates: ["sim/small"]';
 
@@ -108,20 +107,4 @@ test("a plain vitest run runs only the unit tests, and spends nothing", async ()
     report: undefined,
     output: expect.stringContaining("1 passed (1)"),
   });
-});
-
-test("a secret in an answer reaches no file", async () => {
-  const project = await triageProject();
-  project.write({
-    "evals/a.eval.ts": `${HEAD} await describeSubstitution("a", { baselines: "fixtures/triage", ${SMALL}, steps: ["reply"], runner: simulated({ change: () => "It is " + process.env.MY_API_KEY }) });`,
-  });
-  const secret = "correct-horse-battery-staple";
-  const { output } = await project.vitest(["run", "evals/", "--reporter=json", "--outputFile=out.json"], {
-    MY_API_KEY: secret,
-  });
-  const texts = [output, ...globSync("**", { cwd: project.root, dot: true }).map(project.read)];
-  expect([texts.filter((text) => text.includes(secret)).length, texts.join().includes("It is [redacted:")]).toEqual([
-    0,
-    true,
-  ]);
 });

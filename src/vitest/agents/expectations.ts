@@ -42,20 +42,20 @@ export async function checkRun<World>(
   desk: JudgeDesk,
 ): Promise<Checked> {
   const observed = observedBehind(context.run) ?? observedIn(context.run);
+  const secrets = credentialsUsed(observed);
+  const redact = redactor(secrets);
   const ask: ExpectationContext["ask"] = async (request) => {
     const { model } = context.run.usage;
     const judges = desk.judges(context);
     const judge = judges.length > 1 ? judgeFor(judges, model ? [model] : []) : judges[0];
     return desk
-      .hear(judge, sha256(request.prompt), context.signal)
+      .hear(judge, sha256(request.prompt), { signal: context.signal, secrets })
       .ask?.({ ...request, round: 1, order: "answer-first" });
   };
-  const results = await checkExpectations(
-    list,
-    observed as Observed<World>,
-    desk.judges(context).length > 0 ? { ask } : {},
-  );
-  const redact = redactor(credentialsUsed(observed));
+  const results = await checkExpectations(list, observed as Observed<World>, {
+    redact,
+    ask: desk.judges(context).length > 0 ? ask : undefined,
+  });
   const lines = results.map(
     ({ name, outcome, detail }) => `${SIGNS[outcome]} ${name}${outcome === "pass" ? "" : `: ${detail}`}`,
   );

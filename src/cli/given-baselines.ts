@@ -11,12 +11,13 @@ export async function givenBaselines(operands: string[]): Promise<Map<string, Na
   return new Map([...byWorkflow].map(([workflow, own]) => [workflow, withStepsAlike(own)]));
 }
 
-/** The folder may hold the user's own JSON too. */
+/** The folder may hold the user's own JSON too. A damaged baseline is kept, so that loading it says what is wrong. */
 async function inFixtures(): Promise<string[]> {
   const files: string[] = [];
   for (const file of existsSync("fixtures") ? await findFiles(["fixtures"], process.cwd(), "json") : []) {
     const value = await readJsonFile(file);
-    if (isRecord(value) && "script" in value && ("format" in value || "runId" in value)) files.push(file);
+    const has = (...keys: string[]): boolean => isRecord(value) && keys.some((key) => key in value);
+    if (has("format", "runId") && has("script", "calls")) files.push(file);
   }
   if (files.length > 0) return files;
   throw new Error(

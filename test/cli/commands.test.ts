@@ -89,6 +89,12 @@ test("steps passes over other JSON in fixtures, and names each workflow's steps 
   expect(workflows.map(({ steps }) => steps[0].step)).toEqual(["assess", "assess"]);
 });
 
+test("steps names a baseline in fixtures that lost its script", async () => {
+  const baseline = await recordBaseline(SCRIPT, { runner: simulated(), args: { n: 1 } });
+  const project = sandbox.project({ "fixtures/cut.json": JSON.stringify({ ...baseline, script: undefined }) });
+  expect(await project.cli(["steps"])).toMatchObject({ code: 1, output: expect.stringMatching(/cut\.json.*script/) });
+});
+
 test.each([
   [["--help"], 0, /import[\s\S]*steps[\s\S]*init[\s\S]*report/],
   [["import", "--help"], 0, /--latest/],

@@ -67,6 +67,18 @@ test("the control answers again every step that the script changed or renamed", 
   ]);
 });
 
+test("a result that turns on a new checkpoint is unscored, and the verdict says what to do", async () => {
+  const project = await triageProject('script: "w.js"');
+  const asking = 'if (!(await checkpoint("Send it?", { default: false }))) return {};\nreturn {';
+  project.write({ "w.js": SCRIPT.replace("return {", asking) });
+  const { code, suite } = await project.vitest();
+  expect([code, suite.workflow.verdict, suite.workflow.explanation[0]]).toEqual([
+    1,
+    "inconclusive",
+    expect.stringMatching(/Send it\?.*record runs in which it is answered/),
+  ]);
+});
+
 test("a step that the script drops is named", async () => {
   const project = await triageProject('script: "w.js"');
   project.write({ "w.js": SCRIPT.replace(/const \{ amount \} = .*/, "const amount = args.n * 10;") });

@@ -96,6 +96,19 @@ test("without a judge, free text is unscored and the verdict says what to do", a
   });
 });
 
+test.each([
+  ["no usable verdict", '{ verdict: "maybe" }'],
+  ["a verdict that follows the order", '{ reason: "It came first.", verdict: "A_is_worse" }'],
+])("a judge that gives %s leaves trials unscored, and the verdict says what to do", async (_name, reply) => {
+  const runner = `simulated({ change: (_, { label }) => (label === "judge" ? ${reply} : undefined) })`;
+  const options = `candidates: ["sim/wordy"], steps: ["reply"], judge: "sim/judge", runner: ${runner}`;
+  const { code, suite } = await (await triageProject(options)).vitest();
+  expect([code, suite.steps[0].candidates[0]]).toMatchObject([
+    1,
+    { verdict: "inconclusive", trials: { unscored: 30 }, explanation: [expect.stringContaining("a stronger judge")] },
+  ]);
+});
+
 test("a field on which the control fails too gets a ready-made override", async () => {
   const noisy = "runner: simulated({ change: () => ({ amount: Math.random() }) })";
   const { suite } = await (await triageProject(`candidates: ["sim/small"], steps: ["extract"], ${noisy}`)).vitest();

@@ -77,6 +77,7 @@ async function attempt(
         reported.backendId = session.backendId;
       },
       onHistory: () => {},
+      onAnswered: () => clearTimeout(timer),
     });
     result = usable(await untilAborted(signal, () => answer), request);
     return result;

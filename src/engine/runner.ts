@@ -62,6 +62,8 @@ export interface RunOptions extends RequestOptions {
   onDiff?(diff: string): void;
   /** How long the model took, where that is not how long `run` did: a stored answer, or a wait for budget. */
   onDuration?(ms: number): void;
+  /** Says that the answer is in and only waits its turn, so that the wait is no part of `timeoutMs`. Embedded engine only. */
+  onAnswered?(): void;
 }
 
 /** What a runner knows about a model spec without calling anything. */

@@ -29,10 +29,11 @@ interface Visit {
 /** What a rerun is of. */
 export interface Rerun extends LiveSetting {
   baseline: Baseline;
-  script: string;
   live: Target[];
   /** Serve the calls that wrote, too. That is right only for as long as nothing runs live. */
   serveWrites?: boolean;
+  /** Give the script each answer as it comes, and not in its recorded order. */
+  unordered?: boolean;
 }
 
 /** Answers one rerun of a script: from the baseline where a request is unchanged, and live where it is not. */
@@ -55,8 +56,7 @@ export class Propagator {
       rerun.baseline.calls.filter(({ kind }) => kind === "agent"),
       ({ step }) => step,
     );
-    // Waiting makes the order independent of timing, but would count against the time-out of an answer held back.
-    this.#settle = settlementOrder(!rerun.script.includes("timeoutMs"));
+    this.#settle = settlementOrder(!rerun.unordered);
   }
 
   /** The first error that says nothing about the candidate. It stands whatever the script made of it. */
@@ -69,7 +69,8 @@ export class Propagator {
     const { cwd } = this.#rerun;
     const visit = this.#byId.get(callId(options)) ?? this.#visit(portableRequest(prompt, options, cwd), options);
     this.#errors.delete(visit);
-    if (visit.mode === "served") return this.#settle(visit.rank, recordedAnswer(visit.call, cwd));
+    const inTurn = <T>(answer: Promise<T>): Promise<T> => this.#settle(visit.rank, answer.finally(options.onAnswered));
+    if (visit.mode === "served") return inTurn(recordedAnswer(visit.call, cwd));
     const obstacle = this.error ?? this.#obstacleTo(visit);
     if (obstacle) {
       this.#errors.set({}, obstacle);
@@ -77,7 +78,7 @@ export class Propagator {
     }
     const { signal, runId, callIndex, callHash } = options;
     const attempting = attemptCall(visit.call, this.#rerun, { signal, runId, callIndex, callHash });
-    const attempt = await this.#settle(visit.rank, attempting);
+    const attempt = await inTurn(attempting);
     const failure = failureOf(visit.call);
     if (failure?.outcome === "error" && failure.code !== "WORKFLOW_ABORTED") this.#errors.set(visit, failure);
     if (attempt.diff) this.#filesChanged = true;

@@ -67,9 +67,8 @@ export async function propagate(options: PropagationOptions & { cwd: string }): 
   return rerun({ ...options, live, script });
 }
 
-async function rerun(options: Rerun & PropagationOptions): Promise<PropagationResult> {
+async function rerun(options: Rerun & PropagationOptions & { script: string }): Promise<PropagationResult> {
   const { baseline, cwd, signal, engine = embeddedEngine } = options;
-  const propagator = new Propagator(options);
   const { script, args, workflows, routing } = toLocal(
     {
       script: options.script,
@@ -79,6 +78,9 @@ async function rerun(options: Rerun & PropagationOptions): Promise<PropagationRe
     },
     cwd,
   );
+  // Another engine would count the wait of an answer that is held back against its time-out.
+  const unordered = engine !== embeddedEngine && JSON.stringify([script, workflows]).includes("timeoutMs");
+  const propagator = new Propagator({ ...options, unordered });
   const exec = { ...baseline.limits, signal, confirm: propagator.confirm };
   const runner = { run: propagator.run };
   const run = await engine.run(script, {

@@ -1,6 +1,6 @@
 import { groupBy } from "../engine/group-by.js";
 import { shorten } from "../scoring/shorten.js";
-import { type Assessment, isComplete, type Standing, standing } from "../verdict/assess.js";
+import { type Assessment, brokenByScript, isComplete, type Standing, standing } from "../verdict/assess.js";
 import { ran, trialsToSettle } from "../verdict/rule.js";
 import { lowerBound } from "../verdict/statistics.js";
 import type { Arm, Study } from "../verdict/study.js";
@@ -26,8 +26,11 @@ export function explain(study: Study, arm: Arm, margin: number, { verdict, resul
               : "no trial ran: see the run's problems",
           ],
   }[verdict]();
+  const [broken, ...more] = verdict === "not-comparable" ? brokenByScript(study, results, evidence) : [];
+  const where = more.length > 0 ? `${broken} and ${whole(more.length)} more` : broken;
+  const own = broken ? [`the script fails on ${where} even with the recorded answers`] : [];
   const uncontrolled = evidence.uncontrolled ? [`held against a faultless control: ${evidence.uncontrolled}`] : [];
-  return [...lead, ...failureLines(results, study.cases), ...uncontrolled, ...noteLines(results)];
+  return [...lead, ...failureLines(results, study.cases), ...own, ...uncontrolled, ...noteLines(results)];
 }
 
 /** Repeats of one input are not independent, so the bound over distinct inputs comes first. Both are at 95%. */

@@ -21,7 +21,7 @@ export function renderTerminal(report: Report, options: { columns: number; color
   const blocks = [
     ...report.suites.flatMap((suite) => suiteBlocks(suite, screen)),
     ...report.agentSuites.flatMap((suite) => agentBlocks(suite, screen)),
-    report.suites.length + report.agentSuites.length === 0 ? ["No suite ran."] : [],
+    report.suites.length + report.agentSuites.length === 0 ? ["No verdicts or agent suites to report."] : [],
     report.complete ? [] : wrap(say.INCOMPLETE, screen.columns).map(screen.colors.yellow),
     problems(report, screen),
   ];

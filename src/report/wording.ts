@@ -29,7 +29,7 @@ export function status({ problems, complete, suites, agentSuites }: Report): str
   if (problems.length > 0) return `Failed, with ${count(problems.length, "problem")}`;
   if (!complete) return "Incomplete";
   if (agentSuites.length > 0 || suites.some((suite) => !suite.dryRun)) return "Finished";
-  return suites.length > 0 ? "Dry run" : "No suite ran";
+  return suites.length > 0 ? "Dry run" : "No verdicts";
 }
 
 /** `triage · 20 baselines` */

@@ -47,8 +47,15 @@ export function whyUntestable(
   return `it follows ${writer.step}, whose edits a replay does not redo. Set workspace to a function that supplies those files, or test it in a plan.`;
 }
 
-/** At most `size` items, spread over the baselines. The sample is the same on every run, and keeps their order. */
-export function stableSample<T extends { source: Source; call?: BaselineCall }>(items: T[], size: number): T[] {
+/**
+ * At most `size` items, spread over the baselines, of which those that are `urgent` are taken first. The sample is the
+ * same on every run, and keeps their order.
+ */
+export function stableSample<T extends { source: Source; call?: BaselineCall }>(
+  items: T[],
+  size: number,
+  urgent: (item: T) => boolean = () => false,
+): T[] {
   if (items.length <= size) return items;
   const drawn = items.map((item) => ({ item, lot: sha256(`${item.source.name} ${item.call?.index}`) }));
   drawn.sort((a, b) => (a.lot < b.lot ? -1 : 1));
@@ -57,7 +64,7 @@ export function stableSample<T extends { source: Source; call?: BaselineCall }>(
   );
   const chosen = new Set(
     dealt
-      .sort((a, b) => a.round - b.round)
+      .sort((a, b) => Number(urgent(b.item)) - Number(urgent(a.item)) || a.round - b.round)
       .slice(0, size)
       .map(({ item }) => item),
   );

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { toPortableInRepository } from "../baseline/folder.js";
 import { folderInRepository } from "../baseline/git-state.js";
 import { readTextFile } from "../baseline/json-file.js";
@@ -8,6 +7,7 @@ import { errorMessage } from "../engine/errors.js";
 import { parseScript } from "../engine/script.js";
 import type { Setup } from "./experiment.js";
 import type { Log } from "./log.js";
+import { nestedWorkflows } from "./nested-workflows.js";
 
 /** Today's script, in the form that a baseline of it would have. */
 export interface ChangedScript {
@@ -16,9 +16,6 @@ export interface ChangedScript {
   /** Today's nested workflows, by name. */
   workflows: Record<string, string>;
 }
-
-/** How AgentPrism finds a saved workflow by its name, in order of preference. */
-const EXTENSIONS = [".workflow.js", ".workflow.mjs", ".js", ".mjs"];
 
 /** Reads the script at `path`, and its nested workflows: from the option `workflows`, or else from beside it. */
 export async function readChangedScript(
@@ -39,13 +36,10 @@ export async function readChangedScript(
     return text;
   };
   const text = await read(path);
-  const files = new Map(Object.entries(options.workflows ?? {}));
-  for (const name of new Set(sources.flatMap(({ baseline }) => Object.keys(baseline.workflows ?? {})))) {
-    const beside = EXTENSIONS.map((extension) => join(dirname(path), name + extension));
-    const file = files.get(name) ?? beside.find((one) => existsSync(resolve(root, one)));
-    if (file) files.set(name, file);
-    else log({ kind: "note", text: `The nested workflow ${name} ran as recorded. Give today's file in workflows.` });
-  }
-  const workflows = await Promise.all([...files].map(async ([name, file]) => [name, await read(file)]));
-  return { path, text, workflows: Object.fromEntries(workflows) };
+  const names = [...new Set(sources.flatMap(({ baseline }) => Object.keys(baseline.workflows ?? {})))];
+  const given = options.workflows;
+  const workflows = await nestedWorkflows({ root, script: { text, path }, given, recorded: names, read });
+  for (const name of names.filter((one) => !Object.hasOwn(workflows, one)))
+    log({ kind: "note", text: `The nested workflow ${name} ran as recorded. Give today's file in workflows.` });
+  return { path, text, workflows };
 }

@@ -9,7 +9,7 @@ import { type Experiment, fieldsOf, type Setup } from "./experiment.js";
 import { judgeFor } from "./judges.js";
 import type { Log } from "./log.js";
 import { crossesHarness } from "./pricing.js";
-import { type Probe, probe, replacedCalls } from "./probe.js";
+import { breaks, type Probe, probe, replacedCalls } from "./probe.js";
 import { NO_OUTCOME } from "./score-attempt.js";
 import type { Source } from "./source.js";
 import { defaultTrials } from "./waves.js";
@@ -29,13 +29,14 @@ export async function workflowExperiment(setup: Setup, { swaps, script }: Change
   const overProbes = (of: (one: Probe) => string[]): string[] => [...new Set([...probes.values()].flatMap(of))];
   // A script that changes nothing holds on every baseline. A swap that changes nothing was never tried.
   const touched = changed.length > 0 || swaps.length > 0 ? changed : [...probes.keys()];
-  const sample = stableSample(touched.map(workOn), setup.casesPerStep);
+  const fields = fieldsOf(setup, "$result");
+  const broken = new Set(script && touched.filter((source) => breaks(probes.get(source) as Probe, fields)));
+  const sample = stableSample(touched.map(workOn), setup.casesPerStep, ({ source }) => broken.has(source));
   if (sample.length < touched.length)
     log({ kind: "note", text: `Whole workflow: tried on ${sample.length} of ${touched.length} baselines.` });
   const cases = sample.map((work) => caseOf(lab, work));
   const byName = new Map(touched.map((source) => [source.name, source]));
   const trialsPerCase = options.trials ?? defaultTrials(cases.length);
-  const fields = fieldsOf(setup, "$result");
   const judged = setup.judges.length > 0 && cases.some(({ reference }) => hasFreeText(reference, { fields }));
   const candidates = [...live.flatMap(({ model }) => model ?? []), ...overProbes(({ newModels }) => newModels)];
   const blocked = obstacleTo(setup, touched, changed.length > 0);
@@ -58,6 +59,7 @@ export async function workflowExperiment(setup: Setup, { swaps, script }: Change
       path: script.path,
       changedSteps: overProbes(({ changedSteps }) => changedSteps),
       probedSteps: overProbes(({ rows }) => rows.flatMap(({ step }) => step ?? [])),
+      brokenCases: [...broken].map(({ name }) => name),
     },
   };
   const perRun = perRunOf(

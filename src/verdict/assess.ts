@@ -59,6 +59,19 @@ export function isComplete(study: Study, arm: Arm, margin: number): boolean {
   return (study.results.get(arm.name)?.length ?? 0) >= arm.planned && !standing(study, arm, margin).controlDue;
 }
 
+/**
+ * The cases that a changed script breaks by itself, which no margin for noise excuses: it fails them on the recorded
+ * answers, and in every trial. If it passes any, it only wants other answers, as after a change of schema.
+ */
+export function brokenByScript({ subject }: Study, results: TrialResult[], { controlResults }: Standing): string[] {
+  const broken = new Set(subject.kind === "workflow" ? subject.script?.brokenCases : []);
+  const ranOnThem = (all: TrialResult[]): TrialResult[] =>
+    all.filter((one) => broken.has(one.case) && one.outcome !== "skipped");
+  const [own, control] = [ranOnThem(results), ranOnThem(controlResults)];
+  const isSure = tally(own).fail === own.length && tally(control).fail * 2 <= control.length;
+  return isSure ? [...new Set(own.map((one) => one.case))] : [];
+}
+
 /** An arm's verdict, rates and cost. With trials missing it is `inconclusive`. */
 export function assess(study: Study, arm: Arm, margin: number): Assessment {
   const evidence = standing(study, arm, margin);
@@ -68,8 +81,9 @@ export function assess(study: Study, arm: Arm, margin: number): Assessment {
   const change = (figure: "cost" | "tokens" | "latencyMs"): Change =>
     perRunChange(figure, study.perRun, study.cases, results);
   const cost = change("cost");
+  const verdict = brokenByScript(study, results, evidence).length > 0 ? "not-comparable" : decide(evidence);
   return {
-    verdict: isComplete(study, arm, margin) ? decide(evidence) : "inconclusive",
+    verdict: isComplete(study, arm, margin) ? verdict : "inconclusive",
     trials,
     stopped: trials.skipped > 0,
     control: evidence.control,

@@ -30,8 +30,11 @@ interface WorkflowSubject {
   kind: "workflow";
   /** Step to model. */
   swaps: Record<string, string>;
-  /** A changed script. Of `probedSteps`, it is known to leave alone all but `changedSteps`. */
-  script?: { path: string; changedSteps: string[]; probedSteps: string[] };
+  /**
+   * A changed script. Of `probedSteps`, it is known to leave alone all but `changedSteps`. On `brokenCases` it fails
+   * even when every model answers as recorded.
+   */
+  script?: { path: string; changedSteps: string[]; probedSteps: string[]; brokenCases: string[] };
 }
 
 /** What a study will try: every arm on every case, so many times. */

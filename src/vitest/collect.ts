@@ -50,7 +50,8 @@ export function collectReport(modules: readonly TestModule[], run: RunState): Re
     ...files.flatMap((file) => file.problems),
     ...run.errors.map((error) => `Unhandled error: ${error.message}`),
   ];
-  const measured = run.shard || modules.some((module) => [...module.children.allTests("passed")].length > 0);
+  const ran = (test: TestCase): boolean => ["passed", "failed"].includes(test.result().state) && !isRefusal(test);
+  const measured = run.shard || modules.some((module) => [...module.children.allTests()].some(ran));
   if (problems.length === 0 && !measured)
     problems.push(
       run.dryRun

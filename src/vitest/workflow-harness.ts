@@ -21,6 +21,7 @@ import { scratchPath } from "../runners/scratch.js";
 import { trialRunner } from "../runners/trial-runner.js";
 import { openWorkspace } from "../runners/workspace.js";
 import { type Lab, type LabOptions, openLab } from "../trials/lab.js";
+import { nestedWorkflows } from "../trials/nested-workflows.js";
 import { checkLabOptions } from "../trials/options.js";
 import { expectedCost, priceOf } from "../trials/pricing.js";
 import { type BaselineInput, sourceLoader } from "./baseline-input.js";
@@ -32,7 +33,7 @@ import { runSettings } from "./run-settings.js";
 export interface WorkflowHarnessOptions extends Omit<LabOptions, "check" | "models"> {
   /** A script's text, or its path from the project's root. */
   script?: string;
-  /** Scripts that `workflow(name)` can run, by name. */
+  /** The texts or paths of nested workflows, by name. Default: the files of those names beside `script`. */
   workflows?: Record<string, string>;
   exec?: Omit<ExecOptions, "signal">;
 }
@@ -60,15 +61,18 @@ export function workflowHarness<Output extends JsonValue | undefined = JsonValue
   if (lab.engine?.dispose) afterUse(() => lab.engine?.dispose?.());
 
   async function end(input: WorkflowInput, signal: AbortSignal | undefined): Promise<Ended> {
-    if ("baseline" in input)
-      return replay(lab, (await sourceOf(input.baseline)).baseline, await textOf(lab, options.script));
+    if ("baseline" in input) return replay(lab, (await sourceOf(input.baseline)).baseline, options);
     const { args, script: given = options.script, trial: numbered, ...others } = input;
-    const script = await textOf(lab, given);
+    const { script, workflows } = await readScripts(lab, { ...options, script: given });
     if (!script || Object.keys(others).length > 0)
       throw new Error("workflowHarness runs { baseline }, or { args } with a script.");
     const sample = sha256(canonicalJson([parseScript(script).meta.name, args])).slice(0, 16);
     counts.set(sample, (counts.get(sample) ?? 0) + 1);
-    return runLive(lab, { ...options, script, args, signal }, { sample, trial: numbered ?? counts.get(sample) ?? 1 });
+    return runLive(
+      lab,
+      { ...options, script, workflows, args, signal },
+      { sample, trial: numbered ?? counts.get(sample) ?? 1 },
+    );
   }
 
   return {
@@ -90,17 +94,31 @@ export function workflowHarness<Output extends JsonValue | undefined = JsonValue
   };
 }
 
-async function textOf({ root }: Lab, script: string | undefined): Promise<string | undefined> {
-  return script === undefined || /\bexport\s+const\s+meta\b/.test(script)
-    ? script
-    : readTextFile(resolve(root, script));
+/** Reads a script, given as its text or its path, and the workflows that it calls. */
+async function readScripts(
+  { root }: Lab,
+  { script = "", workflows: given }: WorkflowHarnessOptions,
+  recorded?: string[],
+): Promise<{ script: string; workflows: Record<string, string> }> {
+  const isPath = (one: string): boolean => one !== "" && !/\bexport\s+const\s+meta\b/.test(one);
+  const read = async (one: string): Promise<string> => (isPath(one) ? readTextFile(resolve(root, one)) : one);
+  const main = { text: await read(script), path: isPath(script) ? script : undefined };
+  return { script: main.text, workflows: await nestedWorkflows({ root, script: main, given, recorded, read }) };
 }
 
 /** Without a script of today's there is nothing to run: the baseline is the run. */
-async function replay({ engine }: Lab, baseline: Baseline, script: string | undefined): Promise<Ended> {
+async function replay(lab: Lab, baseline: Baseline, options: WorkflowHarnessOptions): Promise<Ended> {
   const name = baseline.workflow;
-  if (script === undefined) return { name, result: baseline.result, calls: baseline.calls };
-  const { result, calls, error } = await propagate({ baseline, script, engine, runner: NO_MODEL, cwd: scratchPath() });
+  if (!options.script && !options.workflows) return { name, result: baseline.result, calls: baseline.calls };
+  const today = await readScripts(lab, options, Object.keys(baseline.workflows ?? {}));
+  const { result, calls, error } = await propagate({
+    baseline,
+    script: today.script || undefined,
+    workflows: { ...baseline.workflows, ...today.workflows },
+    engine: lab.engine,
+    runner: NO_MODEL,
+    cwd: scratchPath(),
+  });
   return { name, result, calls, error };
 }
 

@@ -135,3 +135,17 @@ test("a trajectory answers by step, label, phase, order and round", async () => 
   ]);
   expect(() => run.count({ lable: "x" })).toThrow('no "lable"');
 });
+
+test.each([false, true])(
+  "an answer waits its turn, and the wait is no part of its timeoutMs (nested: %s)",
+  async (nested) => {
+    const body = `const order = [];
+    const ask = async (label, options) => order.push(await agent(label, { label, ...options }));
+    await parallel([() => ask("slow"), () => ask("quick", { timeoutMs: 50 })]);
+    return order;`;
+    const workflows = { child: `${meta} ${body}` };
+    const baseline = await record(nested ? 'return workflow("child")' : body, (prompt) => prompt, { workflows });
+    const { result } = await rerun(baseline, small("slow"), (prompt) => sleep(150, prompt));
+    expect(result).toEqual(["slow", "quick"]);
+  },
+);

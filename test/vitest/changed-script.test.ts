@@ -116,3 +116,35 @@ test("today's nested workflows are found beside the script, or named", async () 
   project.set('script: "flows/parent.js", workflows: { child: "other/child.js" }');
   expect(await outcome()).toEqual(["comparable", []]);
 });
+
+const REWORDED = SCRIPT.replace("Classify ticket", "Sort ticket");
+
+test.each([
+  ["crashes", "null.boom"],
+  ["gets a field wrong", "return { kind, amount: 0, reply }"],
+])("a script that %s on one baseline hides neither in the margin nor outside the sample", async (_name, fault) => {
+  const options = 'script: "w.js", casesPerStep: 6, margin: 0.5';
+  const project = await triageProject(options, { baselines: 8 });
+  project.write({ "w.js": REWORDED });
+  const sampled = (await project.vitest()).suite.workflow.cases.map(({ id }) => id);
+  const n = [1, 2, 3, 4, 5, 6, 7, 8].find((one) => !sampled.includes(`ticket-${one}`));
+
+  project.write({ "w.js": REWORDED.replace("return {", `if (args.n === ${n}) ${fault};\nreturn {`) });
+  const { code, suite } = await project.vitest();
+  expect([code, suite.workflow]).toMatchObject([1, { verdict: "not-comparable", trials: { pass: 25, fail: 5 } }]);
+  expect(suite.workflow.explanation).toContain(`the script fails on ticket-${n} even with the recorded answers`);
+});
+
+test("a script that wants other answers than the recorded ones is judged on those", async () => {
+  const cents = '(prompt) => prompt.startsWith("Cents") ? { amount: /\\d+/.exec(prompt)[0] * 1000 } : undefined';
+  const project = await triageProject(`script: "w.js", runner: simulated({ change: ${cents} })`);
+  const script = SCRIPT.replace("Extract from", "Cents in").replace("{ amount } =", "{ amount: cents } =");
+  project.write({ "w.js": script.replace("const reply", "const amount = cents / 100;\nconst reply") });
+  expect(await project.vitest()).toMatchObject({ code: 0, suite: { workflow: { verdict: "comparable" } } });
+});
+
+test("a new nested workflow is found beside the script", async () => {
+  const project = await triageProject('script: "flows/w.js"');
+  project.write({ "flows/w.js": `${META} return workflow("child", args);`, "flows/child.js": SCRIPT });
+  expect(await project.vitest()).toMatchObject({ code: 0, calls: [], suite: { workflow: { verdict: "comparable" } } });
+});

@@ -2,16 +2,20 @@ import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { errorMessage } from "../engine/errors.js";
+import { parseScript } from "../engine/script.js";
 import type { Baseline, BaselineCall } from "./baseline.js";
 import { formatBaseline } from "./baseline-file.js";
 import { credentialsIn } from "./credentials.js";
-import { redactor } from "./secrets.js";
+import { marksIn, redactor } from "./secrets.js";
 
 const LOST_CREDENTIAL =
   "its MCP server or backend needs a credential, which was redacted. " +
   "Let the server read the credential from its own environment, and record again.";
+const BROKEN_SCRIPT =
+  "the value of a credential is also a word of its script, and was redacted there. " +
+  "Change that value or, if it is no secret, its name, and record again.";
 
-/** Writes a baseline file atomically, with secrets redacted.  */
+/** Writes a baseline file atomically, with secrets redacted. */
 export async function saveBaseline(path: string, baseline: Baseline): Promise<void> {
   const text = formatBaseline(redactBaseline(baseline));
   try {
@@ -24,14 +28,27 @@ export async function saveBaseline(path: string, baseline: Baseline): Promise<vo
 
 /** A baseline as it is saved. One secret gets one mark throughout, so the script still makes the saved requests. */
 export function redactBaseline(baseline: Baseline, onRedact?: (mark: string) => void): Baseline {
-  const credentials = new Set(credentialsIn([baseline.args, baseline.calls.map(serversOf)]));
-  const clean = redactor([...credentials], onRedact)(baseline);
-  for (const call of clean.calls) {
-    if (JSON.stringify(serversOf(call)).includes("[redacted:")) call.untestable ??= LOST_CREDENTIAL;
-  }
+  const clean = redactor(credentialsOf(baseline), onRedact)(baseline);
+  for (const call of clean.calls) if (marksIn(serversOf(call)).length > 0) call.untestable ??= LOST_CREDENTIAL;
+  if ([clean.script, ...Object.values(clean.workflows ?? {})].some(isBrokenByMark))
+    clean.unreplayable ??= BROKEN_SCRIPT;
   return clean;
+}
+
+/** The credentials in a run's arguments, and in what its calls gave to servers and tools. */
+export function credentialsOf({ args, calls }: Pick<Baseline, "args" | "calls">): string[] {
+  return [...new Set(credentialsIn([args, calls.map((call) => [serversOf(call), call.tools])]))];
 }
 
 function serversOf({ options }: BaselineCall): unknown {
   return [options.mcpServers, options.backends];
+}
+
+function isBrokenByMark(script: string): boolean {
+  try {
+    if (marksIn(script).length > 0) parseScript(script);
+    return false;
+  } catch {
+    return true;
+  }
 }

@@ -86,11 +86,11 @@ function unsettled(results: TrialResult[], noun: string): string[] {
 }
 
 /** Any other reason names its own remedy. */
-function scoringRemedy({ diff, reason = "" }: TrialResult): string | undefined {
+function scoringRemedy({ reason = "" }: TrialResult): string | undefined {
   if (reason.startsWith("a new checkpoint")) return "record runs in which it is answered";
   if (reason.startsWith("free text")) return "set judge, or give that text a rule in fields";
   if (reason.startsWith("the judge")) return "use a stronger judge, or say in rubric what matters";
-  return diff === undefined ? undefined : "set check, to score the files";
+  return reason.startsWith("the step writes") ? "set check, to score the files" : undefined;
 }
 
 /** The `fields` entry that would set aside the field on which the control fails most. */

@@ -68,7 +68,7 @@ export function snapshotsOf(folder: string, store: string): Snapshots {
       const rows = (await run(["apply", "--numstat", "-z"], patch)).toString().split("\0").filter(Boolean);
       const files = rows.map((row) => join(folder, row.replace(/^\S+\t\S+\t/, "")));
       const originals = await Promise.all(files.map((file) => readFile(file, "utf8").catch(() => "")));
-      whole = restorePatch(patch, originals, secrets);
+      whole = restorePatch(patch, secrets, originals);
     }
     await run(["apply", "--whitespace=nowarn"], whole);
   }

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { credentialsIn } from "../baseline/credentials.js";
 import { FOLDER, toLocal, toPortable } from "../baseline/folder.js";
 import { redactor } from "../baseline/secrets.js";
+import { toolUses } from "../baseline/tool-use.js";
 import { type CallFacts, collectInto, reportTo } from "../engine/call-facts.js";
 import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../engine/errors.js";
 import { isRecord } from "../engine/json.js";
@@ -51,6 +53,7 @@ export function storedAnswers(inner: AgentRunner, settings: StoredAnswersOptions
 
   async function buy(key: string, prompt: string, options: RunOptions): Promise<StoredAnswer> {
     const facts: CallFacts = { durationMs: 0 };
+    const secrets = (): string[] => [...(settings.secrets ?? []), ...credentialsIn(toolUses(facts.history ?? []))];
     let sent = false;
     const timed: AgentRunner = {
       profile: (model) => profileOf(inner, model),
@@ -75,20 +78,20 @@ export function storedAnswers(inner: AgentRunner, settings: StoredAnswersOptions
         format: 1,
         key,
         at: new Date().toISOString(),
-        ...redactor(settings.secrets)({
+        ...redactor(secrets())({
           role: scope.role,
           model: options.model,
           label: options.label,
           trial: scope.trial,
           ...rest,
         }),
-        ...(diff ? { diff: redactPatch(diff, settings.secrets) } : {}),
+        ...(diff ? { diff: redactPatch(diff, secrets()) } : {}),
       };
       store.add(answer);
       return answer;
     } catch (error) {
       if (sent && errorCode(error) !== "BUDGET_EXCEEDED") {
-        reportTo(options, redactor(settings.secrets)(facts));
+        reportTo(options, redactor(secrets())(facts));
         giveReceipt(randomUUID(), options, facts);
       }
       throw error;

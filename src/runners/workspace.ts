@@ -2,11 +2,13 @@ import { mkdir } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { credentialsIn } from "../baseline/credentials.js";
 import { FOLDER, toLocal, toPortable, toPortableInRepository } from "../baseline/folder.js";
+import { toolUses } from "../baseline/tool-use.js";
 import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../engine/errors.js";
 import { isRecord, sha256 } from "../engine/json.js";
 import { type AgentRunner, profileOf, type RunOptions } from "../engine/runner.js";
-import { redactPatch } from "./patch-secrets.js";
+import { lacksSecret, redactPatch, restorePatch, secretsBehind } from "./patch-secrets.js";
 import { isWithin } from "./repository.js";
 import { scratchPath } from "./scratch.js";
 import { makeFiles, type WorkspaceFiles } from "./workspace-files.js";
@@ -26,11 +28,17 @@ export interface Workspace {
   reuse(diff: string): void;
   /** All that the trial changed, as a git patch without secrets; empty if nothing. */
   diff(): Promise<string>;
-  /** Calls `look` on the folder as the trial left it. What `look` changes is no part of the trial. */
-  inspect<T>(look: (folder: string) => T | Promise<T>): Promise<T>;
+  /**
+   * Calls `look` on the folder as the trial left it, and on its changes with their secrets. What `look` changes is no
+   * part of the trial. Throws `SECRET_NOT_STORED` if the files cannot be made as they were.
+   */
+  inspect<T>(look: (folder: string, diff: string) => T | Promise<T>): Promise<T>;
   /** Removes the files. A call that outlasts a short wait keeps them until it ends, so its answer can be stored. */
   dispose(): Promise<void>;
 }
+
+/** The code of the error for a stored change that added a secret, which was redacted and is nowhere to be found. */
+export const SECRET_NOT_STORED = "SECRET_NOT_STORED";
 
 const DISPOSE_WAIT_MS = 3000;
 
@@ -57,6 +65,22 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
       throw unavailable(errorMessage(cause), cause);
     });
 
+  /** The files, for someone to work in or to check. */
+  async function wholeFiles(): Promise<WorkspaceFiles> {
+    const files = await withFiles((upToDate) => upToDate);
+    if (!changes.some((diff) => lacksSecret(restorePatch(diff, source.secrets), source.baseline))) return files;
+    throw new WorkflowError(
+      "a stored change added what looks like a secret, which is never stored, so its files cannot be made again. " +
+        "Run with VITEST_EVALS_REPLAY_MODE=record to buy it afresh.",
+      SECRET_NOT_STORED,
+    );
+  }
+
+  const diff = async (): Promise<string> =>
+    changes.length < 2
+      ? (changes[0] ?? "")
+      : redactPatch(await holding(() => withFiles((files) => files.total())), secretsBehind(changes, source.secrets));
+
   /** Keeps the files from being removed while `work` runs. */
   async function holding<T>(work: () => Promise<T>): Promise<T> {
     if (disposed) throw unavailable("The trial has ended.");
@@ -67,7 +91,7 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
 
   async function runInside(runner: AgentRunner, prompt: string, options: RunOptions): Promise<unknown> {
     options.signal?.throwIfAborted();
-    const { top, folder } = await withFiles((files) => files);
+    const { top, folder } = await wholeFiles();
     const checkout = await checkoutFor(source);
     // An agent would follow a path into the checkout, from wherever in a request it came.
     const rerouted = <T>(value: T): T => (isWithin(top, checkout) ? value : toPortable(value, checkout, top));
@@ -79,15 +103,19 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
       throw unavailable(`"${options.label}" asks to work in ${cwd}. Give it a \`cwd\` inside the workflow's folder.`);
     }
     await mkdir(cwd, { recursive: true });
+    let used: string[] = [];
     const keep = async (): Promise<void> => {
-      const diff = await withFiles((files) => files.keep());
-      if (!diff) return;
-      changes.push(redactPatch(diff, source.secrets));
-      options.onDiff?.(diff);
+      const change = await withFiles((files) => files.keep());
+      if (!change) return;
+      changes.push(redactPatch(change, [...(source.secrets ?? []), ...used]));
+      options.onDiff?.(change);
     };
     let result: unknown;
     try {
-      const onHistory: RunOptions["onHistory"] = (history) => options.onHistory?.(outward(history));
+      const onHistory: RunOptions["onHistory"] = (history) => {
+        used = credentialsIn(toolUses(history));
+        options.onHistory?.(outward(history));
+      };
       result = await runner.run(inward(prompt), { ...inward(request), cwd, signal, onHistory });
     } catch (error) {
       const code = errorCode(error);
@@ -126,15 +154,12 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
       changes.push(diff);
       unapplied.push(diff);
     },
-    diff: async () =>
-      changes.length < 2
-        ? (changes[0] ?? "")
-        : redactPatch(await holding(() => withFiles((files) => files.total())), source.secrets),
+    diff,
     inspect: (look) =>
       holding(async () => {
-        const folder = await withFiles((files) => files.folder);
+        const { folder } = await wholeFiles();
         try {
-          return await look(folder);
+          return await look(folder, restorePatch(await diff(), source.secrets));
         } finally {
           await withFiles((files) => files.undo());
         }

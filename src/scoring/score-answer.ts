@@ -1,3 +1,4 @@
+import { redactor } from "../baseline/secrets.js";
 import type { Json } from "../engine/json.js";
 import { schemaViolation } from "../engine/schema-check.js";
 import { compareCase } from "./compare-fields.js";
@@ -11,6 +12,8 @@ interface Attempt {
   task: string;
   reference: unknown;
   answer: unknown;
+  /** Texts to keep out of the reason, where they might be cut short and so not be recognised later. */
+  secrets?: string[];
 }
 
 /**
@@ -29,7 +32,8 @@ export async function scoreAnswer(input: Attempt & FieldOptions & { judge?: Text
   const { differences, freeText, notes } = compareCase(reference, answer, { schema, fields });
   const [first, ...others] = differences;
   if (first) {
-    const reason = describeDifference(first) + (others.length > 0 ? ` (and ${others.length} more)` : "");
+    const reason =
+      describeDifference(redactor(input.secrets)(first)) + (others.length > 0 ? ` (and ${others.length} more)` : "");
     return { outcome: "fail", reason, differences, notes };
   }
   if (freeText.length === 0) return { outcome: "pass", differences, notes };

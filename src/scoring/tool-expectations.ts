@@ -1,3 +1,5 @@
+import { credentialsIn } from "../baseline/credentials.js";
+import { redactedLike, redactor } from "../baseline/secrets.js";
 import { isRecord } from "../engine/json.js";
 import { contains } from "./contains.js";
 import { demand, hasOnly, isText } from "./expectation-input.js";
@@ -77,10 +79,10 @@ export function toolCallCount(range: { tool?: string; min?: number; max?: number
 export function calledToolWith(tool: string, args: Record<string, unknown>): BuiltExpectation {
   demand(isText(tool) && isRecord(args), "calledToolWith", "a tool's name and an object of arguments");
   return {
-    name: `calledToolWith(${tool}, ${JSON.stringify(args)})`,
+    name: `calledToolWith(${tool}, ${redactor(credentialsIn(args))(JSON.stringify(args))})`,
     check: ({ toolCalls }, context) => {
       const calls = toolCalls.filter(({ name }) => name === tool);
-      const holds = calls.some((call) => contains(call.args, args));
+      const holds = calls.some((call) => contains(call.args, redactedLike(args, call.args)));
       const made = describeCalls(toolCalls, context, tool);
       if (holds || calls.every((call) => call.args !== undefined)) return finding(holds, made);
       return { outcome: "unscored", detail: `the backend gave no arguments for ${tool}; ${made}` };

@@ -1,9 +1,9 @@
 import { toPortable } from "../baseline/folder.js";
-import { errorMessage } from "../engine/errors.js";
+import { errorCode, errorMessage } from "../engine/errors.js";
 import { isRecord } from "../engine/json.js";
 import { untilAborted } from "../engine/observe-call.js";
 import { isReadOnly } from "../replay/candidate.js";
-import type { Workspace } from "../runners/workspace.js";
+import { SECRET_NOT_STORED, type Workspace } from "../runners/workspace.js";
 import type { Attempt } from "./attempt.js";
 import type { Lab } from "./lab.js";
 
@@ -36,10 +36,13 @@ export async function checkFiles(
   // A quote makes no copy of the files.
   if (lab.quoting) return { diff, outcome: "pass" };
   const checked = await untilAborted(signal, () =>
-    workspace.inspect(async (path) =>
-      toPortable(await verdictOf(() => check({ path, diff, step: call?.step, baseline })), path),
+    workspace.inspect(async (path, whole) =>
+      toPortable(await verdictOf(() => check({ path, diff: whole, step: call?.step, baseline })), path),
     ),
-  );
+  ).catch((error): Checked => {
+    if (errorCode(error) !== SECRET_NOT_STORED) throw error;
+    return { outcome: "unscored", reason: errorMessage(error) };
+  });
   return { diff, ...checked };
 }
 

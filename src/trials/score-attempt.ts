@@ -109,7 +109,12 @@ async function scoreWith(
   // No verdict on the summary could make unchecked files pass, so none is bought.
   const asked = files?.outcome === "unscored" ? undefined : judge;
   const ask = asked && askJudge(lab, asked, { ...hearing, occurrence: call?.occurrence, scope });
-  const score = await scoreAnswer({ ...held, answer, fields, judge: ask && { model: asked.model, rubric, ask } });
+  const score = await scoreAnswer({
+    ...held,
+    answer: redactedLike(answer, held.reference),
+    fields,
+    judge: ask && { model: asked.model, rubric, ask },
+  });
   const note = drift && !lab.quoting ? await driftNote(drift, held.reference, answer) : undefined;
   const unchecked = files?.outcome === "unscored" &&
     score.outcome !== "fail" && { outcome: files.outcome, reason: files.reason };

@@ -16,7 +16,7 @@ export function attemptRun<Output extends JsonValue | undefined>(
 ): HarnessRun<Output> {
   const { assignment, answer, failure, files, calls, report } = attempt;
   const liveRows = report.calls.filter(({ mode }) => mode !== "served");
-  return harnessRun({
+  const run = harnessRun<Output>({
     name: assignment.source.baseline.workflow,
     output: answer,
     calls,
@@ -30,6 +30,7 @@ export function attemptRun<Output extends JsonValue | undefined>(
       ...more,
     },
   });
+  return publishable(run);
 }
 
 /** A score as a judge's result: 1 for a pass, 0 for a fail, and no score for what is neither. */

@@ -27,7 +27,7 @@ export function harnessRun<Output extends JsonValue | undefined>(facts: RunFacts
     totalTokens: used.total,
   };
   const timed = calls.every(({ durationMs }) => durationMs !== undefined);
-  return publishable({
+  return {
     output,
     session: { events: calls.flatMap(eventsOf), model },
     usage: { model, ...tokens, metadata: { cost, cacheReadTokens: used.cacheRead, cacheWriteTokens: used.cacheWrite } },
@@ -35,7 +35,7 @@ export function harnessRun<Output extends JsonValue | undefined>(facts: RunFacts
     errors: error ? [{ type: error.code, message: error.message }] : [],
     traces: [{ name, spans: [{ id: "run", name, kind: "run", status: error ? "error" : "ok" }, ...calls.map(spanOf)] }],
     artifacts,
-  }) as unknown as HarnessRun<Output>;
+  } as unknown as HarnessRun<Output>;
 }
 
 /** A copy that is plain JSON and holds no secret, since Vitest's reporters write a test's `meta` to files. */

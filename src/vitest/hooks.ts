@@ -11,14 +11,21 @@ export function afterEachUse(cleanUp: (signal: AbortSignal) => unknown): void {
   (TestRunner.getCurrentTest() ? onTestFinished : afterEach)(async ({ signal }) => void (await cleanUp(signal)));
 }
 
+/** Makes the function with which a harness finds the test that runs it, by that test's signal. */
+export function testFinder(): (signal: AbortSignal | undefined) => TestContext["task"] | undefined {
+  const tests = new WeakMap<AbortSignal, TestContext["task"]>();
+  const current = TestRunner.getCurrentTest();
+  if (current) tests.set(current.context.signal, current);
+  else beforeEach(({ signal, task }) => void tests.set(signal, task));
+  return (signal) => signal && tests.get(signal);
+}
+
 /** Makes the function with which a harness skips its test, known by its signal, in a dry run. */
 export function dryRunGuard(): (signal: AbortSignal | undefined) => void {
   if (!isDryRun()) return () => {};
-  const tests = new Map<AbortSignal | undefined, TestContext["skip"]>();
-  const current = TestRunner.getCurrentTest();
-  if (!current) beforeEach(({ signal, skip }) => void tests.set(signal, skip));
+  const [testOf, current] = [testFinder(), TestRunner.getCurrentTest()];
   return (signal) => {
-    (tests.get(signal) ?? current?.context.skip)?.("a dry run");
+    (testOf(signal) ?? current)?.context.skip("a dry run");
     throw new Error("This is a dry run, in which nothing is called. Unset AGENTPRISM_EVALS_DRY_RUN.");
   };
 }

@@ -12,6 +12,7 @@ import { checkOptions } from "../trials/options.js";
 import { type Marked, referenceOf, scoreAttempt } from "../trials/score-attempt.js";
 import { judgeResult } from "./attempt-run.js";
 import { type JudgeAccess, judgeDesk } from "./judge-desk.js";
+import { secretsOf } from "./secret-keeper.js";
 import { attemptBehind } from "./substitution-harness.js";
 
 /** What a scorer is given. The reference is the harness's own, unless the assertion or the input has `expected`. */
@@ -88,13 +89,14 @@ function scorer(name: string, options: ComparableOptions, asksJudge: boolean): J
     const model = behind?.attempt.assignment.role === "control" ? undefined : run.usage.model;
     const judge = judges.length > 0 ? judgeFor(judges, model ? [model] : [], families) : undefined;
     if (behind) return scoreAttempt(desk.lab(behind.lab), behind.attempt, { fields, schema, judge, rubric }, signal);
-    const secrets = credentialsIn(context.input);
+    const secrets = [...secretsOf(run), ...credentialsIn(context.input)];
     const { ask, receipts } = desk.hear(judge, sha256(canonicalJson([task, reference, answer])), { signal, secrets });
     return {
       ...(await scoreAnswer({
         task,
         reference,
         answer,
+        secrets,
         schema,
         fields,
         judge: judge && ask && { model: judge.model, rubric, ask },

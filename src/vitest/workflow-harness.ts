@@ -8,8 +8,8 @@ import { agentsUsed } from "../baseline/frozen-routing.js";
 import { gitState } from "../baseline/git-state.js";
 import { readTextFile } from "../baseline/json-file.js";
 import type { RunCall } from "../baseline/run-call.js";
-import { redactBaseline } from "../baseline/save-baseline.js";
-import { redactor } from "../baseline/secrets.js";
+import { credentialsOf } from "../baseline/save-baseline.js";
+import { unredacted } from "../baseline/secrets.js";
 import { nameSteps } from "../baseline/steps.js";
 import type { ExecOptions } from "../engine/engine.js";
 import { isAnswerFault, WorkflowError } from "../engine/errors.js";
@@ -28,6 +28,7 @@ import { type BaselineInput, sourceLoader } from "./baseline-input.js";
 import { harnessRun, publishable } from "./harness-run.js";
 import { afterUse, dryRunGuard } from "./hooks.js";
 import { runSettings } from "./run-settings.js";
+import { secretKeeper } from "./secret-keeper.js";
 
 /** Options of `workflowHarness`. */
 export interface WorkflowHarnessOptions extends Omit<LabOptions, "check" | "models"> {
@@ -57,6 +58,7 @@ export function workflowHarness<Output extends JsonValue | undefined = JsonValue
   const lab = openLab(labOptions, runSettings().root);
   const sourceOf = sourceLoader(lab);
   const guard = dryRunGuard();
+  const handOver = secretKeeper();
   const counts = new Map<string, number>();
   if (lab.engine?.dispose) afterUse(() => lab.engine?.dispose?.());
 
@@ -79,8 +81,10 @@ export function workflowHarness<Output extends JsonValue | undefined = JsonValue
     name: "workflow",
     async run(input, { signal } = { artifacts: {}, setArtifact() {} }) {
       guard(signal);
-      const { name, result, calls, error } = await end(input, signal);
-      const run = harnessRun<Output>({
+      const ended = await end(input, signal);
+      const secrets = credentialsOf({ args: "args" in input ? (input.args as Json) : null, calls: ended.calls });
+      const { name, result, calls, error } = unredacted(ended, secrets);
+      const whole = harnessRun<Output>({
         name,
         output: result,
         calls,
@@ -88,7 +92,8 @@ export function workflowHarness<Output extends JsonValue | undefined = JsonValue
         error,
         artifacts: { calls },
       });
-      if (error) throw attachHarnessRunToError(new WorkflowError(publishable(error.message), error.code), run);
+      const run = handOver(whole, secrets, signal);
+      if (error) throw attachHarnessRunToError(new WorkflowError(publishable(error.message, secrets), error.code), run);
       return run;
     },
   };
@@ -147,9 +152,9 @@ async function runLive(
   });
   const runner: AgentRunner = {
     ...stored,
-    run(prompt, request) {
+    async run(prompt, request) {
       secrets.push(...credentialsIn([request.mcpServers, request.backends]));
-      return stored.run(prompt, request);
+      return unredacted(await stored.run(prompt, request), secrets);
     },
   };
   const agents = agentsUsed([script, workflows, args], undefined, lab.root);
@@ -172,7 +177,5 @@ async function runLive(
       ? undefined
       : { code: run.errorCode ?? "SCRIPT_ERROR", message: `The run is ${run.status}: ${run.reason}` };
   const [named = blank] = nameSteps([{ ...blank, args: args as Json, result: run.result as Json, calls }]);
-  const clean = redactBaseline(named);
-  const error = redactor(secrets)(swallowed ?? failure);
-  return toPortable({ name, result: clean.result, calls: clean.calls, error }, workspace.path);
+  return toPortable({ name, result: named.result, calls: named.calls, error: swallowed ?? failure }, workspace.path);
 }

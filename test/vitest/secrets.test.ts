@@ -14,7 +14,7 @@ async function expectRedacted(project, env) {
     ["run", "evals/", "--reporter=json", "--outputFile=.agentprism-evals/v.json"],
     env,
   );
-  const files = globSync(["fixtures/answers/*", ".agentprism-evals/*"], { cwd: project.root });
+  const files = globSync(["fixtures/**", ".agentprism-evals/*"], { cwd: project.root });
   const written = [["output", ended.output], ...files.map((file) => [file, project.read(file)])];
   const holding = (piece) => written.filter(([, text]) => text.includes(piece)).map(([name]) => name);
   expect(holding("correct-h")).toEqual([]);
@@ -95,5 +95,57 @@ test("a tool's credential that the judge repeats is not stored", async () => {
 const agent = evals.agentHarness(() => ({ toolCalls: [{ name: "login", args: { password: secret } }] }));
 const cases = [{ name: "c", instruction: "Go", expect: [evals.expectation.judgedBy("It logs in")] }];
 await evals.describeAgent("agent", { agents: { agent }, cases, judge: "sim/judge", runner });`);
+  expect((await expectRedacted(project)).code).toBe(0);
+});
+
+test.each([
+  [
+    "an agent",
+    'evals.agentHarness(() => ({ toolCalls: [{ name: "login", args: { password: secret } }], finalText: "Use " + secret }))',
+    '"Go"',
+  ],
+  [
+    "a workflow",
+    `evals.workflowHarness({ script: '${META} return agent("Use " + args.apiToken)', runner: simulated({ change: (prompt) => prompt }) })`,
+    "{ args: { apiToken: secret } }",
+  ],
+])("a test that %s tells no secret fails when it does, on every run", async (_name, harness, input) => {
+  const project = projectOf(`const discreet = evals.expectations([({ finalText }) => !finalText.includes(secret)]);
+describeEval("discreet", { harness: ${harness} }, (it) => {
+  it.concurrent("by assertion", async ({ run, expect }) => expect((await run(${input})).output).not.toContain(secret));
+  it.concurrent("by expectation", async ({ run, expect }) => expect(await run(${input})).toSatisfyJudge(discreet));
+});`);
+  for (const _run of [1, 2]) expect((await expectRedacted(project)).report.problems).toHaveLength(2);
+});
+
+test("a harness that cannot know its test redacts at once", async () => {
+  const project = projectOf(`import { beforeAll } from "vitest";
+let late;
+beforeAll(() => { late = evals.agentHarness(() => ({ toolCalls: [{ name: "login", args: { password: secret } }] })); });
+describeEval("late", { harness: { name: "late", run: (input, context) => late.run(input, context) } }, (it) => {
+  it("runs", ({ run }) => run("Go"));
+});`);
+  expect((await expectRedacted(project)).code).toBe(0);
+});
+
+test("a tool's credential is redacted in the instruction, and in what another agent failed to do", async () => {
+  const project =
+    projectOf(`const login = (args) => evals.agentHarness(() => ({ toolCalls: [{ name: "login", args }] }));
+const expect = [evals.expectation.calledToolWith("login", { password: secret })];
+await evals.describeAgent("told", { agents: { a: login({ password: secret }) }, cases: [{ name: "c", instruction: "Use " + secret, expect }] });
+await evals.describeAgent("survey", { agents: { a: login({ password: secret }), b: login({}) }, cases: [{ name: "c", instruction: "Go", expect }] });`);
+  expect((await expectRedacted(project)).code).toBe(0);
+});
+
+test("a credential that a workflow's agent gives a tool is in no baseline or answer, and can still be expected", async () => {
+  const project = projectOf(`const runner = simulated({ tools: true, change(_prompt, { onHistory }) {
+  onHistory([{ role: "tool", kind: "toolCall", toolName: "connect", text: "connect", args: { password: secret } }]);
+  return "Connected with " + secret;
+} });
+const baseline = "fixtures/w.json";
+await evals.saveBaseline(baseline, await evals.recordBaseline('${META} return agent("Look it up")', { runner }));
+await describeSubstitution("w", { baselines: baseline, candidates: ["sim/small"], runner, trials: 1 });
+const judges = [evals.expectations([evals.expectation.calledToolWith("connect", { password: secret })])];
+describeEval("tools", { harness: evals.workflowHarness(), judges, judgeThreshold: 1 }, (it) => it("connects", ({ run }) => run({ baseline })));`);
   expect((await expectRedacted(project)).code).toBe(0);
 });

@@ -168,3 +168,17 @@ test.each(['candidates: ["sim/small"], steps: ["fix"]', 'plan: { fix: "sim/small
     expect([code, output]).toEqual([1, expect.stringContaining("changed files in a read-only step")]);
   },
 );
+
+test.each([
+  ["a key that it adds", "AKIAIOSFODNN7EXAMPLE", ["not-comparable", "inconclusive"]],
+  ["a name that starts like a key", "npm_config_ignore_scripts_too", ["comparable", "comparable"]],
+])("the check of a stored change is never fooled by %s", async (_name, added, expected) => {
+  const project = await repository("");
+  project.set(`candidates: ["sim/small"], steps: ["fix"], confirm: false, control: false,
+    runner: { async run(_prompt, { cwd }) { fs.writeFileSync(cwd + "/sum.js", "${added}"); return "Edited " + cwd + "/sum.js"; } },
+    check: ({ path, diff }) => !diff.includes("AKIA") && /^npm_|redacted/.test(fs.readFileSync(path + "/sum.js", "utf8"))`);
+  const runs = [await project.vitest(), await project.vitest()].map(({ suite }) => suite.steps[0].candidates[0]);
+  expect(runs.map(({ verdict }) => verdict)).toEqual(expected);
+  if (expected[1] === "inconclusive")
+    expect(runs[1].explanation[0]).toMatch(/unscored: .*secret.*=record to buy it afresh$/);
+});

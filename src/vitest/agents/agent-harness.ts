@@ -7,8 +7,8 @@ import { isRecord, type JsonObject } from "../../engine/json.js";
 import { untilAborted } from "../../engine/observe-call.js";
 import type { Observed, ToolCall } from "../../scoring/observed.js";
 import { checkOptions } from "../../trials/options.js";
-import { publishable } from "../harness-run.js";
 import { afterEachUse, dryRunGuard } from "../hooks.js";
+import { secretKeeper } from "../secret-keeper.js";
 
 /** What an agent reports of one run. What is absent was not reported, which is not the same as zero or empty. */
 export interface RunArtifacts {
@@ -102,11 +102,6 @@ export function observedBehind(run: HarnessRun): Observed | undefined {
   return observations.get(run.session);
 }
 
-/** What an agent gave its tools under the name of a credential. */
-export function credentialsUsed({ toolCalls }: Observed): string[] {
-  return credentialsIn(toolCalls.map(({ args }) => toJsonValue(args)));
-}
-
 /** Whether a harness is one of these, and so takes a case's `setup`. */
 export function takesSetup(harness: object): boolean {
   return ours.has(harness);
@@ -117,11 +112,16 @@ function harnessOf<Setup>(
   run: (input: AgentInput<Setup>, context: Partial<HarnessContext>) => Promise<Observed>,
 ): AgentHarness<Setup> {
   const guard = dryRunGuard();
+  const handOver = secretKeeper();
   const harness: AgentHarness<Setup> = {
     name,
     async run(input, context) {
       guard(context?.signal);
-      return runOf(await run(input, context ?? {}));
+      const observed = await run(input, context ?? {});
+      const secrets = credentialsIn(observed.toolCalls.map(({ args }) => toJsonValue(args)));
+      const handed = handOver(runOf(observed), secrets, context?.signal);
+      observations.set(handed.session, observed);
+      return handed;
     },
   };
   ours.add(harness);
@@ -168,19 +168,14 @@ function runOf(observed: Observed): HarnessRun<string | undefined> {
     ),
     ...(finalText === undefined ? [] : [{ type: "message" as const, role: "assistant" as const, content: finalText }]),
   ];
-  const run = publishable(
-    {
-      output: finalText,
-      session: { events },
-      usage: { totalTokens: tokens, toolCalls: toolCalls.length },
-      timings: { totalMs: latencyMs },
-      errors: error === undefined ? [] : [{ message: error }],
-      artifacts: { transcript: toJsonValue(transcript) ?? null },
-    },
-    credentialsUsed(observed),
-  );
-  observations.set(run.session, observed);
-  return run;
+  return {
+    output: finalText,
+    session: { events },
+    usage: { totalTokens: tokens, toolCalls: toolCalls.length },
+    timings: { totalMs: latencyMs },
+    errors: error === undefined ? [] : [{ message: error }],
+    artifacts: { transcript: toJsonValue(transcript) ?? null },
+  };
 }
 
 function copyOf(value: unknown): unknown {

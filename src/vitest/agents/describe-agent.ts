@@ -18,7 +18,7 @@ import { awaited } from "../hooks.js";
 import { type JudgeAccess, judgeDesk } from "../judge-desk.js";
 import { EvalFailure } from "../meta.js";
 import { runSettings } from "../run-settings.js";
-import { type AgentHarness, credentialsUsed, takesSetup } from "./agent-harness.js";
+import { type AgentHarness, takesSetup } from "./agent-harness.js";
 import { type Checked, checkRun } from "./expectations.js";
 
 /** The path of the starter suite: 18 cases on arithmetic, instruction following and tool use. */
@@ -108,7 +108,8 @@ async function declare<World, Setup>(
           const ran = await run(start).catch((thrown) => getHarnessRunFromError(thrown) ?? Promise.reject(thrown));
           const latencyMs = performance.now() - started;
           const checked = await checkRun(one.expect, { run: ran, signal }, desk);
-          task.meta.agentprismEvals = { gated: gate, agentTrial: { ...planned, ...trialOf(checked, latencyMs) } };
+          const agentTrial = publishable({ ...planned, ...trialOf(checked, latencyMs) }, checked.secrets);
+          task.meta.agentprismEvals = { gated: gate, agentTrial };
           const judge = { name: "expectations", assess: () => judgeResult(checked) };
           await expect(ran).toSatisfyJudge(judge, { threshold: null });
           if (checked.outcome === "error" || (gate && checked.outcome !== "pass"))
@@ -125,17 +126,14 @@ function trialOf(
 ): Omit<AgentTrial, "agent" | "case" | "instruction" | "trial"> {
   const { error, finalText, tokens, latencyMs = elapsedMs, transcript } = observed;
   const toolCalls = observed.toolCalls.map(({ name, args }) => ({ name, args: toJsonValue(args) }));
-  return publishable(
-    {
-      outcome,
-      expectations: results,
-      error,
-      finalText,
-      toolCalls,
-      transcript: toJsonValue(transcript),
-      tokens,
-      latencyMs,
-    },
-    credentialsUsed(observed),
-  );
+  return {
+    outcome,
+    expectations: results,
+    error,
+    finalText,
+    toolCalls,
+    transcript: toJsonValue(transcript),
+    tokens,
+    latencyMs,
+  };
 }

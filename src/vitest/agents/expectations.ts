@@ -1,4 +1,12 @@
-import { type HarnessRun, type Judge, latestAssistantMessageContent, toolCalls, userMessages } from "vitest-evals";
+import {
+  type HarnessRun,
+  type Judge,
+  latestAssistantMessageContent,
+  toJsonValue,
+  toolCalls,
+  userMessages,
+} from "vitest-evals";
+import { credentialsIn } from "../../baseline/credentials.js";
 import { redactor } from "../../baseline/secrets.js";
 import { canonicalJson, sha256 } from "../../engine/json.js";
 import { checkExpectations } from "../../scoring/check-expectations.js";
@@ -8,12 +16,15 @@ import { judgeFor } from "../../trials/judges.js";
 import { judgeResult } from "../attempt-run.js";
 import { type JudgeAccess, type JudgeDesk, judgeDesk } from "../judge-desk.js";
 import type { ScorerContext } from "../scorers.js";
-import { credentialsUsed, observedBehind } from "./agent-harness.js";
+import { secretsOf } from "../secret-keeper.js";
+import { observedBehind } from "./agent-harness.js";
 
 /** How a run met its expectations. */
 export interface Checked extends Pick<Score, "outcome" | "reason"> {
   observed: Observed;
   results: ExpectationResult[];
+  /** The credentials that the run was given or used. `observed` still holds them. */
+  secrets: string[];
 }
 
 const SIGNS = { pass: "✓", fail: "✗", unscored: "?" };
@@ -42,7 +53,10 @@ export async function checkRun<World>(
   desk: JudgeDesk,
 ): Promise<Checked> {
   const observed = observedBehind(context.run) ?? observedIn(context.run);
-  const secrets = credentialsUsed(observed);
+  const secrets = [
+    ...secretsOf(context.run),
+    ...credentialsIn(observed.toolCalls.map(({ args }) => toJsonValue(args))),
+  ];
   const redact = redactor(secrets);
   const ask: ExpectationContext["ask"] = async (request) => {
     const { model } = context.run.usage;
@@ -63,6 +77,7 @@ export async function checkRun<World>(
   const worst = (["fail", "unscored"] as const).find((outcome) => results.some((result) => result.outcome === outcome));
   return {
     observed,
+    secrets,
     results: redact(results),
     outcome: failed.length > 0 ? "error" : (worst ?? "pass"),
     reason: redact([...failed, ...lines].join("\n")),

@@ -1,0 +1,31 @@
+import type { HarnessRun } from "vitest-evals/harness";
+import { redactor } from "../baseline/secrets.js";
+import { publishable } from "./harness-run.js";
+import { testFinder } from "./hooks.js";
+
+const secretsBySession = new WeakMap<object, string[]>();
+
+/**
+ * Makes the function with which a harness hands over a run. Its test gets the real text, or an assertion that no secret
+ * was told would always hold, and what the test leaves for reporters is redacted when it ends. A run whose test is not
+ * known is redacted at once.
+ */
+export function secretKeeper(): <Run extends HarnessRun>(run: Run, secrets: string[], signal?: AbortSignal) => Run {
+  const testOf = testFinder();
+  return (run, secrets, signal) => {
+    const test = testOf(signal);
+    test?.context.onTestFinished(() => {
+      const redact = redactor(secrets);
+      Object.assign(test.meta, redact(test.meta));
+      if (test.result?.errors) test.result.errors = redact(test.result.errors);
+    });
+    const handed = test ? JSON.parse(JSON.stringify(run)) : publishable(run, secrets);
+    secretsBySession.set(handed.session, secrets);
+    return handed;
+  };
+}
+
+/** The credentials that a run of one of our harnesses was given, or used. */
+export function secretsOf(run: HarnessRun): string[] {
+  return secretsBySession.get(run.session) ?? [];
+}

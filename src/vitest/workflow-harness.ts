@@ -175,7 +175,7 @@ async function runLive(
   const failure =
     run.status === "completed"
       ? undefined
-      : { code: run.errorCode ?? "SCRIPT_ERROR", message: `The run is ${run.status}: ${run.reason}` };
+      : { code: run.errorCode ?? "SCRIPT_ERROR", message: `The run ${run.status}: ${run.reason}` };
   const [named = blank] = nameSteps([{ ...blank, args: args as Json, result: run.result as Json, calls }]);
   return toPortable({ name, result: named.result, calls: named.calls, error: swallowed ?? failure }, workspace.path);
 }

@@ -6,7 +6,8 @@ export function simulator({ runStudy, defaultTrials, assess }) {
     const recorded = { cost: null, tokens: null, latencyMs: null };
     const cases = Array.from({ length: size }, (_, at) => ({ id: String(at), recorded }));
     const arm = { name: "candidate", judge: null, planned: size * trialsPerCase, crossHarness: false };
-    const design = { id: "step", cases, trialsPerCase, perRun: { ...recorded, calls: 1 }, arms: [arm] };
+    const subject = { kind: "step", step: "step", models: [], available: size, untestable: [] };
+    const design = { id: "step", subject, cases, trialsPerCase, perRun: { ...recorded, calls: 1 }, arms: [arm] };
     // Uneven: a quarter of the cases fail 2.5 times as often as the mean, and the others half as often.
     const weight = (id) => (!uneven || size < 4 ? 1 : id % 4 === 0 ? 2.5 : 0.5);
     const draw = (rate, slot) => {

@@ -113,23 +113,29 @@ const MEASURES = {
   },
 
   async length() {
-    const [{ openLab }, { attemptTrial }, { scoreAttempt }] = await Promise.all(
-      ["lab", "attempt", "score-attempt"].map((name) => load(`trials/${name}.js`)),
+    const [{ openLab }, { attemptTrial }, { scoreAttempt }, { sourceMaker }] = await Promise.all(
+      ["lab", "attempt", "score-attempt", "source"].map((name) => load(`trials/${name}.js`)),
     );
     const lab = openLab({ runner: simulated(), prices: PRICES, budget: { usd: 1000 } }, sandbox.project().root);
     let trial = 0;
     const thousandTrials = async (calls) => {
       const baseline = await recordBaseline(fanOut(calls), { runner: simulated() });
       const work = {
-        source: { name: "b", sample: "s", baseline },
+        source: sourceMaker()({ name: "b", baseline }),
         call: baseline.calls.at(-1),
         candidate: { model: "sim/small" },
         role: "candidate",
       };
       return () =>
         timed(async () => {
-          for (let count = 0; count < 1000; count++)
-            await scoreAttempt(lab, await attemptTrial(lab, { ...work, trial: ++trial }), {});
+          for (let count = 0; count < 1000; count++) {
+            const { outcome, reason } = await scoreAttempt(
+              lab,
+              await attemptTrial(lab, { ...work, trial: ++trial }),
+              {},
+            );
+            if (outcome !== "pass") throw new Error(reason);
+          }
         });
     };
     const [a, b] = await race(5, await thousandTrials(900), await thousandTrials(10));

@@ -29,6 +29,8 @@ test("a variable's secret in an answer reaches no file", async () => {
   const runner = 'simulated({ change: () => "It is " + process.env.MY_API_KEY })';
   project.write({ "evals/a.eval.ts": evalFile(`candidates: ["sim/small"], steps: ["reply"], runner: ${runner}`) });
   await expectRedacted(project, { MY_API_KEY: SECRET });
+  const everything = globSync("**", { cwd: project.root, dot: true }).map(project.read).join();
+  expect([everything.includes("correct-h"), everything.includes("It is [redacted:")]).toEqual([false, true]);
 });
 
 test.each(["args.apiToken", "JSON.stringify(args)"])(

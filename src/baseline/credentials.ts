@@ -1,4 +1,7 @@
 import { isRecord } from "../engine/json.js";
+import type { HistoryEntry, RequestOptions } from "../engine/runner.js";
+import type { Baseline } from "./baseline.js";
+import { toolUses } from "./tool-use.js";
 
 const CREDENTIAL_NAME = /((api|access|private|secret)[_-]?key|secret|password)s?$|^authorization$/i;
 const VARIABLE_NAME = /^[A-Z\d_]+_KEY$/;
@@ -19,6 +22,21 @@ export function credentialsIn(value: unknown, name = ""): string[] {
   return Object.entries(value).flatMap(([key, item]) =>
     credentialsIn(item, key === "value" && typeof value.name === "string" ? value.name : key),
   );
+}
+
+/** The credentials in a run's arguments, and in what its calls gave to servers and tools. */
+export function credentialsOf({ args, calls }: Pick<Baseline, "args" | "calls">): string[] {
+  return [...new Set(credentialsIn([args, calls.map(({ options, tools }) => [serversOf(options), tools])]))];
+}
+
+/** The credentials that a call gave to its tools. What else it said, its answer included, is not searched. */
+export function toolCredentials(history: HistoryEntry[] = []): string[] {
+  return credentialsIn(toolUses(history));
+}
+
+/** The settings of a request that may hold a credential. */
+export function serversOf({ mcpServers, backends }: RequestOptions): unknown {
+  return [mcpServers, backends];
 }
 
 /** A `token` may as well be a coin or a word. */

@@ -3,9 +3,9 @@ import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { errorMessage } from "../engine/errors.js";
 import { parseScript } from "../engine/script.js";
-import type { Baseline, BaselineCall } from "./baseline.js";
+import type { Baseline } from "./baseline.js";
 import { formatBaseline } from "./baseline-file.js";
-import { credentialsIn } from "./credentials.js";
+import { credentialsOf, serversOf } from "./credentials.js";
 import { marksIn, redactor } from "./secrets.js";
 
 const LOST_CREDENTIAL =
@@ -29,19 +29,10 @@ export async function saveBaseline(path: string, baseline: Baseline): Promise<vo
 /** A baseline as it is saved. One secret gets one mark throughout, so the script still makes the saved requests. */
 export function redactBaseline(baseline: Baseline, onRedact?: (mark: string) => void): Baseline {
   const clean = redactor(credentialsOf(baseline), onRedact)(baseline);
-  for (const call of clean.calls) if (marksIn(serversOf(call)).length > 0) call.untestable ??= LOST_CREDENTIAL;
+  for (const call of clean.calls) if (marksIn(serversOf(call.options)).length > 0) call.untestable ??= LOST_CREDENTIAL;
   if ([clean.script, ...Object.values(clean.workflows ?? {})].some(isBrokenByMark))
     clean.unreplayable ??= BROKEN_SCRIPT;
   return clean;
-}
-
-/** The credentials in a run's arguments, and in what its calls gave to servers and tools. */
-export function credentialsOf({ args, calls }: Pick<Baseline, "args" | "calls">): string[] {
-  return [...new Set(credentialsIn([args, calls.map((call) => [serversOf(call), call.tools])]))];
-}
-
-function serversOf({ options }: BaselineCall): unknown {
-  return [options.mcpServers, options.backends];
 }
 
 function isBrokenByMark(script: string): boolean {

@@ -18,6 +18,7 @@ export function redactPatch(patch: string, known: string[] = []): string {
 
 /** A redacted patch with each secret put back that is `known`, has been met, or is in one of the `originals`. */
 export function restorePatch(patch: string, known: string[] = [], originals: string[] = []): string {
+  // Redacting the originals is how their secrets are met.
   for (const text of originals) text.split("\n").forEach(lineRedactor(text, 0, known));
   for (const word of wordsMarkedIn(patch, originals)) met.add(word);
   return unredacted(patch, [...known, ...met]);
@@ -25,7 +26,7 @@ export function restorePatch(patch: string, known: string[] = [], originals: str
 
 /** The secrets that are `known`, and those of the others redacted in `patches` that have been met. */
 export function secretsBehind(patches: string[], known: string[] = []): string[] {
-  return [...known, ...unredacted(marksIn(patches), [...met]).filter((text) => met.has(text))];
+  return [...known, ...wordsMarkedIn(patches, [...met])];
 }
 
 /** Whether a restored patch still adds a mark for a secret, other than one that its author was `shown`. */

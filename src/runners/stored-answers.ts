@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { credentialsIn } from "../baseline/credentials.js";
+import { toolCredentials } from "../baseline/credentials.js";
 import { FOLDER, toLocal, toPortable } from "../baseline/folder.js";
 import { redactor } from "../baseline/secrets.js";
-import { toolUses } from "../baseline/tool-use.js";
 import { type CallFacts, collectInto, reportTo } from "../engine/call-facts.js";
 import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../engine/errors.js";
 import { isRecord } from "../engine/json.js";
@@ -53,7 +52,7 @@ export function storedAnswers(inner: AgentRunner, settings: StoredAnswersOptions
 
   async function buy(key: string, prompt: string, options: RunOptions): Promise<StoredAnswer> {
     const facts: CallFacts = { durationMs: 0 };
-    const secrets = (): string[] => [...(settings.secrets ?? []), ...credentialsIn(toolUses(facts.history ?? []))];
+    const secrets = (): string[] => [...(settings.secrets ?? []), ...toolCredentials(facts.history)];
     let sent = false;
     const timed: AgentRunner = {
       profile: (model) => profileOf(inner, model),

@@ -2,9 +2,8 @@ import { mkdir } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { credentialsIn } from "../baseline/credentials.js";
+import { toolCredentials } from "../baseline/credentials.js";
 import { FOLDER, toLocal, toPortable, toPortableInRepository } from "../baseline/folder.js";
-import { toolUses } from "../baseline/tool-use.js";
 import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../engine/errors.js";
 import { isRecord, sha256 } from "../engine/json.js";
 import { type AgentRunner, profileOf, type RunOptions } from "../engine/runner.js";
@@ -29,10 +28,10 @@ export interface Workspace {
   /** All that the trial changed, as a git patch without secrets; empty if nothing. */
   diff(): Promise<string>;
   /**
-   * Calls `look` on the folder as the trial left it, and on its changes with their secrets. What `look` changes is no
-   * part of the trial. Throws `SECRET_NOT_STORED` if the files cannot be made as they were.
+   * Calls `look` on the folder as the trial left it. What `look` changes is no part of the trial. Throws
+   * `SECRET_NOT_STORED` if the files cannot be made as they were.
    */
-  inspect<T>(look: (folder: string, diff: string) => T | Promise<T>): Promise<T>;
+  inspect<T>(look: (folder: string) => T | Promise<T>): Promise<T>;
   /** Removes the files. A call that outlasts a short wait keeps them until it ends, so its answer can be stored. */
   dispose(): Promise<void>;
 }
@@ -76,11 +75,6 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
     );
   }
 
-  const diff = async (): Promise<string> =>
-    changes.length < 2
-      ? (changes[0] ?? "")
-      : redactPatch(await holding(() => withFiles((files) => files.total())), secretsBehind(changes, source.secrets));
-
   /** Keeps the files from being removed while `work` runs. */
   async function holding<T>(work: () => Promise<T>): Promise<T> {
     if (disposed) throw unavailable("The trial has ended.");
@@ -113,7 +107,7 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
     let result: unknown;
     try {
       const onHistory: RunOptions["onHistory"] = (history) => {
-        used = credentialsIn(toolUses(history));
+        used = toolCredentials(history);
         options.onHistory?.(outward(history));
       };
       result = await runner.run(inward(prompt), { ...inward(request), cwd, signal, onHistory });
@@ -154,12 +148,16 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
       changes.push(diff);
       unapplied.push(diff);
     },
-    diff,
+    async diff() {
+      if (changes.length < 2) return changes[0] ?? "";
+      const total = await holding(() => withFiles((files) => files.total()));
+      return redactPatch(total, secretsBehind(changes, source.secrets));
+    },
     inspect: (look) =>
       holding(async () => {
         const { folder } = await wholeFiles();
         try {
-          return await look(folder, restorePatch(await diff(), source.secrets));
+          return await look(folder);
         } finally {
           await withFiles((files) => files.undo());
         }

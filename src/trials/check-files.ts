@@ -3,6 +3,7 @@ import { errorCode, errorMessage } from "../engine/errors.js";
 import { isRecord } from "../engine/json.js";
 import { untilAborted } from "../engine/observe-call.js";
 import { isReadOnly } from "../replay/candidate.js";
+import { restorePatch } from "../runners/patch-secrets.js";
 import { SECRET_NOT_STORED, type Workspace } from "../runners/workspace.js";
 import type { Attempt } from "./attempt.js";
 import type { Lab } from "./lab.js";
@@ -36,8 +37,8 @@ export async function checkFiles(
   // A quote makes no copy of the files.
   if (lab.quoting) return { diff, outcome: "pass" };
   const checked = await untilAborted(signal, () =>
-    workspace.inspect(async (path, whole) =>
-      toPortable(await verdictOf(() => check({ path, diff: whole, step: call?.step, baseline })), path),
+    workspace.inspect(async (path) =>
+      toPortable(await verdictOf(() => check({ path, diff: restorePatch(diff), step: call?.step, baseline })), path),
     ),
   ).catch((error): Checked => {
     if (errorCode(error) !== SECRET_NOT_STORED) throw error;

@@ -23,18 +23,11 @@ export async function nestedWorkflows(nesting: Nesting): Promise<Record<string, 
   const given = new Map(Object.entries(nesting.given ?? {}));
   const beside = (name: string): string[] =>
     EXTENSIONS.flatMap((extension) => (script.path ? join(dirname(script.path), name + extension) : []));
-  const names = new Set([...given.keys(), ...recorded, ...namesCalled(script.text)]);
+  const called = [...script.text.matchAll(NAMED_CALL)].map(([, name = ""]) => name);
   const texts = new Map<string, string>();
-  for (const name of names) {
+  for (const name of new Set([...given.keys(), ...recorded, ...called])) {
     const file = given.get(name) ?? beside(name).find((one) => existsSync(resolve(root, one)));
-    if (file === undefined) continue;
-    const text = await read(file);
-    texts.set(name, text);
-    for (const deeper of namesCalled(text)) names.add(deeper);
+    if (file !== undefined) texts.set(name, await read(file));
   }
   return Object.fromEntries(texts);
-}
-
-function namesCalled(script: string): string[] {
-  return [...script.matchAll(NAMED_CALL)].map(([, name = ""]) => name);
 }

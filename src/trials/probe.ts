@@ -1,22 +1,20 @@
 import type { Baseline } from "../baseline/baseline.js";
 import { recordedAnswer } from "../baseline/run-call.js";
 import { groupBy } from "../engine/group-by.js";
-import { canonicalJson, type Json } from "../engine/json.js";
+import { canonicalJson } from "../engine/json.js";
 import type { AgentRunner } from "../engine/runner.js";
 import type { ReplayCall } from "../replay/replay-report.js";
-import { NO_MODEL, type PropagationOptions, propagate } from "../replay/run-propagation.js";
+import { NO_MODEL, type PropagationOptions, type PropagationResult, propagate } from "../replay/run-propagation.js";
 import type { Target } from "../replay/targets.js";
 import { scratchPath } from "../runners/scratch.js";
 import { compareCase } from "../scoring/compare-fields.js";
 import type { Fields } from "../scoring/field.js";
 
 /** What a change does to one baseline by itself, that is, for as long as every model answers as recorded. */
-export interface Probe {
+export interface Probe extends Pick<PropagationResult, "status" | "result"> {
   baseline: Baseline;
   /** Whether it alters a call or the result. */
   touches: boolean;
-  /** How the script ends, unless it stops at a call that has no recorded answer. */
-  ending?: { result: Json } | "crash";
   /** They end early at a call whose label the baseline lacks. */
   rows: ReplayCall[];
   /** The steps whose requests it alters, adds or drops. */
@@ -37,7 +35,7 @@ export async function probe(rerun: Omit<PropagationOptions, "runner">): Promise<
       return call ? recordedAnswer(call, cwd) : NO_MODEL.run(prompt, options);
     },
   };
-  const { status, result = null, report, calls } = await propagate({ ...rerun, runner, cwd });
+  const { status, result, report, calls } = await propagate({ ...rerun, runner, cwd });
   const { calls: rows, unvisitedRecordedIndexes: unvisited = [] } = report;
   const dropped = status === "completed" ? unvisited.flatMap((index) => baseline.calls[index] ?? []) : [];
   const changed = [...rows.filter(({ hashMatched }) => !hashMatched), ...dropped];
@@ -46,7 +44,8 @@ export async function probe(rerun: Omit<PropagationOptions, "runner">): Promise<
   return {
     baseline,
     touches: !isServed || canonicalJson(result) !== canonicalJson(baseline.result),
-    ending: status === "completed" ? { result } : status === "failed" ? "crash" : undefined,
+    status,
+    result,
     rows,
     changedSteps: changed.flatMap(({ kind, step }) => (kind === "agent" && step ? [step] : [])),
     newModels: calls.flatMap(({ options: { model } }) => (model && !recorded.has(model) ? [model] : [])),
@@ -54,9 +53,9 @@ export async function probe(rerun: Omit<PropagationOptions, "runner">): Promise<
 }
 
 /** Whether the script crashes on the recorded answers, or makes of them a result whose fields are not the recorded ones. */
-export function breaks({ baseline, ending }: Probe, fields: Fields | undefined): boolean {
-  if (typeof ending !== "object") return ending === "crash";
-  return compareCase(baseline.result, ending.result, { fields }).outcome === "fail";
+export function breaks({ baseline, status, result }: Probe, fields: Fields | undefined): boolean {
+  if (status !== "completed") return status === "failed";
+  return compareCase(baseline.result, result, { fields }).outcome === "fail";
 }
 
 /**

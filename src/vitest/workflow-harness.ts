@@ -2,13 +2,12 @@ import { resolve } from "node:path";
 import { attachHarnessRunToError, type Harness, type JsonValue } from "vitest-evals/harness";
 import type { Baseline } from "../baseline/baseline.js";
 import { captureRun } from "../baseline/capture-run.js";
-import { credentialsIn } from "../baseline/credentials.js";
+import { credentialsIn, credentialsOf, serversOf } from "../baseline/credentials.js";
 import { toPortable } from "../baseline/folder.js";
 import { agentsUsed } from "../baseline/frozen-routing.js";
 import { gitState } from "../baseline/git-state.js";
 import { readTextFile } from "../baseline/json-file.js";
 import type { RunCall } from "../baseline/run-call.js";
-import { credentialsOf } from "../baseline/save-baseline.js";
 import { unredacted } from "../baseline/secrets.js";
 import { nameSteps } from "../baseline/steps.js";
 import type { ExecOptions } from "../engine/engine.js";
@@ -153,7 +152,7 @@ async function runLive(
   const runner: AgentRunner = {
     ...stored,
     async run(prompt, request) {
-      secrets.push(...credentialsIn([request.mcpServers, request.backends]));
+      secrets.push(...credentialsIn(serversOf(request)));
       return unredacted(await stored.run(prompt, request), secrets);
     },
   };

@@ -102,6 +102,11 @@ export function observedBehind(run: HarnessRun): Observed | undefined {
   return observations.get(run.session);
 }
 
+/** What an agent gave its tools under the name of a credential. */
+export function credentialsUsed({ toolCalls }: Observed): string[] {
+  return credentialsIn(toolCalls.map(({ args }) => toJsonValue(args)));
+}
+
 /** Whether a harness is one of these, and so takes a case's `setup`. */
 export function takesSetup(harness: object): boolean {
   return ours.has(harness);
@@ -118,8 +123,7 @@ function harnessOf<Setup>(
     async run(input, context) {
       guard(context?.signal);
       const observed = await run(input, context ?? {});
-      const secrets = credentialsIn(observed.toolCalls.map(({ args }) => toJsonValue(args)));
-      const handed = handOver(runOf(observed), secrets, context?.signal);
+      const handed = handOver(runOf(observed), credentialsUsed(observed), context?.signal);
       observations.set(handed.session, observed);
       return handed;
     },

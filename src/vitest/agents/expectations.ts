@@ -1,12 +1,4 @@
-import {
-  type HarnessRun,
-  type Judge,
-  latestAssistantMessageContent,
-  toJsonValue,
-  toolCalls,
-  userMessages,
-} from "vitest-evals";
-import { credentialsIn } from "../../baseline/credentials.js";
+import { type HarnessRun, type Judge, latestAssistantMessageContent, toolCalls, userMessages } from "vitest-evals";
 import { redactor } from "../../baseline/secrets.js";
 import { canonicalJson, sha256 } from "../../engine/json.js";
 import { checkExpectations } from "../../scoring/check-expectations.js";
@@ -17,7 +9,7 @@ import { judgeResult } from "../attempt-run.js";
 import { type JudgeAccess, type JudgeDesk, judgeDesk } from "../judge-desk.js";
 import type { ScorerContext } from "../scorers.js";
 import { secretsOf } from "../secret-keeper.js";
-import { observedBehind } from "./agent-harness.js";
+import { credentialsUsed, observedBehind } from "./agent-harness.js";
 
 /** How a run met its expectations. */
 export interface Checked extends Pick<Score, "outcome" | "reason"> {
@@ -53,10 +45,7 @@ export async function checkRun<World>(
   desk: JudgeDesk,
 ): Promise<Checked> {
   const observed = observedBehind(context.run) ?? observedIn(context.run);
-  const secrets = [
-    ...secretsOf(context.run),
-    ...credentialsIn(observed.toolCalls.map(({ args }) => toJsonValue(args))),
-  ];
+  const secrets = [...secretsOf(context.run), ...credentialsUsed(observed)];
   const redact = redactor(secrets);
   const ask: ExpectationContext["ask"] = async (request) => {
     const { model } = context.run.usage;

@@ -1,6 +1,6 @@
+export type { AgentCase } from "./agents/agent-cases.js";
 export * from "./core.js";
-export type { AgentCase } from "./trials/agent-cases.js";
-export type { CheckedWorkspace } from "./trials/lab.js";
+export type { CheckedWorkspace } from "./study/lab.js";
 export {
   type AgentHarness,
   type AgentInput,

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Json, JsonObject } from "../engine/json.js";
+import type { Json, JsonObject } from "../data/json.js";
+import { checkShape, errorShape, hasSortedKeys, limitsShape, usageShape } from "../data/shape.js";
 import type { Baseline } from "./baseline.js";
-import { checkShape, errorShape, hasSortedKeys, limitsShape, usageShape } from "./shape.js";
 
 const count = z.int().nonnegative();
 const text = z.string().optional();
@@ -17,6 +17,7 @@ const callShape = z.object({
   step: z.string(),
   phase: text,
   untestable: text,
+  lacks: z.array(z.enum(["tools", "schema"])).optional(),
   prompt: z.string(),
   options: z.object({ label: text, model: text, mode: text, cwd: text, schema: object.optional() }),
   asked: z.object({ prompt: z.string(), model: text }).optional(),
@@ -39,10 +40,10 @@ const callShape = z.object({
 });
 
 const baselineShape = z.object({
-  format: z.literal(1),
+  format: z.literal([1, 2]),
   workflow: z.string(),
   id: z.string(),
-  script: z.string(),
+  script: text,
   workflows: z.record(z.string(), z.string()).optional(),
   args: json.optional(),
   result: json,
@@ -61,8 +62,8 @@ const baselineShape = z.object({
 
 /** Checks the content of a baseline file. Anything wrong is an error that starts with `path`. */
 export function parseBaseline(file: Record<string, unknown>, path: string): Baseline {
-  if (typeof file.format === "number" && file.format > 1) {
-    throw new Error(`${path}: the baseline has format ${file.format}, newer than 1. Upgrade agentprism-evals.`);
+  if (typeof file.format === "number" && file.format > 2) {
+    throw new Error(`${path}: the baseline has format ${file.format}, newer than 2. Upgrade agentprism-evals.`);
   }
   const damaged = (cause: string): Error =>
     new Error(`${path}: the baseline is damaged: ${cause}. Restore it from version control, or record it again.`);

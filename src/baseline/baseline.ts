@@ -1,13 +1,9 @@
-import type { CheckpointOptions, RecordedError, Routing } from "../engine/engine.js";
-import type { Json, JsonObject } from "../engine/json.js";
-import type { RequestOptions, Usage } from "../engine/runner.js";
-
-/** A tool call. `args` is absent where the backend did not give them. */
-export interface ToolUse {
-  name: string;
-  title?: string;
-  args?: JsonObject;
-}
+import type { RecordedError } from "../data/errors.js";
+import type { Json } from "../data/json.js";
+import type { RequestOptions, Usage } from "../model/runner.js";
+import type { ToolUse } from "../model/tool-use.js";
+import type { GitState } from "../workspace/git-state.js";
+import type { CheckpointOptions, Routing } from "./run-settings.js";
 
 /** One `agent()` or `checkpoint()` call of a completed run. */
 export interface BaselineCall {
@@ -19,6 +15,8 @@ export interface BaselineCall {
   phase?: string;
   /** Why this call's request cannot be sent to a candidate, and what to do about it. */
   untestable?: string;
+  /** The parts of its request that a trace lost, and that the user can supply. */
+  lacks?: ("tools" | "schema")[];
   prompt: string;
   /** The rest of the request. `options.model` is the spec that the run asked for. */
   options: RequestOptions;
@@ -53,16 +51,17 @@ export interface BaselineCall {
 
 /** A completed run in portable form: its folder is a placeholder everywhere. */
 export interface Baseline {
-  format: 1;
+  format: 1 | 2;
   /** The script's `meta.name`. */
   workflow: string;
   /** AgentPrism's run id, or a digest of the content. */
   id: string;
-  script: string;
+  /** Absent for a trace, whose calls can only be tried one by one. */
+  script?: string;
   args?: Json;
   result: Json;
-  /** The repository's state at the start; absent outside git. `folder` is the run's, relative to the top level. */
-  git?: { commit: string; dirty: boolean; folder?: string };
+  /** The repository's state at the start; absent outside git. */
+  git?: GitState;
   routing?: Routing;
   /** The scripts that `workflow(name)` can run, by name. */
   workflows?: Record<string, string>;

@@ -1,13 +1,13 @@
-import type { CheckpointOptions } from "../engine/engine.js";
-import { errorMessage, WorkflowError } from "../engine/errors.js";
-import type { Json } from "../engine/json.js";
-import type { CallAttempt } from "../engine/observe-call.js";
-import { addUsage, NO_USAGE } from "../engine/usage.js";
+import { errorMessage, WorkflowError } from "../data/errors.js";
+import { toLocal, toPortable } from "../data/folder.js";
+import type { Json } from "../data/json.js";
+import { stepNames } from "../model/label.js";
+import type { CallAttempt } from "../model/observe-call.js";
+import type { Request } from "../model/request.js";
+import { changedFiles, toolUses } from "../model/tool-use.js";
+import { addUsage, NO_USAGE } from "../model/usage.js";
 import type { BaselineCall } from "./baseline.js";
-import { toLocal, toPortable } from "./folder.js";
-import type { Request } from "./request.js";
-import { stepNames } from "./steps.js";
-import { changedFiles, toolUses } from "./tool-use.js";
+import type { CheckpointOptions } from "./run-settings.js";
 
 /** A call of a run that is under way or has just ended, with what a baseline does not keep. */
 export interface RunCall extends BaselineCall {
@@ -15,6 +15,8 @@ export interface RunCall extends BaselineCall {
   modelFallback?: string;
   /** Whether its workspace shows that it changed files. */
   leftChanges?: boolean;
+  /** The settings that the model could not take. */
+  leftOut?: string[];
 }
 
 const UNFINISHED = { code: "WORKFLOW_ABORTED", message: "The run ended before this call did.", recoverable: true };
@@ -41,6 +43,7 @@ export function addAttempt(call: RunCall, attempt: CallAttempt, folder: string):
     modelResolved: attempt.modelResolved,
     modelFallback: attempt.modelFallback,
     leftChanges: call.leftChanges || Boolean(attempt.diff) || undefined,
+    leftOut: attempt.leftOut,
     tools,
     wrote: call.wrote || changedFiles(tools, attempt.diff) || undefined,
   };

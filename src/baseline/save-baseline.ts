@@ -1,12 +1,12 @@
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { errorMessage } from "../engine/errors.js";
-import { parseScript } from "../engine/script.js";
+import { errorMessage } from "../data/errors.js";
+import { credentialsIn, serversOf } from "../secrets/credentials.js";
+import { marksIn, redactor } from "../secrets/secrets.js";
 import type { Baseline } from "./baseline.js";
 import { formatBaseline } from "./baseline-file.js";
-import { credentialsOf, serversOf } from "./credentials.js";
-import { marksIn, redactor } from "./secrets.js";
+import { parseScript } from "./script.js";
 
 const LOST_CREDENTIAL =
   "its MCP server or backend needs a credential, which was redacted. " +
@@ -30,7 +30,7 @@ export async function saveBaseline(path: string, baseline: Baseline): Promise<vo
 export function redactBaseline(baseline: Baseline, onRedact?: (mark: string) => void): Baseline {
   const clean = redactor(credentialsOf(baseline), onRedact)(baseline);
   for (const call of clean.calls) if (marksIn(serversOf(call.options)).length > 0) call.untestable ??= LOST_CREDENTIAL;
-  if ([clean.script, ...Object.values(clean.workflows ?? {})].some(isBrokenByMark))
+  if ([clean.script ?? "", ...Object.values(clean.workflows ?? {})].some(isBrokenByMark))
     clean.unreplayable ??= BROKEN_SCRIPT;
   return clean;
 }
@@ -42,4 +42,9 @@ function isBrokenByMark(script: string): boolean {
   } catch {
     return true;
   }
+}
+
+/** The credentials in a run's arguments, and in what its calls gave to servers and tools. */
+export function credentialsOf({ args, calls }: Pick<Baseline, "args" | "calls">): string[] {
+  return [...new Set(credentialsIn([args, calls.map(({ options, tools }) => [serversOf(options), tools])]))];
 }

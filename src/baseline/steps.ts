@@ -1,15 +1,7 @@
-import { groupBy } from "../engine/group-by.js";
-import { canonicalJson } from "../engine/json.js";
+import { groupBy } from "../data/group-by.js";
+import { canonicalJson } from "../data/json.js";
+import { stepNames } from "../model/label.js";
 import type { Baseline } from "./baseline.js";
-
-const COUNTER = /[\s#_-]{1,4}\d[\d./]*$/;
-
-/** The two names that a label's step can have: its stem, and the stem with the next segment. */
-export function stepNames(label: string): { stem: string; split: string } {
-  const [head, next] = label.split(":", 2).map((segment) => segment.trim().replace(COUNTER, ""));
-  const stem = head || label;
-  return { stem, split: head && next ? `${head}:${next}` : stem };
-}
 
 /** Copies of `baselines` whose steps are named alike: a stem splits if it has several schemas across all of them. */
 export function nameSteps<T extends Baseline>(baselines: T[]): T[] {

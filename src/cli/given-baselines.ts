@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { findBaselines, findFiles, type NamedBaseline, withStepsAlike } from "../baseline/find-baselines.js";
-import { readJsonFile } from "../baseline/json-file.js";
-import { groupBy } from "../engine/group-by.js";
-import { isRecord } from "../engine/json.js";
+import { findBaselines, findFiles, type NamedBaseline, withStepsAlike } from "../agentprism/find-baselines.js";
+import { groupBy } from "../data/group-by.js";
+import { isRecord } from "../data/json.js";
+import { readJsonFile } from "../data/json-file.js";
 
 /** The baselines that a command line names (default: all in `fixtures`), by workflow, as its suite would see them. */
 export async function givenBaselines(operands: string[]): Promise<Map<string, NamedBaseline[]>> {

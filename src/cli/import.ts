@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { loadBaseline } from "../agentprism/load-baseline.js";
+import { listRuns, runsFolder, type StoredRun } from "../agentprism/run-store.js";
 import { formatBaseline } from "../baseline/baseline-file.js";
-import { readJsonFile } from "../baseline/json-file.js";
-import { loadBaseline } from "../baseline/load-baseline.js";
-import { listRuns, runsFolder, type StoredRun } from "../baseline/run-store.js";
 import { redactBaseline, saveBaseline } from "../baseline/save-baseline.js";
-import { errorMessage } from "../engine/errors.js";
+import { errorMessage } from "../data/errors.js";
+import { readJsonFile } from "../data/json-file.js";
 import { count } from "../report/figures.js";
 import { plainText } from "../report/plain-text.js";
 import { table } from "../report/terminal-layout.js";

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { dirname, relative } from "node:path";
-import type { NamedBaseline } from "../baseline/find-baselines.js";
-import { backendName, isCodingAgent } from "../engine/agentprism-backends.js";
+import type { NamedBaseline } from "../agentprism/find-baselines.js";
+import { backendName, isCodingAgent } from "../model/spec.js";
 import { plainText } from "../report/plain-text.js";
-import { hasFreeText } from "../scoring/has-free-text.js";
-import { modelFamily } from "../scoring/model-family.js";
-import { modelOf } from "../trials/pricing.js";
+import { hasFreeText } from "../scoring/fields/has-free-text.js";
+import { modelFamily } from "../scoring/judge/model-family.js";
+import { modelOf } from "../study/pricing.js";
 import type { Command } from "./command.js";
 import { fileName } from "./file-name.js";
 import { givenBaselines } from "./given-baselines.js";

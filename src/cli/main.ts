@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { parseArgs } from "node:util";
-import { errorCode, errorMessage } from "../engine/errors.js";
+import { errorCode, errorMessage } from "../data/errors.js";
 import { plainText } from "../report/plain-text.js";
 import { type Command, type Output, UsageError } from "./command.js";
 import { importCommand } from "./import.js";

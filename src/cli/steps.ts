@@ -1,12 +1,12 @@
-import type { NamedBaseline } from "../baseline/find-baselines.js";
-import { groupBy } from "../engine/group-by.js";
+import type { NamedBaseline } from "../agentprism/find-baselines.js";
+import { groupBy } from "../data/group-by.js";
+import { priceList } from "../model/prices.js";
 import { count, percent, usd } from "../report/figures.js";
 import { plainLine } from "../report/plain-text.js";
 import { table } from "../report/terminal-layout.js";
-import { priceList } from "../runners/prices.js";
-import { callsByStep, perRunOf, whyUntestable } from "../trials/cases.js";
-import { modelOf } from "../trials/pricing.js";
-import { sourceMaker } from "../trials/source.js";
+import { callsByStep, perRunOf, whyUntestable } from "../study/cases.js";
+import { modelOf } from "../study/pricing.js";
+import { sourceMaker } from "../study/source.js";
 import { type Command, columns } from "./command.js";
 import { givenBaselines } from "./given-baselines.js";
 

@@ -1,6 +1,6 @@
-import type { Request } from "../baseline/request.js";
-import { backendName } from "../engine/agentprism-backends.js";
-import type { JsonObject } from "../engine/json.js";
+import type { JsonObject } from "../data/json.js";
+import type { Request } from "../model/request.js";
+import { backendName } from "../model/spec.js";
 
 /** What answers in place of the recorded model. Without `model`, the recorded model answers again. */
 export interface Candidate {

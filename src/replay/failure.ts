@@ -1,7 +1,7 @@
 import type { BaselineCall } from "../baseline/baseline.js";
 import type { RunCall } from "../baseline/run-call.js";
-import { isAnswerFault } from "../engine/errors.js";
-import { type AgentRunner, profileOf } from "../engine/runner.js";
+import { isAnswerFault } from "../data/errors.js";
+import { type AgentRunner, profileOf } from "../model/runner.js";
 
 /** Why there is no answer: the model answered badly (`fault`), or something that says nothing about it (`error`). */
 export interface Failure {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
-import { openWorkspace } from "../runners/workspace.js";
+import { openWorkspace } from "../workspace/workspace.js";
 import type { LiveSetting } from "./isolate-call.js";
 
 /** What every replay takes. */

@@ -1,8 +1,8 @@
 import type { BaselineCall } from "../baseline/baseline.js";
-import { toLocal } from "../baseline/folder.js";
 import { addAttempt, type RunCall, startCall } from "../baseline/run-call.js";
-import { type CallAttempt, observeCall } from "../engine/observe-call.js";
-import type { AgentRunner, RunOptions } from "../engine/runner.js";
+import { toLocal } from "../data/folder.js";
+import { type CallAttempt, observeCall } from "../model/observe-call.js";
+import type { AgentRunner, RunOptions } from "../model/runner.js";
 import { type Candidate, type ModelMap, requestFor } from "./candidate.js";
 import { missingTools } from "./failure.js";
 import { invalidTarget } from "./targets.js";

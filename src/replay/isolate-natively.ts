@@ -1,10 +1,10 @@
+import type { NativeIsolation } from "../agentprism/engine.js";
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
 import type { RunCall } from "../baseline/run-call.js";
-import type { NativeIsolation } from "../engine/engine.js";
-import { errorMessage, WorkflowError } from "../engine/errors.js";
-import { isRecord } from "../engine/json.js";
-import { answerOf } from "../engine/observe-call.js";
-import type { AgentRunner } from "../engine/runner.js";
+import { errorMessage, WorkflowError } from "../data/errors.js";
+import { isRecord } from "../data/json.js";
+import { answerOf } from "../model/observe-call.js";
+import type { AgentRunner } from "../model/runner.js";
 import type { Candidate } from "./candidate.js";
 import { attemptCall, isolatedCall, type LiveSetting } from "./isolate-call.js";
 

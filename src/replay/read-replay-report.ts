@@ -1,12 +1,12 @@
 import { z } from "zod";
+import { preciseCode } from "../agentprism/sdk/backends.js";
 import type { Baseline } from "../baseline/baseline.js";
-import { toPortable } from "../baseline/folder.js";
-import { readJsonFile } from "../baseline/json-file.js";
-import { checkShape, usageShape } from "../baseline/shape.js";
-import { preciseCode } from "../engine/agentprism-backends.js";
-import { isAnswerFault } from "../engine/errors.js";
-import { isRecord, type Json } from "../engine/json.js";
-import type { Usage } from "../engine/runner.js";
+import { isAnswerFault } from "../data/errors.js";
+import { toPortable } from "../data/folder.js";
+import { isRecord, type Json } from "../data/json.js";
+import { readJsonFile } from "../data/json-file.js";
+import { checkShape, usageShape } from "../data/shape.js";
+import type { Usage } from "../model/runner.js";
 import { type Failure, failureOf } from "./failure.js";
 import type { ReplayCall, ReplayReport, ReplayTarget } from "./replay-report.js";
 

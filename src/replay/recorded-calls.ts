@@ -1,8 +1,8 @@
+import { checkpointHash } from "../agentprism/call-hash.js";
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
-import { type Request, requestKey } from "../baseline/request.js";
-import { checkpointHash } from "../engine/call-hash.js";
-import type { CheckpointOptions } from "../engine/engine.js";
-import { groupBy } from "../engine/group-by.js";
+import type { CheckpointOptions } from "../baseline/run-settings.js";
+import { groupBy } from "../data/group-by.js";
+import { type Request, requestKey } from "../model/request.js";
 
 /** Hands out a baseline's calls to the requests that equal theirs, each call once. */
 export interface RecordedCalls {

@@ -1,6 +1,6 @@
-import type { RecordedError } from "../engine/engine.js";
-import type { Json } from "../engine/json.js";
-import type { Usage } from "../engine/runner.js";
+import type { RecordedError } from "../data/errors.js";
+import type { Json } from "../data/json.js";
+import type { Usage } from "../model/runner.js";
 
 /** One call of a replay, in AgentPrism's fields. Those from `modelRequested` on are a live call's. */
 export interface ReplayCall {

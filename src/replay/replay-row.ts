@@ -1,6 +1,6 @@
+import { withoutUnset } from "../agentprism/embedded/run-state.js";
 import type { BaselineCall } from "../baseline/baseline.js";
 import type { RunCall } from "../baseline/run-call.js";
-import { withoutUnset } from "../engine/run-state.js";
 import type { ReplayCall } from "./replay-report.js";
 
 /** A call that was answered from the baseline, as a row of a `ReplayReport`. */

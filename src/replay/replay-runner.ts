@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
+import { settlementOrder } from "../agentprism/settlement.js";
 import type { BaselineCall } from "../baseline/baseline.js";
-import { toPortable } from "../baseline/folder.js";
-import { callId, portableRequest } from "../baseline/request.js";
 import { type RunCall, recordedAnswer } from "../baseline/run-call.js";
-import { settlementOrder } from "../baseline/settlement.js";
-import type { CheckpointOptions } from "../engine/engine.js";
-import { WorkflowError } from "../engine/errors.js";
-import type { AgentRunner } from "../engine/runner.js";
+import type { CheckpointOptions } from "../baseline/run-settings.js";
+import { WorkflowError } from "../data/errors.js";
+import { toPortable } from "../data/folder.js";
+import { callId, portableRequest } from "../model/request.js";
+import type { AgentRunner } from "../model/runner.js";
 import { inFolder } from "./in-folder.js";
 import { isolateCall } from "./isolate-call.js";
 import { recordedCalls } from "./recorded-calls.js";

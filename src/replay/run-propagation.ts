@@ -1,11 +1,12 @@
+import { embeddedEngine } from "../agentprism/embedded/run-workflow.js";
+import type { Engine, WorkflowRun } from "../agentprism/engine.js";
 import type { Baseline } from "../baseline/baseline.js";
-import { toLocal, toPortable } from "../baseline/folder.js";
 import type { RunCall } from "../baseline/run-call.js";
-import type { Engine, Routing, WorkflowRun } from "../engine/engine.js";
-import { errorMessage, WorkflowError } from "../engine/errors.js";
-import type { Json } from "../engine/json.js";
-import { embeddedEngine } from "../engine/run-workflow.js";
-import type { AgentRunner } from "../engine/runner.js";
+import type { Routing } from "../baseline/run-settings.js";
+import { errorMessage, WorkflowError } from "../data/errors.js";
+import { toLocal, toPortable } from "../data/folder.js";
+import type { Json } from "../data/json.js";
+import type { AgentRunner } from "../model/runner.js";
 import type { Failure } from "./failure.js";
 import { inFolder, type ReplayOptions } from "./in-folder.js";
 import { Propagator, type Rerun } from "./propagator.js";
@@ -57,8 +58,9 @@ export async function runPropagation(options: PropagationOptions): Promise<Propa
 /** `runPropagation` in a folder that is ready, for targets that some baselines may lack. */
 export async function propagate(options: PropagationOptions & { cwd: string }): Promise<PropagationResult> {
   const { baseline, live = [], script = baseline.script } = options;
-  if (baseline.unreplayable) {
-    throw new WorkflowError(`The baseline cannot be rerun whole: ${baseline.unreplayable}`, "RECORDING_UNUSABLE");
+  if (baseline.unreplayable || script === undefined) {
+    const why = baseline.unreplayable ?? "it has no script.";
+    throw new WorkflowError(`The baseline cannot be rerun whole: ${why}`, "RECORDING_UNUSABLE");
   }
   if (baseline.calls.some((call) => call.wrote)) {
     const free = await rerun({ ...options, live, script, runner: NO_MODEL, serveWrites: true });

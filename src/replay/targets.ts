@@ -1,5 +1,5 @@
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
-import { WorkflowError } from "../engine/errors.js";
+import { WorkflowError } from "../data/errors.js";
 import type { Candidate } from "./candidate.js";
 
 /** Names one recorded call, or all calls of a step. The step `*` is every call. */

@@ -1,10 +1,11 @@
-import type { BaselineCall, ToolUse } from "../baseline/baseline.js";
-import { stepNames } from "../baseline/steps.js";
-import type { CallRecord } from "../engine/engine.js";
-import { groupBy } from "../engine/group-by.js";
-import { isRecord, type Json } from "../engine/json.js";
-import type { Usage } from "../engine/runner.js";
-import { type Prices, priceList } from "../runners/prices.js";
+import type { CallRecord } from "../agentprism/engine.js";
+import type { BaselineCall } from "../baseline/baseline.js";
+import { groupBy } from "../data/group-by.js";
+import { isRecord, type Json } from "../data/json.js";
+import { stepNames } from "../model/label.js";
+import { type Prices, priceList } from "../model/prices.js";
+import type { Usage } from "../model/runner.js";
+import type { ToolUse } from "../model/tool-use.js";
 import type { ReplayCall } from "./replay-report.js";
 
 /** One agent call, whatever it was read from. What the source does not hold is absent. */

@@ -1,4 +1,4 @@
-import { groupBy } from "../engine/group-by.js";
+import { groupBy } from "../data/group-by.js";
 import { type Change, delta, total } from "../verdict/cost.js";
 import { cheapestPlan, holdsAndPays } from "../verdict/plan.js";
 import { percent, usd } from "./figures.js";

@@ -1,6 +1,6 @@
-import { groupBy } from "../engine/group-by.js";
-import { describeDifference } from "../scoring/describe-difference.js";
-import { shorten } from "../scoring/shorten.js";
+import { groupBy } from "../data/group-by.js";
+import { shorten } from "../data/shorten.js";
+import { describeDifference } from "../scoring/fields/describe-difference.js";
 import type { Case, TrialResult } from "../verdict/trial.js";
 import { count, whole } from "./figures.js";
 

@@ -1,5 +1,5 @@
-import { groupBy } from "../engine/group-by.js";
-import { shorten } from "../scoring/shorten.js";
+import { groupBy } from "../data/group-by.js";
+import { shorten } from "../data/shorten.js";
 import { type Assessment, brokenByScript, isComplete, type Standing, standing } from "../verdict/assess.js";
 import { ran, trialsToSettle } from "../verdict/rule.js";
 import { lowerBound } from "../verdict/statistics.js";

@@ -1,9 +1,9 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { readJsonFile } from "../baseline/json-file.js";
-import { errorMessage } from "../engine/errors.js";
-import { isRecord } from "../engine/json.js";
+import { errorMessage } from "../data/errors.js";
+import { isRecord } from "../data/json.js";
+import { readJsonFile } from "../data/json-file.js";
 import { renderHtml } from "./html/page.js";
 import { renderMarkdown } from "./markdown.js";
 import { plainLine } from "./plain-text.js";

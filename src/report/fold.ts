@@ -1,7 +1,7 @@
-import { groupBy } from "../engine/group-by.js";
-import type { Receipt } from "../runners/receipt.js";
-import { orderAgreement } from "../scoring/judge.js";
-import { type Entry, type SuiteHeader, studiesOf } from "../trials/log.js";
+import { groupBy } from "../data/group-by.js";
+import type { Receipt } from "../model/receipt.js";
+import { orderAgreement } from "../scoring/judge/judge.js";
+import { type Entry, type SuiteHeader, studiesOf } from "../study/log.js";
 import { assess, inOrder, isComplete, plainResult } from "../verdict/assess.js";
 import { holdsAndPays } from "../verdict/plan.js";
 import { purchases } from "../verdict/purchases.js";

@@ -1,4 +1,4 @@
-import { shorten } from "../scoring/shorten.js";
+import { shorten } from "../data/shorten.js";
 import { plainLine, plainText } from "./plain-text.js";
 
 const LONGEST_NAME = 200;

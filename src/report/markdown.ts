@@ -1,6 +1,6 @@
-import { groupBy } from "../engine/group-by.js";
+import type { AgentSuiteReport } from "../agents/agent-report.js";
+import { groupBy } from "../data/group-by.js";
 import type { Case, TrialResult } from "../verdict/trial.js";
-import type { AgentSuiteReport } from "./agent-report.js";
 import { agentSuiteTitle, LEADERBOARD, misses } from "./agent-wording.js";
 import { count, whole } from "./figures.js";
 import { fit, type Part } from "./markdown-fit.js";

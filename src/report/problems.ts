@@ -1,5 +1,5 @@
+import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { ran } from "../verdict/rule.js";
-import type { AgentSuiteReport } from "./agent-report.js";
 import { largestFirst } from "./explain-failures.js";
 import { count } from "./figures.js";
 import type { FoldedSuite } from "./fold.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Json } from "../engine/json.js";
+import type { Json } from "../data/json.js";
 import type { Report } from "./report.js";
 
 const text = z.string();

@@ -1,7 +1,7 @@
+import type { AgentSuiteReport } from "../agents/agent-report.js";
 import type { Assessment } from "../verdict/assess.js";
 import type { Purchases } from "../verdict/purchases.js";
 import type { Case, TrialResult } from "../verdict/trial.js";
-import type { AgentSuiteReport } from "./agent-report.js";
 
 /** An assessment, explained. */
 export interface Finding extends Assessment {

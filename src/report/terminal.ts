@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
-import { shorten } from "../scoring/shorten.js";
+import type { AgentSuiteReport } from "../agents/agent-report.js";
+import { shorten } from "../data/shorten.js";
 import type { Verdict } from "../verdict/trial.js";
-import type { AgentSuiteReport } from "./agent-report.js";
 import { agentSuiteTitle, LEADERBOARD, misses } from "./agent-wording.js";
 import type { Report, SuiteReport } from "./report.js";
 import { beneath, type Paint, type Row, table, wrap } from "./terminal-layout.js";

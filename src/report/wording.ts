@@ -1,4 +1,4 @@
-import { groupBy } from "../engine/group-by.js";
+import { groupBy } from "../data/group-by.js";
 import type { Change } from "../verdict/cost.js";
 import { type Purchases, totalUsd } from "../verdict/purchases.js";
 import { ran } from "../verdict/rule.js";

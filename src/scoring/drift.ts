@@ -1,5 +1,5 @@
-import { errorMessage } from "../engine/errors.js";
-import { canonicalJson } from "../engine/json.js";
+import { errorMessage } from "../data/errors.js";
+import { canonicalJson } from "../data/json.js";
 
 /** How to tell that an answer has moved away from its reference in meaning. */
 export interface DriftOptions {

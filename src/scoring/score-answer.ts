@@ -1,10 +1,10 @@
-import { redactor } from "../baseline/secrets.js";
-import type { Json } from "../engine/json.js";
-import { schemaViolation } from "../engine/schema-check.js";
-import { compareCase } from "./compare-fields.js";
-import { describeDifference } from "./describe-difference.js";
-import { judgeFreeText, type TextJudge } from "./judge.js";
-import type { FieldOptions } from "./place.js";
+import type { Json } from "../data/json.js";
+import { schemaViolation } from "../data/schema-check.js";
+import { redactor } from "../secrets/secrets.js";
+import { compareCase } from "./fields/compare-fields.js";
+import { describeDifference } from "./fields/describe-difference.js";
+import type { FieldOptions } from "./fields/place.js";
+import { judgeFreeText, type TextJudge } from "./judge/judge.js";
 import type { Score } from "./score.js";
 
 /** An answer, the reference that it is held against, and the task that both were given. */

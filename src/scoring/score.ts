@@ -1,4 +1,4 @@
-import type { Json } from "../engine/json.js";
+import type { Json } from "../data/json.js";
 
 /** One place where an answer departs from its reference. */
 export interface Difference {

@@ -1,4 +1,4 @@
-import { groupBy } from "../engine/group-by.js";
+import { groupBy } from "../data/group-by.js";
 import { costAtFirstShare } from "./cache-share.js";
 import { type Change, delta, perRunChange } from "./cost.js";
 import { decide, type Evidence, needsControl } from "./rule.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../engine/group-by.js";
+import { groupBy } from "../data/group-by.js";
 import type { Case, Price, TrialResult } from "./trial.js";
 
 /** A figure as recorded and with the candidate in its place. `null` is unknown. */

@@ -1,4 +1,4 @@
-import type { Role } from "../runners/receipt.js";
+import type { Role } from "../model/receipt.js";
 
 /** USD by whose account it went on. */
 interface ByRole {

@@ -1,4 +1,4 @@
-import type { Json } from "../engine/json.js";
+import type { Json } from "../data/json.js";
 import type { Score } from "../scoring/score.js";
 
 /** How a trial ended. `skipped` means that the verdict was already decided. */

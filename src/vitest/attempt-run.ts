@@ -1,9 +1,9 @@
 import type { HarnessRun, JsonValue, JudgeResult } from "vitest-evals";
 import type { Score } from "../scoring/score.js";
-import { type Attempt, liveCalls } from "../trials/attempt.js";
-import type { Lab } from "../trials/lab.js";
-import { priceOf } from "../trials/pricing.js";
-import { referenceOf } from "../trials/score-attempt.js";
+import { type Attempt, liveCalls } from "../study/attempt.js";
+import type { Lab } from "../study/lab.js";
+import { priceOf } from "../study/pricing.js";
+import { referenceOf } from "../study/score-attempt.js";
 import { harnessRun, publishable } from "./harness-run.js";
 
 const POINTS = { pass: 1, fail: 0, unscored: null, error: null };

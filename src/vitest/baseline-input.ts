@@ -1,9 +1,9 @@
 import { basename, resolve } from "node:path";
+import { loadBaseline } from "../agentprism/load-baseline.js";
 import type { Baseline } from "../baseline/baseline.js";
-import { loadBaseline } from "../baseline/load-baseline.js";
 import { redactBaseline } from "../baseline/save-baseline.js";
-import type { Lab } from "../trials/lab.js";
-import { type Source, sourceMaker } from "../trials/source.js";
+import type { Lab } from "../study/lab.js";
+import { type Source, sourceMaker } from "../study/source.js";
 
 /** A baseline, or the path of one or of a recording, from the project's root. */
 export type BaselineInput = Baseline | string;

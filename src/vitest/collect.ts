@@ -1,15 +1,15 @@
 import type { SerializedError, TestCase, TestModule } from "vitest/node";
-import { redactor } from "../baseline/secrets.js";
-import { groupBy } from "../engine/group-by.js";
-import { mapStrings } from "../engine/json.js";
-import { foldAgentSuite } from "../report/agent-fold.js";
-import type { AgentSuiteReport } from "../report/agent-report.js";
+import { foldAgentSuite } from "../agents/agent-fold.js";
+import type { AgentSuiteReport } from "../agents/agent-report.js";
+import { groupBy } from "../data/group-by.js";
+import { mapStrings } from "../data/json.js";
+import { shorten } from "../data/shorten.js";
 import { count } from "../report/figures.js";
 import { type FoldedSuite, foldSuite } from "../report/fold.js";
 import { agentProblems, suiteProblems } from "../report/problems.js";
 import type { Report } from "../report/report.js";
-import { shorten } from "../scoring/shorten.js";
-import type { Entry } from "../trials/log.js";
+import { redactor } from "../secrets/secrets.js";
+import type { Entry } from "../study/log.js";
 import { foldHandMade } from "./hand-made.js";
 import { handTrialOf } from "./hand-score.js";
 

@@ -7,14 +7,14 @@ import {
   type HarnessRun,
   type JudgeResult,
 } from "vitest-evals";
-import { errorMessage } from "../engine/errors.js";
+import { errorMessage } from "../data/errors.js";
 import { foldSuite } from "../report/fold.js";
 import { gateFailure, verdictsOf } from "../report/problems.js";
 import type { SuiteReport } from "../report/report.js";
-import type { Entry, Log } from "../trials/log.js";
-import { checkSuiteOptions, type SuiteOptions } from "../trials/options.js";
-import { type PlannedSuite, planSuite } from "../trials/suite.js";
-import { type PlannedTrial, SuiteRun } from "../trials/suite-run.js";
+import type { Entry, Log } from "../study/log.js";
+import { checkSuiteOptions, type SuiteOptions } from "../study/options.js";
+import { type PlannedSuite, planSuite } from "../study/suite.js";
+import { type PlannedTrial, SuiteRun } from "../study/suite-run.js";
 import { attemptRun, judgeResult } from "./attempt-run.js";
 import { publishable } from "./harness-run.js";
 import { awaited } from "./hooks.js";

@@ -1,7 +1,7 @@
 import type { TestCase } from "vitest/node";
-import { groupBy } from "../engine/group-by.js";
+import { groupBy } from "../data/group-by.js";
 import { type FoldedSuite, foldSuite } from "../report/fold.js";
-import type { Entry } from "../trials/log.js";
+import type { Entry } from "../study/log.js";
 import { combine, mean } from "../verdict/cost.js";
 import { DEFAULT_MARGIN } from "../verdict/rule.js";
 import type { Control, Design, Observation } from "../verdict/study.js";

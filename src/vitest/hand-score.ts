@@ -1,6 +1,6 @@
 import type { TestCase } from "vitest/node";
 import type { HarnessRun, JudgeResult } from "vitest-evals";
-import type { Receipt } from "../runners/receipt.js";
+import type { Receipt } from "../model/receipt.js";
 import type { Score } from "../scoring/score.js";
 import type { Observation } from "../verdict/study.js";
 import type { HandTrial } from "./hand-trial.js";

@@ -1,11 +1,11 @@
+import type { Receipt } from "../model/receipt.js";
 import { selectCalls } from "../replay/targets.js";
-import type { Receipt } from "../runners/receipt.js";
-import type { Attempt } from "../trials/attempt.js";
-import { caseOf, perRunOf } from "../trials/cases.js";
-import type { Lab } from "../trials/lab.js";
-import { candidateName } from "../trials/options.js";
-import { crossesHarness, modelOf } from "../trials/pricing.js";
-import { measure } from "../trials/score-attempt.js";
+import type { Attempt } from "../study/attempt.js";
+import { caseOf, perRunOf } from "../study/cases.js";
+import type { Lab } from "../study/lab.js";
+import { candidateName } from "../study/options.js";
+import { crossesHarness, modelOf } from "../study/pricing.js";
+import { measure } from "../study/score-attempt.js";
 import type { PerRun } from "../verdict/cost.js";
 import type { Observation } from "../verdict/study.js";
 import type { Case } from "../verdict/trial.js";

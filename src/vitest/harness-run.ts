@@ -1,8 +1,8 @@
 import type { HarnessRun, JsonValue, NormalizedSpan, TranscriptEvent } from "vitest-evals/harness";
 import type { BaselineCall } from "../baseline/baseline.js";
-import { redactor } from "../baseline/secrets.js";
-import type { Json } from "../engine/json.js";
-import { addUsage, NO_USAGE } from "../engine/usage.js";
+import type { Json } from "../data/json.js";
+import { addUsage, NO_USAGE } from "../model/usage.js";
+import { redactor } from "../secrets/secrets.js";
 
 /** What a workflow's run, or one call of it, did. */
 interface RunFacts {

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach, onTestFinished, type TestContext, TestRunner } from "vitest";
-import { isDryRun } from "../trials/dry-run.js";
+import { isDryRun } from "../study/dry-run.js";
 
 /** Runs `cleanUp` after the suite that is being declared or, inside a test, after that test. */
 export function afterUse(cleanUp: () => unknown): void {

@@ -1,8 +1,8 @@
 import type { JudgeHarness, RunJudge } from "vitest-evals";
-import type { Receipt } from "../runners/receipt.js";
-import type { TextJudge } from "../scoring/judge.js";
-import { askJudge, type JudgeModel } from "../trials/judges.js";
-import { type Lab, type LabOptions, openLab } from "../trials/lab.js";
+import type { Receipt } from "../model/receipt.js";
+import type { TextJudge } from "../scoring/judge/judge.js";
+import { askJudge, type JudgeModel } from "../study/judges.js";
+import { type Lab, type LabOptions, openLab } from "../study/lab.js";
 import { boundJudge, type JudgeOption, judgeModels } from "./judge-option.js";
 import { runSettings } from "./run-settings.js";
 

@@ -1,8 +1,8 @@
 import type { JsonValue, JudgeHarness, RunJudge } from "vitest-evals";
-import { WorkflowError } from "../engine/errors.js";
-import type { AgentRunner } from "../engine/runner.js";
-import { NO_USAGE } from "../engine/usage.js";
-import type { JudgeModel } from "../trials/judges.js";
+import { WorkflowError } from "../data/errors.js";
+import type { AgentRunner } from "../model/runner.js";
+import { NO_USAGE } from "../model/usage.js";
+import type { JudgeModel } from "../study/judges.js";
 
 /** A model spec, or a vitest-evals judge harness. */
 export type JudgeOption = string | JudgeHarness;

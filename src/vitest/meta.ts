@@ -1,6 +1,6 @@
-import type { AgentTrial } from "../report/agent-report.js";
-import type { Entry, SuiteHeader } from "../trials/log.js";
-import type { RunSettings } from "../trials/suite.js";
+import type { AgentTrial } from "../agents/agent-report.js";
+import type { Entry, SuiteHeader } from "../study/log.js";
+import type { RunSettings } from "../study/suite.js";
 
 /** What our tests keep in their `meta`. What is declared up front survives skips, time-outs and merges of shards. */
 interface EvalMeta {

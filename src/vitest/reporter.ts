@@ -1,11 +1,11 @@
 import { join, relative } from "node:path";
 import picocolors from "picocolors";
 import type { Reporter, SerializedError, TestCase, TestModule, TestSpecification, Vitest } from "vitest/node";
-import { errorMessage } from "../engine/errors.js";
+import { errorMessage } from "../data/errors.js";
 import { appendStepSummary, REPORT_FOLDER, writeReport } from "../report/files.js";
 import type { Report } from "../report/report.js";
 import { renderTerminal } from "../report/terminal.js";
-import { isDryRun } from "../trials/dry-run.js";
+import { isDryRun } from "../study/dry-run.js";
 import { collectReport, holdsEvals } from "./collect.js";
 import { EVAL_FILE } from "./eval-files.js";
 import { ProgressLine } from "./progress.js";

@@ -1,5 +1,5 @@
 import type { HarnessRun } from "vitest-evals/harness";
-import { redactor } from "../baseline/secrets.js";
+import { redactor } from "../secrets/secrets.js";
 import { publishable } from "./harness-run.js";
 import { testFinder } from "./hooks.js";
 

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runsFolder } from "../../src/baseline/run-store.js";
+import { runsFolder } from "../../src/agentprism/run-store.js";
 import { loadBaseline, recordBaseline, runDynamicWorkflow, runPropagation, saveBaseline } from "../../src/core.js";
 import { recordingOf } from "../baseline/recording-of.js";
 import { SCRIPT, simulated } from "../simulated.js";

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { WorkflowError } from "../../src/engine/errors.js";
-import { runDynamicWorkflow } from "../../src/engine/run-workflow.js";
+import { runDynamicWorkflow } from "../../src/agentprism/embedded/run-workflow.js";
+import { WorkflowError } from "../../src/data/errors.js";
 import { readJson, referencePath } from "./reference-data.js";
 
 const BUILT_IN = /^(verify \d+|judge \d+\.\d+|completeness critic)$/;

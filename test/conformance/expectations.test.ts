@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
-import { checkExpectations } from "../../src/scoring/check-expectations.js";
-import { expectation } from "../../src/scoring/expectation.js";
+import { checkExpectations } from "../../src/agents/check-expectations.js";
+import { expectation } from "../../src/agents/expectation.js";
 import { readJsonLines } from "./reference-data.js";
 
 const runs = readJsonLines("public-data/tau-airline-trajectories.jsonl").map((run) => ({

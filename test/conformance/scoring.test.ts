@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { compareFields } from "../../src/scoring/compare-fields.js";
-import { orderAgreement } from "../../src/scoring/judge.js";
+import { compareFields } from "../../src/scoring/fields/compare-fields.js";
+import { orderAgreement } from "../../src/scoring/judge/judge.js";
 import { scoreAnswer } from "../../src/scoring/score-answer.js";
 import { readJsonLines } from "./reference-data.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { lowerBound, passHatK } from "../../src/core.js";
-import { groupBy } from "../../src/engine/group-by.js";
+import { groupBy } from "../../src/data/group-by.js";
 import { wilson } from "../../src/verdict/statistics.js";
 import { readJson, readJsonLines } from "./reference-data.js";
 

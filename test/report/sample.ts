@@ -1,4 +1,4 @@
-import { foldAgentSuite } from "../../src/report/agent-fold.js";
+import { foldAgentSuite } from "../../src/agents/agent-fold.js";
 import { wilson } from "../../src/verdict/statistics.js";
 import { tally } from "../../src/verdict/trial.js";
 

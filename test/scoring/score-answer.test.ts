@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
-import { WorkflowError } from "../../src/engine/errors.js";
-import { field } from "../../src/scoring/field.js";
-import { orderAgreement } from "../../src/scoring/judge.js";
+import { WorkflowError } from "../../src/data/errors.js";
+import { field } from "../../src/scoring/fields/field.js";
+import { orderAgreement } from "../../src/scoring/judge/judge.js";
 import { scoreAnswer } from "../../src/scoring/score-answer.js";
 
 const attempt = { task: "Reply to the customer.", reference: "We will refund you.", answer: "A refund is coming." };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { defaultTrials, runStudy } from "../../src/trials/waves.js";
+import { defaultTrials, runStudy } from "../../src/study/waves.js";
 import { assess } from "../../src/verdict/assess.js";
 import { costAtFirstShare } from "../../src/verdict/cache-share.js";
 import { perRunChange } from "../../src/verdict/cost.js";

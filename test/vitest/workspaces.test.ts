@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { expect, test, vi } from "vitest";
 import { recordBaseline, saveBaseline } from "../../src/core.js";
-import { sha256 } from "../../src/engine/json.js";
+import { sha256 } from "../../src/data/json.js";
 import { folderWith, git } from "../folders.js";
 import { HEAD, sandbox, verdicts } from "./triage-project.js";
 

@@ -1,6 +1,6 @@
-import { shorten } from "../../scoring/shorten.js";
-import { attempts } from "../agent-fold.js";
-import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../agent-report.js";
+import { attempts } from "../../agents/agent-fold.js";
+import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../../agents/agent-report.js";
+import { shorten } from "../../data/shorten.js";
 import { LEADERBOARD, misses } from "../agent-wording.js";
 import { count } from "../figures.js";
 import { dotted, labelled, outOf, SIGNS, unsettled } from "../wording.js";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { groupBy } from "../../engine/group-by.js";
+import { groupBy } from "../../data/group-by.js";
 import type { Report } from "../report.js";
 import { dotted, INCOMPLETE, status } from "../wording.js";
 import { agentSection } from "./agent-suite.js";

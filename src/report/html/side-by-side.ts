@@ -1,4 +1,4 @@
-import { groupBy } from "../../engine/group-by.js";
+import { groupBy } from "../../data/group-by.js";
 import type { Finding, SuiteReport } from "../report.js";
 import { planName } from "../wording.js";
 import { findingSummary } from "./finding.js";

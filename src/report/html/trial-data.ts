@@ -1,5 +1,5 @@
+import type { AgentCaseReport } from "../../agents/agent-report.js";
 import type { Case, TrialResult } from "../../verdict/trial.js";
-import type { AgentCaseReport } from "../agent-report.js";
 import type { ControlReport } from "../report.js";
 import { html, Markup } from "./markup.js";
 

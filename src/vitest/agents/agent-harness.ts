@@ -1,12 +1,12 @@
 import type { Harness, HarnessContext, HarnessRun, TranscriptEvent } from "vitest-evals/harness";
 import { toJsonValue } from "vitest-evals/harness";
 import { z } from "zod";
-import { credentialsIn } from "../../baseline/credentials.js";
-import { errorMessage } from "../../engine/errors.js";
-import { isRecord, type JsonObject } from "../../engine/json.js";
-import { untilAborted } from "../../engine/observe-call.js";
-import type { Observed, ToolCall } from "../../scoring/observed.js";
-import { checkOptions } from "../../trials/options.js";
+import type { Observed, ToolCall } from "../../agents/observed.js";
+import { errorMessage } from "../../data/errors.js";
+import { isRecord, type JsonObject } from "../../data/json.js";
+import { untilAborted } from "../../model/observe-call.js";
+import { credentialsIn } from "../../secrets/credentials.js";
+import { checkOptions } from "../../study/options.js";
 import { afterEachUse, dryRunGuard } from "../hooks.js";
 import { secretKeeper } from "../secret-keeper.js";
 

@@ -8,10 +8,10 @@ import {
   toJsonValue,
 } from "vitest-evals";
 import { z } from "zod";
-import type { AgentTrial } from "../../report/agent-report.js";
-import { type AgentCase, loadCases } from "../../trials/agent-cases.js";
-import { isDryRun } from "../../trials/dry-run.js";
-import { checkOptions } from "../../trials/options.js";
+import { type AgentCase, loadCases } from "../../agents/agent-cases.js";
+import type { AgentTrial } from "../../agents/agent-report.js";
+import { isDryRun } from "../../study/dry-run.js";
+import { checkOptions } from "../../study/options.js";
 import { judgeResult } from "../attempt-run.js";
 import { publishable } from "../harness-run.js";
 import { awaited } from "../hooks.js";

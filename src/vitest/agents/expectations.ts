@@ -1,10 +1,10 @@
 import { type HarnessRun, type Judge, latestAssistantMessageContent, toolCalls, userMessages } from "vitest-evals";
-import { redactor } from "../../baseline/secrets.js";
-import { canonicalJson, sha256 } from "../../engine/json.js";
-import { checkExpectations } from "../../scoring/check-expectations.js";
-import type { Expectation, ExpectationContext, ExpectationResult, Observed } from "../../scoring/observed.js";
+import { checkExpectations } from "../../agents/check-expectations.js";
+import type { Expectation, ExpectationContext, ExpectationResult, Observed } from "../../agents/observed.js";
+import { canonicalJson, sha256 } from "../../data/json.js";
 import type { Score } from "../../scoring/score.js";
-import { judgeFor } from "../../trials/judges.js";
+import { redactor } from "../../secrets/secrets.js";
+import { judgeFor } from "../../study/judges.js";
 import { judgeResult } from "../attempt-run.js";
 import { type JudgeAccess, type JudgeDesk, judgeDesk } from "../judge-desk.js";
 import type { ScorerContext } from "../scorers.js";

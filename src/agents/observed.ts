@@ -1,0 +1,57 @@
+import type { JsonSchema } from "../data/json.js";
+
+/** One use of a tool. `args` is absent where the backend does not give them. */
+export interface ToolCall {
+  name: string;
+  args?: unknown;
+}
+
+/** What an agent did in one run. What is absent was not reported, which is not the same as zero or empty. */
+export interface Observed<World = unknown> {
+  toolCalls: ToolCall[];
+  finalText?: string;
+  tokens?: number;
+  latencyMs?: number;
+  error?: string;
+  transcript?: unknown;
+  instruction?: string;
+  world?: World;
+}
+
+/** Whether one expectation held. `unscored`: the run did not give what it takes to tell. */
+export interface ExpectationResult {
+  name: string;
+  outcome: "pass" | "fail" | "unscored";
+  /** What the agent did, in one line. */
+  detail: string;
+}
+
+/** What expectations may use besides the run. */
+export interface ExpectationContext {
+  /** Asks the judge, for `judgedBy`. Resolves to a value of `schema`. */
+  ask?: (request: { prompt: string; schema: JsonSchema }) => Promise<unknown>;
+  /** Hides secrets in what is quoted of the run. It comes before a cut, after which a secret is not recognised. */
+  redact?: (text: string) => string;
+}
+
+/** An expectation's result, before it is named. */
+export type Finding = Omit<ExpectationResult, "name">;
+
+/** An expectation made by `expectation.*`. */
+export interface BuiltExpectation {
+  name: string;
+  /** Whether checking it calls `ask`. */
+  needsJudge?: boolean;
+  check(observed: Observed, context: ExpectationContext): Finding | Promise<Finding>;
+}
+
+type Held = boolean | { pass: boolean; detail?: string };
+
+/** Something that a run should do: built by `expectation.*`, or a function, which is reported under its own name. */
+export type Expectation<World = unknown> =
+  BuiltExpectation | ((observed: Observed<World> & { world: World }) => Held | Promise<Held>);
+
+/** A finding that passes or fails. */
+export function finding(holds: boolean, detail: string): Finding {
+  return { outcome: holds ? "pass" : "fail", detail };
+}

@@ -1,0 +1,70 @@
+import { canonicalJson, sha256 } from "../../data/json.js";
+import type { Endpoint, Provider, ProviderOptions } from "./provider.js";
+
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
+const PUBLIC_HEADERS = new Set(["accept", "content-type", "user-agent", "anthropic-version"]);
+
+/** Pairs an address with its key. The environment's key belongs to the environment's address, and goes nowhere else. */
+export function resolveEndpoint(provider: Provider, options: ProviderOptions): Endpoint {
+  const urlVariable = `${provider.name.toUpperCase()}_BASE_URL`;
+  const usual = fromEnvironment(urlVariable) ?? provider.officialURL;
+  const url = options.baseURL === undefined ? parseURL(usual, urlVariable) : parseURL(options.baseURL, "baseURL");
+  const foreign = !URL.canParse(usual) || address(url) !== address(new URL(usual));
+  const given = options.apiKey?.trim() || undefined;
+  const keyVariable = given || foreign ? undefined : provider.keyVariables.find(fromEnvironment);
+  const key = keyVariable ? fromEnvironment(keyVariable) : given;
+  const needsKey = options.baseURL === undefined || url.host === new URL(provider.officialURL).host;
+  return { url, key, keyVariable, foreign, needsKey };
+}
+
+/**
+ * Names the settings that change answers. The environment and a loopback port are left out: they say how one machine
+ * reaches a model, and stored answers must replay on another.
+ */
+export function runnerId(provider: Provider, options: ProviderOptions): string {
+  const { baseURL = provider.officialURL, maxTokens, temperature, body, structuredOutput = true } = options;
+  const url = parseURL(baseURL, "baseURL");
+  const server = address(url, LOOPBACK.test(url.hostname) ? "loopback" : url.origin);
+  const settings = canonicalJson({ server, maxTokens, temperature, body, structuredOutput });
+  return `${provider.name}-${sha256(settings).slice(0, 8)}`;
+}
+
+/** Options that both SDK clients take. The SDKs' own retries are off, since they ignore deadlines and quotas. */
+export function clientOptions(
+  { url, key, foreign }: Endpoint,
+  options: ProviderOptions,
+  timeout: number,
+): { baseURL: string; apiKey: string; maxRetries: number; timeout: number; logLevel: "off"; fetch: typeof fetch } {
+  const send: typeof fetch = (input, init) => {
+    const headers = new Headers(init?.headers);
+    // The SDKs add an organisation and custom headers from the environment, whatever the host.
+    if (foreign || !key) {
+      for (const name of [...headers.keys()]) if (!PUBLIC_HEADERS.has(name)) headers.delete(name);
+    }
+    if (foreign && key) headers.set("authorization", `Bearer ${key}`);
+    for (const [name, value] of Object.entries(options.headers ?? {})) headers.set(name, value);
+    // Following a redirect would hand the prompt, and any key outside `Authorization`, to a host that nobody named.
+    return fetch(input, { ...init, headers, redirect: "manual" });
+  };
+  // Without a key the SDKs throw or look for stored credentials. `send` drops this stand-in.
+  const apiKey = key ?? "none";
+  return { baseURL: url.href, apiKey, maxRetries: 0, timeout, logLevel: "off", fetch: send };
+}
+
+function fromEnvironment(name: string): string | undefined {
+  return process.env[name]?.trim() || undefined;
+}
+
+function address(url: URL, origin = url.origin): string {
+  return origin + url.pathname.replace(/\/+$/, "");
+}
+
+/** The message leaves the text out, since it may hold a password. */
+function parseURL(text: string, source: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
+  throw new Error(
+    `${source} must be an http(s) address with no credentials or query, such as http://127.0.0.1:8080/v1. ` +
+      "Pass credentials as apiKey or headers.",
+  );
+}

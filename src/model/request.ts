@@ -1,0 +1,64 @@
+import { toPortable } from "../data/folder.js";
+import { canonicalJson, type JsonSchema, sha256 } from "../data/json.js";
+import type { RequestOptions, RunOptions } from "./runner.js";
+
+/** All that a model is asked. */
+export interface Request {
+  prompt: string;
+  options: RequestOptions;
+}
+
+const REQUEST_OPTIONS = [
+  "label",
+  "model",
+  "tier",
+  "mode",
+  "configOptions",
+  "cwd",
+  "instructions",
+  "toolNames",
+  "disallowedToolNames",
+  "mcpServers",
+  "images",
+  "meta",
+  "promptMeta",
+  "keepSession",
+  "backends",
+  "schema",
+  "messages",
+  "tools",
+  "toolChoice",
+  "settings",
+] as const satisfies (keyof RequestOptions)[];
+
+const WORKTREE = /[\\/]\.agentprism[\\/]worktrees[\\/][^\\/]+/;
+
+/** The plain data of what a runner was asked in `folder`, with the placeholder for that folder or its worktree. */
+export function portableRequest(prompt: string, options: RunOptions, folder: string): Request {
+  const given = { ...options, cwd: options.cwd?.replace(WORKTREE, "") };
+  const data = JSON.stringify(Object.fromEntries(REQUEST_OPTIONS.map((name) => [name, given[name]])));
+  return toPortable({ prompt, options: JSON.parse(data) }, folder);
+}
+
+/** Equal for two requests when a model is asked the same. The label is left out, since default labels move. */
+export function requestKey({ prompt, options }: Request): string {
+  const { label: _label, schema, ...rest } = options;
+  // A schema's key order is part of the request: models write fields in that order.
+  return sha256(JSON.stringify([prompt, schema, canonicalJson(rest)]));
+}
+
+/** Numbers the requests that share a prompt and schema, since a swap of model can make them identical. */
+export function occurrenceCounter(): (prompt: string, schema: JsonSchema | undefined) => number {
+  const counts = new Map<string, number>();
+  return (prompt, schema) => {
+    const key = sha256(JSON.stringify([prompt, schema]));
+    const count = counts.get(key) ?? 0;
+    counts.set(key, count + 1);
+    return count;
+  };
+}
+
+/** Equal for all attempts at one call, and different for a nested workflow's call of the same index. */
+export function callId({ runId, callIndex }: Pick<RunOptions, "runId" | "callIndex">): string {
+  return `${runId}:${callIndex}`;
+}

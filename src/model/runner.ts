@@ -1,0 +1,117 @@
+import { type Json, type JsonObject, type JsonSchema, sha256 } from "../data/json.js";
+import type { Message, Settings, ToolChoice, ToolDefinition } from "./conversation.js";
+
+/** Tokens in disjoint buckets, and cost in USD. A `total` of 0 is unknown; a `cost` of 0 is unpriced, not free. */
+export interface Usage {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+  total: number;
+  cost: number;
+}
+
+/** One thing that an agent said or did. `args` is there only where the backend gives a tool call's arguments. */
+export interface HistoryEntry {
+  role: string;
+  kind: string;
+  text: string;
+  toolName?: string;
+  args?: JsonObject;
+}
+
+/** What a runner is asked, apart from the prompt. Plain data: it is saved in baselines and keys stored answers. */
+export interface RequestOptions {
+  label?: string;
+  /** The whole model spec, prefix included. */
+  model?: string;
+  schema?: JsonSchema;
+  tier?: string;
+  mode?: string;
+  configOptions?: JsonObject;
+  cwd?: string;
+  instructions?: string;
+  toolNames?: string[];
+  disallowedToolNames?: string[];
+  mcpServers?: Json;
+  images?: Json;
+  meta?: Json;
+  promptMeta?: Json;
+  keepSession?: boolean;
+  backends?: Json;
+  /** The whole conversation, where it is more than one user message. The prompt is then only its last user text. */
+  messages?: Message[];
+  /** With tools, the answer is a `ToolCallsAnswer` if the model calls any. */
+  tools?: ToolDefinition[];
+  toolChoice?: ToolChoice;
+  settings?: Settings;
+}
+
+/** A request's options, with the call's identity and the callbacks through which a runner reports. */
+export interface RunOptions extends RequestOptions {
+  signal?: AbortSignal;
+  runId?: string;
+  callIndex?: number;
+  callHash?: string;
+  callPath?: string;
+  callInputsHash?: string;
+  /** Which of several identical requests of one run this is, from 0. */
+  occurrence?: number;
+  /** How many attempts at this call have failed before this one. Absent on the first. */
+  retry?: number;
+  /** The last report wins. */
+  onUsage?(usage: Usage): void;
+  onModelResolved?(id: string): void;
+  onModelFallback?(spec: string): void;
+  onHistory?(history: HistoryEntry[]): void;
+  onSessionOpen?(session: { backendId: string }): void;
+  /** Names the settings of the request that this model cannot take, and that were left out. */
+  onLeftOut?(settings: string[]): void;
+  /** Await it before sending again a request that may have been billed. It rejects if there is no money for that. */
+  beforeResend?(): Promise<void>;
+  /** What the call changed in its workspace, as a git patch. */
+  onDiff?(diff: string): void;
+  /** How long the model took, where that is not how long `run` did: a stored answer, or a wait for budget. */
+  onDuration?(ms: number): void;
+  /** Says that the answer is in and only waits its turn, so that the wait is no part of `timeoutMs`. Embedded engine only. */
+  onAnswered?(): void;
+}
+
+/** What a runner knows about a model spec without calling anything. */
+export interface RunnerProfile {
+  /** Names the runner and its settings. An answer stored under one id is never reused under another. */
+  id: string;
+  /** Whether the model can use tools, and so touch files. */
+  tools: boolean;
+  /** Whether it sends a request's `messages`, `tools`, `toolChoice` and `settings`. */
+  conversations?: boolean;
+  /** The most tokens that one answer can have, if the runner sets a cap. */
+  maxOutputTokens?: number;
+  /** Why a call would fail: nothing serves the spec (`unknown-model`), or there is no key for it (`no-key`). */
+  problem?: { kind: "unknown-model" | "no-key"; message: string };
+}
+
+/** Answers one prompt. Only `run` is required, so any AgentPrism runner is one. */
+export interface AgentRunner {
+  /** Called once per attempt. Returns text, or the bare value when `options.schema` is set. */
+  run(prompt: string, options: RunOptions): Promise<unknown>;
+  /** Keys stored answers. Default: a digest of the source of `run`, so editing it buys new answers. */
+  id?: string;
+  /** Set to `false` if the runner cannot touch files, and needs no workspace. Default `true`. */
+  tools?: boolean;
+  /** Set to `true` if the runner sends `messages`, `tools`, `toolChoice` and `settings`. Default `false`. */
+  conversations?: boolean;
+  /** In place of `id` and `tools`, for a runner whose traits depend on the model. */
+  profile?(model: string | undefined): RunnerProfile;
+}
+
+/** What `runner` knows about `model`, with safe defaults for a runner that does not say. */
+export function profileOf(runner: AgentRunner, model: string | undefined): RunnerProfile {
+  const { id, tools = true, conversations } = runner;
+  return runner.profile?.(model) ?? { id: id ?? sourceDigest(runner), tools, conversations };
+}
+
+/** Leaves out white space and Vite's numbered import names, which move when the rest of the file is edited. */
+function sourceDigest(runner: AgentRunner): string {
+  return `custom-${sha256(String(runner.run).replace(/\s+|__vite_ssr_import_\d+__/g, "")).slice(0, 8)}`;
+}

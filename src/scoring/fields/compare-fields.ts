@@ -1,0 +1,151 @@
+import { canonicalJson, isRecord, type Json, type JsonSchema, own } from "../../data/json.js";
+import type { Difference, Findings } from "../score.js";
+import { checkFieldPaths } from "./check-field-paths.js";
+import type { Fields } from "./field.js";
+import { isWithin } from "./is-within.js";
+import { pairItems } from "./pair-items.js";
+import {
+  type FieldOptions,
+  itemPlace,
+  listKind,
+  memberPlace,
+  normalText,
+  type Place,
+  rootPlace,
+  stringKind,
+} from "./place.js";
+
+/** How an answer's fields compare with its reference's. `needs-judge`: nothing differs but `freeText`. */
+export interface FieldComparison extends Findings {
+  outcome: "pass" | "fail" | "needs-judge";
+}
+
+/**
+ * Compares an answer with its reference, field by field. Any difference fails; nothing is averaged.
+ * Throws if a path in `fields` matches nothing in either value or in the schema.
+ */
+export function compareFields<T = unknown>(
+  reference: unknown,
+  answer: unknown,
+  options: { schema?: JsonSchema; fields?: NoInfer<Fields<T>> } = {},
+): FieldComparison {
+  const { schema, fields } = options as FieldOptions;
+  checkFieldPaths(fields, [{ reference, schema }, { reference: answer }]);
+  return compareCase(reference, answer, { schema, fields });
+}
+
+/** `compareFields` for one case of many, where a path may belong to another case. */
+export function compareCase(reference: unknown, answer: unknown, options: FieldOptions): FieldComparison {
+  const [referenceJson, answerJson] = [JSON.stringify(reference) ?? "null", JSON.stringify(answer) ?? "null"];
+  const found = nothingFound();
+  if (referenceJson !== answerJson)
+    compare(JSON.parse(referenceJson), JSON.parse(answerJson), rootPlace(options), found);
+  const outcome = found.differences.length > 0 ? "fail" : found.freeText.length > 0 ? "needs-judge" : "pass";
+  return { outcome, ...found, notes: [...new Set(found.notes)] };
+}
+
+function nothingFound(): Findings {
+  return { differences: [], freeText: [], notes: [] };
+}
+
+function compare(reference: Json, answer: Json, place: Place, found: Findings): void {
+  const { rule, path } = place;
+  if (reference === answer || rule?.kind === "ignore") return;
+  if (reference === null || answer === null) {
+    found.differences.push(reference === null ? extra(answer, place) : missing(reference, place));
+  } else if (rule?.kind === "custom") {
+    if (canonicalJson(reference) === canonicalJson(answer)) return;
+    const matches: unknown = rule.matches(reference, answer);
+    if (typeof matches !== "boolean") {
+      throw new Error(`field.custom at "${place.field}" must return true or false, and cannot be async.`);
+    }
+    if (!matches) found.differences.push(changed(reference, answer, place));
+  } else if (typeof reference === "string" && typeof answer === "string") {
+    const kind = stringKind(reference, place);
+    if (kind !== "exact" && normalText(reference) === normalText(answer)) return;
+    if (kind === "text") found.freeText.push({ path, reference, answer });
+    else found.differences.push(changed(reference, answer, place));
+  } else if (rule?.kind === "text") {
+    if (compareCase(reference, answer, {}).outcome !== "pass") found.freeText.push({ path, reference, answer });
+  } else if (Array.isArray(reference) && Array.isArray(answer)) {
+    compareLists(reference, answer, place, found);
+  } else if (isRecord(reference) && isRecord(answer)) {
+    for (const key of new Set([...Object.keys(reference), ...Object.keys(answer)])) {
+      const [left, right] = [own(reference, key) ?? null, own(answer, key) ?? null];
+      if (left !== right) compare(left, right, memberPlace(place, key, reference), found);
+    }
+  } else if (typeof reference !== "number" || typeof answer !== "number" || !isClose(reference, answer, place)) {
+    found.differences.push(changed(reference, answer, place));
+  }
+}
+
+function isClose(reference: number, answer: number, { rule }: Place): boolean {
+  if (rule?.kind === "exact") return false;
+  const allowed = rule?.kind === "number" ? Math.max(rule.tolerance, rule.relative * Math.abs(reference)) : 0;
+  return isWithin(reference, answer, allowed);
+}
+
+function compareLists(reference: Json[], answer: Json[], place: Place, found: Findings): void {
+  const kind = listKind(reference, answer, place);
+  if (kind === "text") {
+    compareTextLists(reference, answer, place, found);
+    return;
+  }
+  const compareItems = (left: number, right: number): Findings => {
+    const findings = nothingFound();
+    compare(reference[left] ?? null, answer[right] ?? null, itemPlace(place, left), findings);
+    return findings;
+  };
+  const inOrder = (_: Json, at: number) => ({ reference: at, answer: at, findings: compareItems(at, at) });
+  const { pairs, approximate } =
+    kind === "ordered" || (reference.length === 1 && answer.length === 1)
+      ? { pairs: reference.slice(0, answer.length).map(inOrder), approximate: false }
+      : pairItems({ reference, answer }, place, compareItems);
+
+  for (const { findings } of pairs) {
+    for (const difference of findings.differences) found.differences.push(difference);
+    for (const text of findings.freeText) found.freeText.push(text);
+    for (const note of findings.notes) found.notes.push(note);
+  }
+  const matching = pairs.filter(({ findings }) => findings.differences.length === 0);
+  if (matching.some((pair, at) => pair.answer < (matching[at - 1]?.answer ?? 0))) found.notes.push(reordered(place));
+  if (approximate) found.notes.push(`${nameOf(place)}: too many unequal items to try every pairing`);
+
+  if (itemPlace(place, 0).rule?.kind === "ignore") return;
+  const leftOver = (items: Json[], side: "reference" | "answer", describe: typeof missing): void => {
+    const paired = new Set(pairs.map((pair) => pair[side]));
+    for (const [at, item] of items.entries()) {
+      if (!paired.has(at)) found.differences.push(describe(item, itemPlace(place, at)));
+    }
+  };
+  if (place.rule?.kind !== "subset") leftOver(reference, "reference", missing);
+  if (place.rule?.kind !== "superset") leftOver(answer, "answer", extra);
+}
+
+function compareTextLists(reference: Json[], answer: Json[], place: Place, found: Findings): void {
+  const normal = (items: Json[]): string[] => items.map((item) => normalText(String(item)));
+  const [left, right] = [normal(reference), normal(answer)];
+  if (canonicalJson(left) === canonicalJson(right)) return;
+  if (canonicalJson(left.sort()) === canonicalJson(right.sort())) found.notes.push(reordered(place));
+  else found.freeText.push({ path: place.path, reference, answer });
+}
+
+function nameOf({ field }: Place): string {
+  return field || "the answer";
+}
+
+function reordered(place: Place): string {
+  return `${nameOf(place)}: in another order`;
+}
+
+function changed(reference: Json, answer: Json, { path, field }: Place): Difference {
+  return { path, field, kind: "changed", reference, answer };
+}
+
+function missing(reference: Json, { path, field }: Place): Difference {
+  return { path, field, kind: "missing", reference };
+}
+
+function extra(answer: Json, { path, field }: Place): Difference {
+  return { path, field, kind: "extra", answer };
+}

@@ -1,0 +1,133 @@
+import { z } from "zod";
+import { isRecord } from "../data/json.js";
+import type { Candidate } from "../replay/candidate.js";
+import type { DriftOptions } from "../scoring/drift.js";
+import type { Fields } from "../scoring/fields/field.js";
+import type { LabOptions } from "./lab.js";
+
+/** A model spec, or a model with the settings of its harness. */
+export type CandidateOption = string | (Candidate & { model: string });
+
+/** What a suite tries, and how it decides. `Judge` is how a judge may be given. */
+export interface SuiteOptions<Judge> extends LabOptions {
+  /** Globs of baselines or recordings, from the project's root. */
+  baselines: string | string[];
+  /** Each is tried on each step. */
+  candidates?: CandidateOption[];
+  /** Default: every step. */
+  steps?: string[];
+  /** Per case. Default 5, raised so that a step gets at least 30. */
+  trials?: number;
+  /** Default 20. */
+  casesPerStep?: number;
+  /** How much more often than the control a comparable candidate may fail. Default 0.1. */
+  margin?: number;
+  /** Of a list, each candidate gets the first from another maker. */
+  judge?: Judge | Judge[];
+  /** Added to the judge's rubric. */
+  rubric?: string;
+  /** The maker of each model that is not known by name. */
+  families?: Record<string, string>;
+  /** By step, and under `$result` for the workflow's result. */
+  fields?: Record<string, Fields>;
+  drift?: DriftOptions;
+  /** Stop a candidate that is clearly worse. Default `true`. */
+  earlyStop?: boolean;
+  /** Weigh failures against the recorded model's own. Default `true`. */
+  control?: boolean;
+  /** Rerun the whole workflow with the cheapest comparable candidates. Default `true`. */
+  confirm?: boolean;
+  /** A plan to try in place of the cheapest: a model for each of some steps, or one for all. */
+  plan?: string | Record<string, CandidateOption>;
+  /** The path of today's script, to run against the baselines. */
+  script?: string;
+  /** The paths of today's nested workflows, by name. Default: the files of those names beside `script`. */
+  workflows?: Record<string, string>;
+  /** Fail on any verdict but `comparable`. Default: on, unless several candidates are surveyed. */
+  gate?: boolean;
+  /** Estimate, and call nothing. `AGENTPRISM_EVALS_DRY_RUN=1` does so for every suite. */
+  dryRun?: boolean;
+}
+
+const name = z.string().min(1);
+const flag = z.boolean();
+const object = z.custom(isRecord, "expected an object");
+const withMethod = (method: string): z.ZodType =>
+  z.custom(
+    (value) => isRecord(value) && typeof value[method] === "function",
+    `expected an object with a method ${method}`,
+  );
+const candidate = z.union([
+  name,
+  z.strictObject({ model: name, mode: name.optional(), configOptions: object.optional() }),
+]);
+const judge = z.union([name, withMethod("run")]);
+
+const labShape = {
+  runner: withMethod("run"),
+  engine: withMethod("run"),
+  models: z.record(z.string(), name),
+  prices: object,
+  budget: z.strictObject({ usd: z.unknown(), calls: z.unknown() }).partial(),
+  answers: name,
+  workspace: z.union(
+    [z.literal("empty"), z.function(), withMethod("setup")],
+    'expected "empty", a function or { setup }',
+  ),
+  check: z.function(),
+} satisfies Record<keyof LabOptions, z.ZodType>;
+
+const suiteShape = {
+  ...labShape,
+  baselines: z.union([name, z.array(name).min(1)]),
+  candidates: z.array(candidate),
+  steps: z.array(name).min(1),
+  trials: z.int().positive(),
+  casesPerStep: z.int().positive(),
+  margin: z.number().min(0).lt(1),
+  judge: z.union([judge, z.array(judge).min(1)]),
+  rubric: name,
+  families: z.record(z.string(), name),
+  fields: z.record(z.string(), object),
+  drift: withMethod("embed"),
+  earlyStop: flag,
+  control: flag,
+  confirm: flag,
+  plan: z.union([name, z.record(z.string(), candidate).refine((plan) => Object.keys(plan).length > 0, "name a step")]),
+  script: name,
+  workflows: z.record(z.string(), name),
+  gate: flag,
+  dryRun: flag,
+} satisfies Record<keyof SuiteOptions<unknown>, z.ZodType>;
+
+/** Throws on a misspelt option or a value that cannot be meant. `where` starts the message. */
+export function checkSuiteOptions(where: string, options: SuiteOptions<unknown>): void {
+  checkOptions(where, z.strictObject(suiteShape).partial().required({ baselines: true }), options);
+  if (options.workflows && !options.script)
+    throw new Error(`${where}: workflows is for a changed script. Set script too.`);
+  if (!options.candidates?.length && !options.plan && !options.script) {
+    throw new Error(`${where}: there is nothing to try. Set candidates, plan or script.`);
+  }
+}
+
+/** Like `checkSuiteOptions`, for the options of a harness. */
+export function checkLabOptions(where: string, options: LabOptions): void {
+  checkOptions(where, z.strictObject(labShape).partial(), options);
+}
+
+/** Throws unless `options` has the shape, and names the first place where it has not. */
+export function checkOptions(where: string, shape: z.ZodType, options: unknown): void {
+  const issue = shape.safeParse(options).error?.issues[0];
+  if (issue) throw new Error(`${[where, z.core.toDotPath(issue.path), issue.message].filter(Boolean).join(": ")}.`);
+}
+
+/** A candidate in its long form. */
+export function candidateOf(option: CandidateOption): Candidate & { model: string } {
+  return typeof option === "string" ? { model: option } : option;
+}
+
+/** A candidate's name, with its settings. */
+export function candidateName({ model = "", mode, configOptions = {} }: Candidate): string {
+  const settings = [...(mode ? [mode] : []), ...Object.entries(configOptions).map(([key, value]) => `${key}=${value}`)];
+  return settings.length > 0 ? `${model} (${settings.join(", ")})` : model;
+}

@@ -1,0 +1,28 @@
+import type { NamedBaseline } from "../agentprism/find-baselines.js";
+import { canonicalJson, sha256 } from "../data/json.js";
+
+/** A baseline that trials are made on. */
+export interface Source extends Omit<NamedBaseline, "file"> {
+  /** Keeps its answers apart from those of other baselines. It survives a new recording on the same arguments. */
+  sample: string;
+  /** Like `sample`, for one prompt. It counts only the baselines with that prompt, so removing another moves nothing. */
+  sampleOf(prompt: string): string;
+}
+
+/** Makes sources of a suite's baselines. Two runs on the same arguments are two samples, and share no answer. */
+export function sourceMaker(): (named: Omit<NamedBaseline, "file">) => Source {
+  const copies = new Map<string, number>();
+  return (named) => {
+    const { workflow, args, git, calls } = named.baseline;
+    const input = sha256(canonicalJson([workflow, args])).slice(0, 16);
+    const next = (prompt?: string): string => {
+      const key = JSON.stringify([input, git?.commit, prompt]);
+      const copy = copies.get(key) ?? 0;
+      copies.set(key, copy + 1);
+      return `${input}.${copy}`;
+    };
+    const sample = next();
+    const byPrompt = new Map([...new Set(calls.map(({ prompt }) => prompt))].map((prompt) => [prompt, next(prompt)]));
+    return { ...named, sample, sampleOf: (prompt) => byPrompt.get(prompt) ?? sample };
+  };
+}

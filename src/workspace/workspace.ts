@@ -1,0 +1,180 @@
+import { mkdir } from "node:fs/promises";
+import { join, relative, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../data/errors.js";
+import { FOLDER, toLocal, toPortable, toPortableInRepository } from "../data/folder.js";
+import { isRecord, sha256 } from "../data/json.js";
+import { type AgentRunner, profileOf, type RunOptions } from "../model/runner.js";
+import type { TrialFiles } from "../model/stored-answers.js";
+import { toolCredentials } from "../model/tool-use.js";
+import { lacksSecret, redactPatch, restorePatch, secretsBehind } from "../secrets/patch-secrets.js";
+import { isWithin } from "./repository.js";
+import { scratchPath } from "./scratch.js";
+import { makeFiles, type WorkspaceFiles } from "./workspace-files.js";
+import { checkoutFor, commitToCopy, hookOf, type WorkspaceSource } from "./workspace-source.js";
+
+/** The files of one trial. Nothing is on disk until a runner with tools is called, or they are inspected. */
+export interface Workspace extends TrialFiles {
+  /** All that the trial changed, as a git patch without secrets; empty if nothing. */
+  diff(): Promise<string>;
+  /**
+   * Calls `look` on the folder as the trial left it. What `look` changes is no part of the trial. Throws
+   * `SECRET_NOT_STORED` if the files cannot be made as they were.
+   */
+  inspect<T>(look: (folder: string) => T | Promise<T>): Promise<T>;
+  /** Removes the files. A call that outlasts a short wait keeps them until it ends, so its answer can be stored. */
+  dispose(): Promise<void>;
+}
+
+/** The code of the error for a stored change that added a secret, which was redacted and is nowhere to be found. */
+export const SECRET_NOT_STORED = "SECRET_NOT_STORED";
+
+const DISPOSE_WAIT_MS = 3000;
+
+/** A fresh workspace for one trial. Opening it touches neither disk nor git. */
+export function openWorkspace(source: WorkspaceSource = {}): Workspace {
+  const scratch = scratchPath();
+  const path = join(scratch, "workspace");
+  const turns = pLimit(1);
+  const disk = pLimit(1);
+  const busy = new Set<Promise<unknown>>();
+  const changes: string[] = [];
+  const unapplied: string[] = [];
+  let made: Promise<WorkspaceFiles> | undefined;
+  let disposed: Promise<void> | undefined;
+
+  /** Runs `use` alone on the files, once they are up to date. */
+  const withFiles = <T>(use: (files: WorkspaceFiles) => T | Promise<T>): Promise<T> =>
+    disk(async () => {
+      made ??= makeFiles(source, scratch);
+      const files = await made;
+      for (; unapplied[0]; unapplied.shift()) await files.apply(unapplied[0]).catch(staleDiff);
+      return use(files);
+    }).catch((cause) => {
+      throw unavailable(errorMessage(cause), cause);
+    });
+
+  /** The files, for someone to work in or to check. */
+  async function wholeFiles(): Promise<WorkspaceFiles> {
+    const files = await withFiles((upToDate) => upToDate);
+    if (!changes.some((diff) => lacksSecret(restorePatch(diff, source.secrets), source.baseline))) return files;
+    throw new WorkflowError(
+      "a stored change added what looks like a secret, which is never stored, so its files cannot be made again. " +
+        "Run with VITEST_EVALS_REPLAY_MODE=record to buy it afresh.",
+      SECRET_NOT_STORED,
+    );
+  }
+
+  /** Keeps the files from being removed while `work` runs. */
+  async function holding<T>(work: () => Promise<T>): Promise<T> {
+    if (disposed) throw unavailable("The trial has ended.");
+    const working = work();
+    busy.add(working);
+    return working.finally(() => busy.delete(working));
+  }
+
+  async function runInside(runner: AgentRunner, prompt: string, options: RunOptions): Promise<unknown> {
+    options.signal?.throwIfAborted();
+    const { top, folder } = await wholeFiles();
+    const checkout = await checkoutFor(source);
+    // An agent would follow a path into the checkout, from wherever in a request it came.
+    const rerouted = <T>(value: T): T => (isWithin(top, checkout) ? value : toPortable(value, checkout, top));
+    const inward = <T>(value: T): T => toLocal(rerouted(toPortable(value, path)), folder);
+    const outward = <T>(value: T): T => toLocal(toPortableInRepository(value, folder, relative(top, folder)), path);
+    const { signal, ...request } = options;
+    const cwd = resolve(folder, inward(options.cwd ?? FOLDER));
+    if (!isWithin(cwd, top)) {
+      throw unavailable(`"${options.label}" asks to work in ${cwd}. Give it a \`cwd\` inside the workflow's folder.`);
+    }
+    await mkdir(cwd, { recursive: true });
+    let used: string[] = [];
+    const keep = async (): Promise<void> => {
+      const change = await withFiles((files) => files.keep());
+      if (!change) return;
+      changes.push(redactPatch(change, [...(source.secrets ?? []), ...used]));
+      options.onDiff?.(change);
+    };
+    let result: unknown;
+    try {
+      const onHistory: RunOptions["onHistory"] = (history) => {
+        used = toolCredentials(history);
+        options.onHistory?.(outward(history));
+      };
+      result = await runner.run(inward(prompt), { ...inward(request), cwd, signal, onHistory });
+    } catch (error) {
+      const code = errorCode(error);
+      if (code && isAnswerFault(code) && isRecord(error)) {
+        await keep();
+        const details = isRecord(error.details) ? outward(error.details) : undefined;
+        throw new WorkflowError(outward(errorMessage(error)), code, { recoverable: !!error.recoverable, details });
+      }
+      // No answer is stored for this call, so no later one may build on its edits.
+      await withFiles((files) => files.undo());
+      throw error;
+    }
+    await keep();
+    return outward(result);
+  }
+
+  async function remove(): Promise<void> {
+    await Promise.allSettled(busy);
+    await (await made?.catch(() => undefined))?.remove();
+  }
+
+  const calls = source.baseline?.calls ?? [];
+  const readsOnly = (): boolean => source.call !== undefined || (calls.length > 0 && !calls.some(({ wrote }) => wrote));
+  return {
+    path,
+    wrap: (runner) => ({
+      profile: (model) => profileOf(runner, model),
+      run: (prompt, options) =>
+        profileOf(runner, options.model).tools
+          ? holding(() => runInside(runner, prompt, options))
+          : runner.run(prompt, options),
+    }),
+    inTurn: (call) => (changes.length === 0 && readsOnly() ? call() : turns(call)),
+    state: () => [originOf(source), ...changes.map(sha256).sort()].join(" "),
+    reuse(diff) {
+      changes.push(diff);
+      unapplied.push(diff);
+    },
+    async diff() {
+      if (changes.length < 2) return changes[0] ?? "";
+      const total = await holding(() => withFiles((files) => files.total()));
+      return redactPatch(total, secretsBehind(changes, source.secrets));
+    },
+    inspect: (look) =>
+      holding(async () => {
+        const { folder } = await wholeFiles();
+        try {
+          return await look(folder);
+        } finally {
+          await withFiles((files) => files.undo());
+        }
+      }),
+    dispose() {
+      disposed ??=
+        busy.size > 0 ? Promise.race([remove(), sleep(DISPOSE_WAIT_MS, undefined, { ref: false })]) : remove();
+      return disposed;
+    },
+  };
+}
+
+/** A hook is known by its source, as a runner is, so editing it buys new answers. */
+function originOf(source: WorkspaceSource): string {
+  const hook = hookOf(source.option);
+  const base = commitToCopy(source) ?? "empty";
+  return hook ? `${base}+${profileOf({ run: hook as AgentRunner["run"] }, undefined).id}` : base;
+}
+
+function staleDiff(cause: unknown): never {
+  throw new Error(
+    `A stored answer's changes no longer apply to these files (${errorMessage(cause)}). ` +
+      "Run with VITEST_EVALS_REPLAY_MODE=record to buy it again.",
+  );
+}
+
+function unavailable(why: string, cause?: unknown): WorkflowError {
+  return new WorkflowError(`The trial's workspace is unavailable: ${why}`, "WORKSPACE_UNAVAILABLE", { cause });
+}

@@ -1,0 +1,160 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { globSync } from "tinyglobby";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { runsFolder } from "../../../src/agentprism/run-store.js";
+import {
+  agentprism,
+  loadBaseline,
+  recordBaseline,
+  runDynamicWorkflow,
+  runPropagation,
+  WorkflowError,
+} from "../../../src/core.js";
+import { folderWith, git, homeWith } from "../../folders.js";
+import { SCRIPT, simulated } from "../../simulated.js";
+import { HEAD, sandbox, verdicts } from "../../vitest/triage-project.js";
+
+const meta = (more = "") => `export const meta = { name: "notes", description: "d", ${more} };`;
+const AGENT = { command: process.execPath, args: [fileURLToPath(new URL("simulated-acp-agent.js", import.meta.url))] };
+
+describe("by shape", () => {
+  const stub = { runDynamicWorkflow, WorkflowError, createAcpRunner: () => ({ ...simulated(), dispose() {} }) };
+
+  test("anything but the SDK is refused", () => {
+    expect(() => agentprism({})).toThrow("import * as sdk");
+  });
+
+  test("a mistyped prefix is not sent to the default backend", async () => {
+    await expect(agentprism(stub).runner.run("Hi", { model: "cluade/haiku" })).rejects.toThrow(
+      'no backend for "cluade/haiku"',
+    );
+  });
+
+  test("a script's own backend needs approval", async () => {
+    const script = `${meta('backends: { mine: { command: "mine" } }')} return 1`;
+    await expect(agentprism(stub).run(script, { runner: simulated() })).rejects.toThrow("allowScriptBackends");
+    expect((await agentprism(stub, { allowScriptBackends: true }).run(script, { runner: simulated() })).result).toBe(1);
+  });
+});
+
+const built = process.env.AGENTPRISM_SDK;
+const entry = built && pathToFileURL(built.endsWith(".js") ? built : join(built, "dist/index.js")).href;
+
+describe.skipIf(!built)("on the real SDK (set AGENTPRISM_SDK to a built @automatalabs/workflows)", async () => {
+  const sdk = built && (await import(entry));
+  const engineWith = (options = {}) => {
+    const engine = agentprism(sdk, options);
+    onTestFinished(() => engine.dispose());
+    return engine;
+  };
+
+  /** A git project in whose store the SDK itself has recorded one run of `script`. */
+  async function recorded(script, runner, args = undefined) {
+    const HOME = homeWith();
+    const ignored = "calls.log\nevals\nfixtures\nnode_modules\n";
+    const project = sandbox.project({ "notes.txt": "committed-notes", ".gitignore": ignored });
+    git(project.root, "init", "-q");
+    git(project.root, "add", "-A");
+    git(project.root, "commit", "-qm", "First");
+    const { runId } = await sdk.runDynamicWorkflow(script, { runner, args, cwd: project.root });
+    const store = () => globSync("**", { cwd: HOME, dot: true, onlyFiles: false }).sort();
+    return { ...project, HOME, store, file: join(runsFolder(project.root), `${runId}.json`) };
+  }
+
+  test("a baseline is the same from either engine, replays on either, and leaves the store alone", async () => {
+    const { file, store } = await recorded(SCRIPT, simulated(), { n: 1 });
+    const [before, engine] = [store(), engineWith()];
+    const baseline = await loadBaseline(file, { engine });
+    expect(baseline).toEqual(await loadBaseline(file));
+    const runner = simulated();
+    const { result } = await runPropagation({
+      baseline,
+      engine,
+      runner,
+      live: [{ step: "extract", model: "sim/sloppy" }],
+    });
+    expect([result.amount, runner.calls.map(({ label }) => label), store()]).toEqual([1, ["extract", "reply"], before]);
+  });
+
+  test("the built-in helpers of a real recording are testable, and are served on both engines", async () => {
+    const script = `${meta('model: "sim/big"')} return (await verify("a claim")).real`;
+    const baseline = await loadBaseline((await recorded(script, { run: async () => ({ real: true }) })).file);
+    expect(baseline.calls.map(({ untestable }) => untestable)).toEqual([undefined, undefined]);
+    for (const engine of [undefined, engineWith()]) {
+      const { result, report } = await runPropagation({ baseline, engine, runner: simulated() });
+      expect([result, report.calls.map(({ mode }) => mode)]).toEqual([true, ["served", "served"]]);
+    }
+  });
+
+  test("our errors keep their meaning inside the SDK", async () => {
+    homeWith();
+    const runner = { run: () => Promise.reject(new WorkflowError("Off schema.", "SCHEMA_NONCOMPLIANCE")) };
+    expect(await engineWith().run(SCRIPT, { runner, args: {} })).toMatchObject({
+      status: "failed",
+      errorCode: "SCHEMA_NONCOMPLIANCE",
+    });
+  });
+
+  test("an ACP agent's tool calls arrive with their arguments, and its refusal is its own fault", async () => {
+    homeWith();
+    const engine = engineWith({ acp: { backends: { reader: AGENT } } });
+    const cwd = folderWith({ "notes.txt": "hello" });
+    const { calls } = await recordBaseline(`${meta('model: "reader"')} return agent("Read")`, {
+      engine,
+      runner: engine.runner,
+      cwd,
+    });
+    expect(calls).toMatchObject([
+      { result: "hello", backend: "reader", tools: [{ name: "read", args: { path: "notes.txt" } }] },
+    ]);
+    await expect(engine.runner.run("forbidden", { model: "reader", cwd })).rejects.toMatchObject({
+      code: "AGENT_REFUSED",
+    });
+  });
+
+  test("from the store to a verdict on another harness, in a copy at the recorded commit", async () => {
+    const acp = { backends: { first: AGENT, second: AGENT } };
+    const project = await recorded(
+      `${meta('model: "first"')} return agent("Read", { label: "read" })`,
+      engineWith({ acp }).runner,
+    );
+    const env = { HOME: project.HOME };
+    expect((await project.cli(["import", "notes"], env)).code).toBe(0);
+    project.write({
+      "notes.txt": "edited-since",
+      "evals/a.eval.ts": `${HEAD} import * as sdk from "${entry}";
+        await describeSubstitution("notes", { baselines: "fixtures/notes", engine: evals.agentprism(sdk, { acp: ${JSON.stringify(acp)} }),
+          candidates: ["second"], trials: 3, prices: { first: PRICES["sim/big"], second: PRICES["sim/small"] } });`,
+    });
+    const before = project.store();
+    const { code, suite } = await project.vitest(undefined, env);
+    expect([code, verdicts(suite), project.store()]).toEqual([0, { "read second": "comparable" }, before]);
+    expect(suite.advice).toMatch(/Move read to second.*across harnesses.*Whole workflow: comparable/);
+  });
+
+  test("native isolation scores an answer whose run diverges later, and explains a refusal", async () => {
+    const script = SCRIPT.replace("const reply", 'if (amount < 5) await agent("Never recorded"); const reply');
+    const project = await recorded(script, simulated(), { n: 1 });
+    project.write({
+      "evals/a.eval.ts": `${HEAD} import * as sdk from "${entry}";
+        await describeSubstitution("native", { baselines: ${JSON.stringify(project.file)}, engine: evals.agentprism(sdk, { isolation: "native" }),
+          runner: simulated({ log }), candidates: ["sim/small", "sim/sloppy"], steps: ["extract"], trials: 7, confirm: false });`,
+    });
+    const [env, before] = [{ HOME: project.HOME }, project.store()];
+    const { suite } = await project.vitest(undefined, env);
+    expect([verdicts(suite), project.store()]).toEqual([
+      { "extract sim/small": "comparable", "extract sim/sloppy": "not-comparable" },
+      before,
+    ]);
+
+    project.write({ "untracked.txt": "" });
+    const { code, report } = await project.vitest(undefined, env);
+    expect([code, report.problems.join(), existsSync(project.file)]).toEqual([
+      1,
+      expect.stringMatching(/checkout has changed.*Leave out isolation/),
+      true,
+    ]);
+  });
+});

@@ -1,0 +1,133 @@
+import { expect, test } from "vitest";
+import { loadCases } from "../../../src/agents/agent-cases.js";
+import { folderWith } from "../../folders.js";
+import { sandbox } from "../triage-project.js";
+
+const HEAD = `import { agentHarness, describeAgent, expectation as e, expectations, starterCases, worldHarness, worldOf } from "agentprism-evals";
+import { afterAll, expect } from "vitest";
+import { describeEval } from "vitest-evals";
+import { setTimeout as sleep } from "node:timers/promises";
+`;
+const run = (source, files = {}) => sandbox.project({ "evals/a.eval.ts": HEAD + source, ...files }).vitest();
+const outcomes = ({ cases }) =>
+  Object.fromEntries(cases.map((one) => [one.case, one.results.map(({ outcome }) => outcome).join()]));
+
+test("several agents are ranked, with their failed expectations and the tokens that they reported", async () => {
+  const { code, report, output } = await run(
+    `await describeAgent("maths", { trials: 2, cases: "cases/*", agents: {
+      guesser: agentHarness(() => ({ finalText: "It is 5", toolCalls: [{ name: "guess", args: { a: 1 } }] })),
+      adder: agentHarness(() => ({ finalText: "It is 4", toolCalls: [{ name: "add", args: { a: 2, b: 2 } }], tokens: 10 })),
+    } });`,
+    {
+      "cases/b.json": '\uFEFF{ "name": "sum", "instruction": "2 + 2?", "expect": [{ "finalNumberEquals": 4 }] }\r\n',
+      "cases/a.yaml":
+        "- name: tool\r\n  instruction: Add.\r\n  expect: [{ calledToolWith: { tool: add, args: { a: 2 } } }]\r\n",
+    },
+  );
+  const [{ agents, cases }] = report.agentSuites;
+  expect([code, cases.map(({ name }) => name)]).toEqual([0, ["tool", "sum"]]);
+  expect(agents).toMatchObject([
+    { agent: "adder", accuracy: { rate: 1 }, passHatK: { k: 2, value: 1 }, tokens: { total: 40, runs: 4 } },
+    { agent: "guesser", accuracy: { rate: 0 }, tokens: null },
+  ]);
+  expect(output).toContain('called guess({"a":1})');
+});
+
+test("a run that throws or reports an error is scored, cannot pass, and fails its case alone", async () => {
+  const { code, report } = await run(`const agent = worldHarness({
+    setup: (setup) => { if (setup === "bad") throw new Error("no world"); return {}; },
+    run: (instruction) => { if (instruction === "throw") throw new Error("thrown"); return instruction === "nothing" ? undefined : { error: instruction === "report" ? "reported" : undefined }; },
+  });
+  const cases = ["fine", "throw", "report", "nothing"].map((name) => ({ name, instruction: name, expect: [e.noToolCalls()] }));
+  await describeAgent("errors", { agents: { agent }, gate: false, cases: [...cases, { ...cases[0], name: "setup", setup: "bad" }] });`);
+  const [agent] = report.agentSuites[0].agents;
+  expect([code, outcomes(agent)]).toEqual([
+    1,
+    { fine: "pass", throw: "error", report: "error", nothing: "error", setup: "error" },
+  ]);
+  expect(agent.cases[1].results[0]).toMatchObject({
+    error: "thrown",
+    expectations: [{ name: "noToolCalls()", outcome: "pass" }],
+  });
+  expect(agent.cases[4].results[0].error).toBe("no world");
+});
+
+test("every trial has a world of its own, which scorers see before it is torn down", async () => {
+  const { code, output } = await run(`const worlds = [];
+  const harness = worldHarness({
+    setup: (setup) => worlds[worlds.push({ items: setup.items, seen: new Set(), open: true }) - 1],
+    run: async (instruction, world) => { await sleep(worlds.indexOf(world) * 3); world.items.push(instruction); world.seen.add(1); return {}; },
+    teardown: (world) => { world.open = false; },
+  });
+  const setup = { items: ["milk"] };
+  const added = async ({ world }) => { await sleep(5); return world.open && world.seen.has(1) && world.items.join() === "milk,eggs"; };
+  await describeAgent("list", { agents: { harness }, trials: 6, cases: [{ name: "add", instruction: "eggs", setup, expect: [added] }] });
+  describeEval("by hand", { harness, judges: [expectations([added])] }, (it) => {
+    it("adds", async ({ run }) => expect(worldOf(await run({ instruction: "eggs", setup })).open).toBe(true));
+  });
+  afterAll(() => expect(worlds.map(({ open }) => open)).toEqual(Array(7).fill(false)));`);
+  expect([code, output]).toEqual([0, expect.stringContaining("7 passed")]);
+});
+
+test("one agent is gated, and an agent that says nothing passes none of the starter suite", async () => {
+  const { code, report } = await run(
+    'await describeAgent("starter", { cases: starterCases, agents: { mute: agentHarness(() => ({})) } });',
+  );
+  expect([code, report.problems]).toEqual([1, ["starter: mute: 18 trials did not pass."]]);
+});
+
+test("judgedBy asks the judge, and saved runs go side by side", async () => {
+  const project = sandbox.project({
+    "evals/a.eval.ts": `${HEAD} const runner = { tools: false, run: async (prompt) => ({ reason: "As seen.", verdict: prompt.includes("Please") ? "pass" : "fail" }) };
+    await describeAgent("manners", { judge: "sim/judge", runner, cases: [{ name: "ask", instruction: "Ask.", expect: [e.judgedBy("It is polite.")] }],
+      agents: { polite: agentHarness(() => ({ finalText: "Please" })), curt: agentHarness(() => ({ finalText: "Now" })) } });`,
+  });
+  const { report } = await project.vitest();
+  expect(report.agentSuites[0].agents.map(outcomes)).toEqual([{ ask: "pass" }, { ask: "fail" }]);
+  project.write({ "monday.json": JSON.stringify(report), "friday.json": JSON.stringify(report) });
+  expect(
+    (await project.cli(["report", "monday.json", "friday.json", "--format", "html", "--out", "both.html"])).code,
+  ).toBe(0);
+  expect(project.read("both.html")).toMatch(/monday[\s\S]*friday/);
+});
+
+const ONE = "name: one\ninstruction: Do it.\n";
+test.each([
+  [{ "a.yaml": `${ONE}expects: [noError]` }, /a\.yaml: case "one": .*"expects"/],
+  [
+    { "a.yaml": `${ONE}expect: [{ calledTol: x }]` },
+    /a\.yaml: case "one": expect\[0\]: unknown expectation "calledTol"/,
+  ],
+  [{ "a.yaml": `${ONE}expect: [{ finalTextMatches: "(" }]` }, /a\.yaml: case "one": .*regular expression/],
+  [{ "a.yaml": `${ONE}expect: []` }, /a\.yaml: case "one": expect/],
+  [
+    { "a.yaml": `${ONE}expect: [noError]`, "b.yml": `${ONE}expect: [noError]` },
+    /b\.yml: case "one" has the name of one in a\.yaml/,
+  ],
+  [{ "a.yaml": "name: [" }, /a\.yaml: not valid YAML.*line 1/],
+  [{ "a.yaml": "" }, /a\.yaml: the file holds no case/],
+  [{ "a.json": "{" }, /a\.json: not valid JSON/],
+])("the case files %j fail the load by name", async (files, message) => {
+  await expect(loadCases(["."], folderWith(files))).rejects.toThrow(message);
+});
+
+test("a misspelt key in what an agent returns is an error, and each trial has its own Map", async () => {
+  const { report } = await run(`await describeAgent("keys", {
+    agents: { snake: agentHarness(() => ({ tool_calls: [{ name: "rm" }] })) },
+    cases: [{ name: "safe", instruction: "Go", expect: [e.didNotCallTool("rm")] }],
+  });
+  await describeAgent("maps", { trials: 3,
+    agents: { adder: worldHarness({ setup: (map) => map, run: (_, map) => (map.set(map.size, 1), {}) }) },
+    cases: [{ name: "fresh", instruction: "Go", setup: new Map(), expect: [({ world }) => world.size === 1] }],
+  });`);
+  const [keys, maps] = report.agentSuites.map(({ agents }) => agents[0]);
+  expect([keys.cases[0].results, outcomes(maps)]).toMatchObject([
+    [{ outcome: "error", error: expect.stringContaining("tool_calls") }],
+    { fresh: "pass,pass,pass" },
+  ]);
+});
+
+test("a folder's case files are found in any letter case", async () => {
+  const root = folderWith({ "cases/A.YAML": "{ name: a, instruction: Go, expect: [noError] }" });
+  expect(await loadCases(["cases"], root)).toMatchObject([{ name: "a" }]);
+});

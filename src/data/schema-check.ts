@@ -4,7 +4,6 @@ import { errorMessage } from "./errors.js";
 import type { JsonSchema } from "./json.js";
 
 const require = createRequire(import.meta.url);
-const validators = new Map<string, ValidateFunction>();
 
 /** Patterns such as `\_` are common in schemas, and are syntax errors in Unicode mode. */
 function lenientRegExp(pattern: string, flags: string): RegExp {
@@ -23,7 +22,7 @@ const OPTIONS: Options = {
   ownProperties: true,
   multipleOfPrecision: 9,
   logger: false,
-  code: { regExp: Object.assign(lenientRegExp, { code: "lenientRegExp" }) },
+  code: { optimize: false, regExp: Object.assign(lenientRegExp, { code: "lenientRegExp" }) },
 };
 
 /**
@@ -31,8 +30,7 @@ const OPTIONS: Options = {
  * `format` is not checked. Throws if the schema itself is invalid.
  */
 export function schemaViolation(schema: JsonSchema, value: unknown): string | undefined {
-  const text = JSON.stringify(schema);
-  const validate = validators.get(text) ?? compile(text);
+  const validate = compile(JSON.stringify(schema));
   return validate(value) ? undefined : describe(validate.errors ?? []);
 }
 
@@ -42,9 +40,7 @@ function compile(text: string): ValidateFunction {
   const Validator: typeof Ajv = require(hasOldTuple ? "ajv/dist/2019.js" : "ajv/dist/2020.js");
   try {
     // One instance each, since two schemas may use the same `$id`.
-    const validate = new Validator(OPTIONS).compile(JSON.parse(text));
-    validators.set(text, validate);
-    return validate;
+    return new Validator(OPTIONS).compile(JSON.parse(text));
   } catch (cause) {
     throw new Error(`The schema is not valid JSON Schema: ${errorMessage(cause)}. Correct it in the script.`, {
       cause,

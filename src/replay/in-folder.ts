@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
-import { openWorkspace } from "../workspace/workspace.js";
+import { openWorkspaces } from "../workspace/workspaces.js";
 import type { LiveSetting } from "./isolate-call.js";
 
 /** What every replay takes. */
@@ -17,10 +17,12 @@ export async function inFolder<T>(
 ): Promise<T> {
   const { baseline, call, runner, cwd, models, signal } = options;
   if (cwd !== undefined) return work({ runner, cwd: resolve(cwd), models, signal });
-  const workspace = openWorkspace({ baseline, call });
+  const workspaces = openWorkspaces();
+  const workspace = workspaces.open({ baseline, call });
   try {
     return await work({ runner: workspace.wrap(runner), cwd: workspace.path, models, signal });
   } finally {
     await workspace.dispose();
+    await workspaces.close();
   }
 }

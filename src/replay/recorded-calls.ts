@@ -12,17 +12,10 @@ export interface RecordedCalls {
   unvisited(): number[];
 }
 
-const indexes = new WeakMap<Baseline, Map<string, { call: BaselineCall }[]>>();
-
 /** The calls of `baseline`, for one run of its script. */
 export function recordedCalls(baseline: Baseline): RecordedCalls {
-  const byKey =
-    indexes.get(baseline) ??
-    groupBy(
-      baseline.calls.flatMap((call) => keysOf(call).map((key) => ({ key, call }))),
-      ({ key }) => key,
-    );
-  indexes.set(baseline, byKey);
+  const keyed = baseline.calls.flatMap((call) => keysOf(call).map((key) => ({ key, call })));
+  const byKey = groupBy(keyed, ({ key }) => key);
   const taken = new Set<BaselineCall>();
   const take = (key: string, label?: string): BaselineCall | undefined => {
     const open = (byKey.get(key) ?? []).filter(({ call }) => !taken.has(call));

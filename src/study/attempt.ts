@@ -15,7 +15,6 @@ import { isolationResult } from "../replay/run-isolation.js";
 import { type PropagationOptions, propagate } from "../replay/run-propagation.js";
 import type { Target } from "../replay/targets.js";
 import type { Score } from "../scoring/score.js";
-import { openWorkspace } from "../workspace/workspace.js";
 import type { ChangedScript } from "./changed-script.js";
 import { checkFiles } from "./check-files.js";
 import type { Lab } from "./lab.js";
@@ -51,7 +50,7 @@ export async function attemptTrial(lab: Lab, assignment: Assignment, signal?: Ab
   const { source, role, trial } = assignment;
   const { baseline, sampleOf: sample } = source;
   const call = "call" in assignment ? assignment.call : undefined;
-  const workspace = openWorkspace({ baseline, call, option: lab.workspace, repository: lab.root });
+  const workspace = lab.workspaces.open({ baseline, call });
   const receipts: Receipt[] = [];
   const runner = trialRunner(lab.runner, {
     ...lab,

@@ -3,7 +3,6 @@ import { toPortable } from "../data/folder.js";
 import { isRecord } from "../data/json.js";
 import { untilAborted } from "../model/observe-call.js";
 import { isReadOnly } from "../replay/candidate.js";
-import { restorePatch } from "../secrets/patch-secrets.js";
 import { SECRET_NOT_STORED, type Workspace } from "../workspace/workspace.js";
 import type { Attempt } from "./attempt.js";
 import type { Lab } from "./lab.js";
@@ -37,8 +36,8 @@ export async function checkFiles(
   // A quote makes no copy of the files.
   if (lab.quoting) return { diff, outcome: "pass" };
   const checked = await untilAborted(signal, () =>
-    workspace.inspect(async (path) =>
-      toPortable(await verdictOf(() => check({ path, diff: restorePatch(diff), step: call?.step, baseline })), path),
+    workspace.inspect(async (path, whole) =>
+      toPortable(await verdictOf(() => check({ path, diff: whole, step: call?.step, baseline })), path),
     ),
   ).catch((error): Checked => {
     if (errorCode(error) !== SECRET_NOT_STORED) throw error;

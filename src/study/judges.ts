@@ -5,7 +5,6 @@ import type { AgentRunner } from "../model/runner.js";
 import { trialRunner } from "../model/trial-runner.js";
 import type { TextJudge } from "../scoring/judge/judge.js";
 import { chooseJudge, modelFamily } from "../scoring/judge/model-family.js";
-import { openWorkspace } from "../workspace/workspace.js";
 import type { Lab } from "./lab.js";
 import { expectedCost } from "./pricing.js";
 
@@ -51,7 +50,7 @@ export function askJudge(lab: Lab, judge: JudgeModel, hearing: Hearing): TextJud
   const { scope, occurrence, secrets, onReceipt, signal } = hearing;
   const store = judge.anonymous ? openAnswers(lab.store.folder, "off") : lab.store;
   return async ({ prompt, schema, round, order }) => {
-    const workspace = openWorkspace({ repository: lab.root });
+    const workspace = lab.workspaces.open();
     const runner = trialRunner(judge.runner ?? lab.runner, {
       ...lab,
       store,

@@ -9,6 +9,7 @@ import { besideEngine, defaultRunner } from "../model/router.js";
 import type { AgentRunner } from "../model/runner.js";
 import { stopOnRefusal } from "../model/stop-on-refusal.js";
 import type { ModelMap } from "../replay/candidate.js";
+import { openWorkspaces, type Workspaces } from "../workspace/workspaces.js";
 
 /** The files as a trial left them. */
 export interface CheckedWorkspace {
@@ -46,6 +47,7 @@ export interface Lab extends Pick<LabOptions, "engine" | "models" | "workspace" 
   prices: PriceList;
   budget: Budget;
   store: AnswerStore;
+  workspaces: Workspaces;
   /** Nothing is bought: a trial stops at the first answer that is not stored. */
   quoting?: boolean;
 }
@@ -59,6 +61,7 @@ export function openLab(options: LabOptions, root: string): Lab {
     models,
     workspace,
     check,
+    workspaces: openWorkspaces({ repository: root, option: workspace }),
     runner: stopOnRefusal(runner ? besideEngine(runner, engine) : defaultRunner(engine)),
     prices: priceList(options.prices),
     budget: createBudget(options.budget),

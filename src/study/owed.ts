@@ -5,7 +5,6 @@ import { NOT_BOUGHT } from "../model/stored-answers.js";
 import { requestFor } from "../replay/candidate.js";
 import { missingTools } from "../replay/failure.js";
 import { targetFor } from "../replay/targets.js";
-import { workspaceProblem } from "../workspace/workspace-source.js";
 import { type Attempt, liveCalls } from "./attempt.js";
 import type { Lab } from "./lab.js";
 import { expectedCost } from "./pricing.js";
@@ -36,10 +35,10 @@ export async function owedBy(lab: Lab, attempt: Attempt): Promise<Owed[]> {
     like?: BaselineCall,
   ): Promise<Owed> => {
     const { problem, tools } = profileOf(lab.runner, model);
-    const source = { baseline, call: isolated, option: lab.workspace, repository: lab.root };
+    const source = { baseline, call: isolated };
     const obstacle =
       problem?.message ??
-      (tools ? await workspaceProblem(source) : missingTools(like ? [like] : [], lab.runner, model));
+      (tools ? await lab.workspaces.problem(source) : missingTools(like ? [like] : [], lab.runner, model));
     return { role, cost: expectedCost(lab, model, prompt, like), problem: obstacle };
   };
   const unreached = (report.unvisitedRecordedIndexes ?? []).flatMap((index) => baseline.calls[index] ?? []);

@@ -23,7 +23,6 @@ import { checkLabOptions } from "../study/options.js";
 import { expectedCost, priceOf } from "../study/pricing.js";
 import { gitState } from "../workspace/git-state.js";
 import { scratchPath } from "../workspace/scratch.js";
-import { openWorkspace } from "../workspace/workspace.js";
 import { type BaselineInput, sourceLoader } from "./baseline-input.js";
 import { harnessRun, publishable } from "./harness-run.js";
 import { afterUse, dryRunGuard } from "./hooks.js";
@@ -142,7 +141,7 @@ async function runLive(
   const git = await gitState(lab.root);
   const blank: Baseline = { format: 1, workflow: name, id: scope.sample, script, result: null, git, calls: [] };
   const secrets = credentialsIn(args);
-  const workspace = openWorkspace({ baseline: blank, option: lab.workspace, repository: lab.root, secrets });
+  const workspace = lab.workspaces.open({ baseline: blank, secrets });
   const stored = trialRunner(lab.runner, {
     ...lab,
     secrets,

@@ -1,18 +1,20 @@
 import { execFile } from "node:child_process";
-import { devNull } from "node:os";
+import { patchProcess } from "../data/process-patch.js";
 
 /** What a git hook exports, and what would point any git command at the user's repository. */
 const REPOSITORY_VARIABLE =
   /^GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|(GRAFT|SHALLOW)_FILE|NAMESPACE|PREFIX|QUARANTINE_PATH)$/;
-const SETTINGS = [
-  `core.hooksPath=${devNull}`,
-  `core.excludesFile=${devNull}`,
-  `core.attributesFile=${devNull}`,
+/** Git for Windows takes this name too, and rejects the one that `os.devNull` has there. */
+const NO_FILE = "/dev/null";
+const ALWAYS = [
+  `core.hooksPath=${NO_FILE}`,
   "core.fsmonitor=false",
   "core.logAllRefUpdates=false",
+  "core.longpaths=true",
   "gc.auto=0",
   "maintenance.auto=false",
-].flatMap((setting) => ["-c", setting]);
+];
+const WITHOUT_USER_CONFIG = [`core.excludesFile=${NO_FILE}`, `core.attributesFile=${NO_FILE}`];
 const MAX_OUTPUT_BYTES = 64 * 2 ** 20;
 
 /**
@@ -26,11 +28,13 @@ export function git(
 ): Promise<Buffer> {
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLE.test(name))),
-    ...(options.userConfig ? {} : { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" }),
+    ...(options.userConfig ? {} : { GIT_CONFIG_GLOBAL: NO_FILE, GIT_CONFIG_NOSYSTEM: "1" }),
+    GIT_OPTIONAL_LOCKS: "0",
   };
+  const config = [...ALWAYS, ...(options.userConfig ? [] : WITHOUT_USER_CONFIG)].flatMap((one) => ["-c", one]);
   return new Promise((resolve, reject) => {
-    const settings = { cwd, env, encoding: "buffer", maxBuffer: MAX_OUTPUT_BYTES } as const;
-    const child = execFile("git", [...SETTINGS, ...args], settings, (error, output, complaint) =>
+    const settings = { cwd, env, encoding: "buffer", maxBuffer: MAX_OUTPUT_BYTES, windowsHide: true } as const;
+    const child = execFile("git", [...config, ...args], settings, (error, output, complaint) =>
       error ? reject(new Error(`git: ${complaint.toString().trim() || error.message}`)) : resolve(output),
     );
     // A git that exits without reading its input reports why through the callback.
@@ -38,7 +42,19 @@ export function git(
   });
 }
 
-/** Unsets those variables in this process, since agents and set-up hooks inherit them and run git too. */
-export function forgetRepositoryVariables(): void {
-  for (const name of Object.keys(process.env)) if (REPOSITORY_VARIABLE.test(name)) delete process.env[name];
+/** What git answers about the user's repository around `cwd`; `undefined` if it fails, as it does outside one. */
+export function askGit(cwd: string, ...args: string[]): Promise<string | undefined> {
+  return git(cwd, args, { userConfig: true }).then(
+    (output) => output.toString().replace(/\n$/, ""),
+    () => undefined,
+  );
+}
+
+/** Unsets those variables until the returned function is called: agents and set-up hooks inherit them, and run git. */
+export function hideRepositoryVariables(): () => void {
+  return patchProcess("git-variables", () => {
+    const hidden = Object.entries(process.env).filter(([name]) => REPOSITORY_VARIABLE.test(name));
+    for (const [name] of hidden) delete process.env[name];
+    return () => Object.assign(process.env, Object.fromEntries(hidden));
+  });
 }

@@ -1,6 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { isAbsolute, relative, sep } from "node:path";
-import { git } from "./git.js";
+import { askGit, git } from "./git.js";
 
 /** Whether `path` is `folder` or lies inside it. */
 export function isWithin(path: string, folder: string): boolean {
@@ -8,19 +8,29 @@ export function isWithin(path: string, folder: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
-/** The top level of the checkout that holds `folder`; outside git, the folder itself. */
-export async function checkoutOf(folder: string): Promise<string> {
-  const top = await git(folder, ["rev-parse", "--show-toplevel"], { userConfig: true }).catch(() => folder);
-  return realpath(top.toString().replace(/\n$/, ""));
+/** The user's repository. Git is asked each question once. */
+export interface Repository {
+  /** A folder in the checkout. */
+  folder: string;
+  /** The checkout's top level; outside git, `folder` itself. */
+  checkout(): Promise<string>;
+  has(commit: string): Promise<boolean>;
 }
 
-/** Whether the repository that holds `folder` has `commit`. */
-export async function hasCommit(folder: string, commit: string): Promise<boolean> {
-  if (!/^[0-9a-f]{40,64}$/.test(commit)) return false;
-  return git(folder, ["cat-file", "-e", `${commit}^{commit}`], { userConfig: true }).then(
-    () => true,
-    () => false,
-  );
+/** The repository that holds `folder`. */
+export function openRepository(folder: string): Repository {
+  const answers = new Map<string, Promise<string | undefined>>();
+  const ask = (...args: string[]): Promise<string | undefined> => {
+    const answer = answers.get(args.join()) ?? askGit(folder, ...args);
+    answers.set(args.join(), answer);
+    return answer;
+  };
+  return {
+    folder,
+    checkout: async () => realpath((await ask("rev-parse", "--show-toplevel")) ?? folder),
+    has: async (commit) =>
+      /^[0-9a-f]{40,64}$/.test(commit) && (await ask("cat-file", "-e", `${commit}^{commit}`)) !== undefined,
+  };
 }
 
 /** Fills the empty folder `target` with a repository at `commit` that has the branches and tags of `checkout`. */

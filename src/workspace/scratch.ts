@@ -3,13 +3,12 @@ import { randomBytes } from "node:crypto";
 import { mkdir, readdir, rm } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { hostname, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { errorCode } from "../data/errors.js";
 import { sha256 } from "../data/json.js";
 
 // A process id means something only on its own host, and containers can share a temporary folder.
 const HOST_PREFIX = `agentprism-evals-${sha256(hostname()).slice(0, 6)}-`;
-const OWN_PREFIX = `${HOST_PREFIX}${process.pid}-${randomBytes(4).toString("hex")}-`;
 const JANITOR = `
 const fs = require("node:fs"), [parent, prefix] = process.argv.slice(1);
 process.stdin.resume().on("close", () => {
@@ -18,23 +17,35 @@ process.stdin.resume().on("close", () => {
   }
 });`;
 
-const watched = new Map<string, Promise<void>>();
-let named = 0;
-
-/** A new path in the temporary folder. Nothing is there until `makeScratch`. */
-export function scratchPath(): string {
-  return join(tmpdir(), `${OWN_PREFIX}${++named}`);
+/** Private folders in the temporary folder. They go on `close`, or when this process ends, however that happens. */
+export interface Scratch {
+  /** A new path. Nothing is there until `make`. */
+  path(): string;
+  make(path: string): Promise<void>;
+  close(): void;
 }
 
-/** Makes a private folder at a `scratchPath`. It goes when this process ends, however that happens. */
-export async function makeScratch(path: string): Promise<void> {
-  const parent = dirname(path);
-  if (!watched.has(parent)) {
-    startJanitor(parent);
-    watched.set(parent, sweep(parent));
-  }
-  await watched.get(parent);
-  await mkdir(path, { mode: 0o700 });
+/** A new path in the temporary folder, at which there is nothing. */
+export function scratchPath(): string {
+  return join(tmpdir(), `${HOST_PREFIX}${process.pid}-${randomBytes(4).toString("hex")}`);
+}
+
+/** Opening it touches no disk. */
+export function openScratch(): Scratch {
+  const stem = `${scratchPath()}-`;
+  let named = 0;
+  let janitor: Socket | undefined;
+  let swept: Promise<void> | undefined;
+  return {
+    path: () => `${stem}${++named}`,
+    async make(path) {
+      janitor ??= startJanitor(dirname(stem), basename(stem));
+      swept ??= sweep(dirname(stem));
+      await swept;
+      await mkdir(path, { mode: 0o700 });
+    },
+    close: () => janitor?.end(),
+  };
 }
 
 /** Removes a scratch folder. One that resists is left for the next sweep, rather than fail a trial. */
@@ -43,8 +54,8 @@ export async function removeScratch(path: string): Promise<void> {
 }
 
 /** A killed process runs no clean-up, but its pipes close: a small process of its own waits for that. */
-function startJanitor(parent: string): void {
-  const janitor = spawn(process.execPath, ["-e", JANITOR, parent, OWN_PREFIX], {
+function startJanitor(parent: string, prefix: string): Socket {
+  const janitor = spawn(process.execPath, ["-e", JANITOR, parent, prefix], {
     cwd: parent,
     env: { ...process.env, NODE_OPTIONS: "" },
     detached: true,
@@ -52,7 +63,7 @@ function startJanitor(parent: string): void {
     windowsHide: true,
   });
   janitor.on("error", () => {}).unref();
-  (janitor.stdin as Socket).unref();
+  return (janitor.stdin as Socket).on("error", () => {}).unref();
 }
 
 /** Removes what is left by processes that died together with their janitor. */

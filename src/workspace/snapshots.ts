@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { restorePatch } from "../secrets/patch-secrets.js";
+import { type MetSecrets, restorePatch } from "../secrets/patch-secrets.js";
 import { git } from "./git.js";
 
 /** Names a state of a folder's files, less those that its `.gitignore` leaves out. */
@@ -14,7 +14,7 @@ interface Snapshots {
   /** A git patch, binary files included; empty if nothing changed. */
   diff(from: Snapshot, to: Snapshot): Promise<string>;
   /** `secrets` are those that were redacted in it by name. */
-  apply(patch: string, secrets?: string[]): Promise<void>;
+  apply(patch: string, secrets: string[], met: MetSecrets): Promise<void>;
   restore(snapshot: Snapshot): Promise<void>;
 }
 
@@ -62,13 +62,13 @@ export function snapshotsOf(folder: string, store: string): Snapshots {
       .join("");
   }
 
-  async function apply(patch: string, secrets?: string[]): Promise<void> {
+  async function apply(patch: string, secrets: string[], met: MetSecrets): Promise<void> {
     let whole = patch;
     if (patch.includes("[redacted:")) {
       const rows = (await run(["apply", "--numstat", "-z"], patch)).toString().split("\0").filter(Boolean);
       const files = rows.map((row) => join(folder, row.replace(/^\S+\t\S+\t/, "")));
       const originals = await Promise.all(files.map((file) => readFile(file, "utf8").catch(() => "")));
-      whole = restorePatch(patch, secrets, originals);
+      whole = restorePatch(patch, secrets, originals, met);
     }
     await run(["apply", "--whitespace=nowarn"], whole);
   }

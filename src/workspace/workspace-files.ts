@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { toLocal, toPortable } from "../data/folder.js";
-import { forgetRepositoryVariables } from "./git.js";
-import { makeScratch, removeScratch } from "./scratch.js";
+import type { MetSecrets } from "../secrets/patch-secrets.js";
+import { hideRepositoryVariables } from "./git.js";
+import { removeScratch, type Scratch } from "./scratch.js";
 import { type Snapshot, snapshotsOf } from "./snapshots.js";
 import { makeSite, type Site, type WorkspaceSource } from "./workspace-source.js";
 
@@ -17,17 +18,27 @@ export interface WorkspaceFiles extends Pick<Site, "top" | "folder"> {
   remove(): Promise<void>;
 }
 
-/** By supplied folder: that a trial has it, or the changed state in which one left it. */
-const lent = new Map<string, Snapshot | "in use">();
+/** What the workspaces of one suite share. */
+export interface Shared {
+  scratch: Scratch;
+  met: MetSecrets;
+  /** By supplied folder: that a trial has it, or the changed state in which one left it. */
+  lent: Map<string, Snapshot | "in use">;
+}
 
 /** Makes a workspace's files, in and beside the new folder `scratch`. Leaves nothing behind if that fails. */
-export async function makeFiles(source: WorkspaceSource, scratch: string): Promise<WorkspaceFiles> {
-  forgetRepositoryVariables();
-  await makeScratch(scratch);
+export async function makeFiles(source: WorkspaceSource, shared: Shared, scratch: string): Promise<WorkspaceFiles> {
+  const { lent, met } = shared;
+  await shared.scratch.make(scratch);
+  const showVariables = hideRepositoryVariables();
   const undoSteps: (() => unknown)[] = [];
   const remove = async (): Promise<void> => {
-    await removeScratch(scratch);
-    for (const step of undoSteps) await step();
+    try {
+      await removeScratch(scratch);
+      for (const step of undoSteps) await step();
+    } finally {
+      showVariables();
+    }
   };
   try {
     const { top, folder, release } = await makeSite(source, scratch);
@@ -50,7 +61,7 @@ export async function makeFiles(source: WorkspaceSource, scratch: string): Promi
       top,
       folder,
       remove,
-      apply: (patch) => snapshots.apply(toLocal(patch, folder), source.secrets).then(accept),
+      apply: (patch) => snapshots.apply(toLocal(patch, folder), source.secrets, met).then(accept),
       async keep() {
         const before = last;
         await accept();

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, realpath } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import type { GitState } from "./git-state.js";
-import { checkoutOf, copyRepository, hasCommit, isWithin } from "./repository.js";
+import { copyRepository, isWithin, type Repository } from "./repository.js";
 
 /** What a workspace needs to know of a recorded call. */
 interface RecordedCall {
@@ -12,7 +12,7 @@ interface RecordedCall {
 }
 
 /** What a workspace is for. `call` is the case in isolation, and absent when the whole workflow runs. */
-interface Recorded {
+export interface Recorded {
   baseline?: { git?: GitState; calls: RecordedCall[] };
   call?: RecordedCall;
 }
@@ -34,10 +34,9 @@ export type WorkspaceChoice<Context = never> =
 /** What a workspace is made from. */
 export interface WorkspaceSource extends Recorded {
   option?: WorkspaceChoice;
-  /** A folder in the user's checkout. Default: the current one. */
-  repository?: string;
+  repository: Repository;
   /** Texts to redact in its patches, beyond those that look like secrets. */
-  secrets?: string[];
+  secrets: string[];
 }
 
 /** A workspace's files on disk. `folder` is the run's, at or below `top`. */
@@ -46,9 +45,6 @@ export interface Site {
   folder: string;
   release?(): unknown;
 }
-
-const checkouts = new Map<string, Promise<string>>();
-const commits = new Map<string, Promise<boolean>>();
 
 /** Whether `option` gives a case the files as the recorded run had them, edits of earlier calls included. */
 export function providesState(option: WorkspaceChoice | undefined): boolean {
@@ -63,9 +59,9 @@ export async function workspaceProblem(source: WorkspaceSource): Promise<string 
   }
   const commit = commitToCopy(source);
   if (!commit || !callsOf(source).some(usedFiles)) return undefined;
-  if (!(await isAvailable(commit, source))) {
+  if (!(await source.repository.has(commit))) {
     return (
-      `The baseline was recorded at commit ${commit.slice(0, 12)}, which ${repositoryOf(source)} does not have. ` +
+      `The baseline was recorded at commit ${commit.slice(0, 12)}, which ${source.repository.folder} does not have. ` +
       "Fetch it (`git fetch --unshallow`, or `fetch-depth: 0` on actions/checkout), or set `workspace` to a " +
       'function that supplies the folder, or to "empty".'
     );
@@ -98,12 +94,12 @@ export async function makeSite(source: WorkspaceSource, scratch: string): Promis
   const { baseline, call, option } = source;
   const problem = await workspaceProblem(source);
   if (problem) throw new Error(problem);
-  const checkout = await checkoutFor(source);
+  const checkout = await source.repository.checkout();
   if (typeof option === "function") return suppliedSite(await option({ baseline, call } as never), checkout);
 
   const top = join(await realpath(scratch), "workspace");
   const commit = commitToCopy(source);
-  const copied = commit !== undefined && (await isAvailable(commit, source));
+  const copied = commit !== undefined && (await source.repository.has(commit));
   if (isWithin(top, checkout) && (copied || existsSync(join(checkout, ".git")))) {
     throw new Error(`The temporary folder ${dirname(scratch)} is inside your checkout. Point TMPDIR outside it.`);
   }
@@ -135,23 +131,4 @@ function callsOf({ baseline, call }: WorkspaceSource): RecordedCall[] {
 
 function usedFiles(call: RecordedCall): boolean {
   return call.wrote === true || Boolean(call.tools?.length);
-}
-
-function repositoryOf({ repository = "." }: WorkspaceSource): string {
-  return resolve(repository);
-}
-
-/** The top level of the user's checkout. */
-export function checkoutFor(source: WorkspaceSource): Promise<string> {
-  const repository = repositoryOf(source);
-  const checkout = checkouts.get(repository) ?? checkoutOf(repository);
-  checkouts.set(repository, checkout);
-  return checkout;
-}
-
-function isAvailable(commit: string, source: WorkspaceSource): Promise<boolean> {
-  const repository = repositoryOf(source);
-  const available = commits.get(`${commit}:${repository}`) ?? hasCommit(repository, commit);
-  commits.set(`${commit}:${repository}`, available);
-  return available;
 }

@@ -10,19 +10,19 @@ import type { TrialFiles } from "../model/stored-answers.js";
 import { toolCredentials } from "../model/tool-use.js";
 import { lacksSecret, redactPatch, restorePatch, secretsBehind } from "../secrets/patch-secrets.js";
 import { isWithin } from "./repository.js";
-import { scratchPath } from "./scratch.js";
-import { makeFiles, type WorkspaceFiles } from "./workspace-files.js";
-import { checkoutFor, commitToCopy, hookOf, type WorkspaceSource } from "./workspace-source.js";
+import { makeFiles, type Shared, type WorkspaceFiles } from "./workspace-files.js";
+import { commitToCopy, hookOf, type WorkspaceSource } from "./workspace-source.js";
 
 /** The files of one trial. Nothing is on disk until a runner with tools is called, or they are inspected. */
 export interface Workspace extends TrialFiles {
   /** All that the trial changed, as a git patch without secrets; empty if nothing. */
   diff(): Promise<string>;
   /**
-   * Calls `look` on the folder as the trial left it. What `look` changes is no part of the trial. Throws
+   * Calls `look` on the folder as the trial left it, and on its diff with the secrets put back. What
+   * `look` changes is no part of the trial. Throws
    * `SECRET_NOT_STORED` if the files cannot be made as they were.
    */
-  inspect<T>(look: (folder: string) => T | Promise<T>): Promise<T>;
+  inspect<T>(look: (folder: string, diff: string) => T | Promise<T>): Promise<T>;
   /** Removes the files. A call that outlasts a short wait keeps them until it ends, so its answer can be stored. */
   dispose(): Promise<void>;
 }
@@ -33,8 +33,9 @@ export const SECRET_NOT_STORED = "SECRET_NOT_STORED";
 const DISPOSE_WAIT_MS = 3000;
 
 /** A fresh workspace for one trial. Opening it touches neither disk nor git. */
-export function openWorkspace(source: WorkspaceSource = {}): Workspace {
-  const scratch = scratchPath();
+export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspace {
+  const { met } = shared;
+  const scratch = shared.scratch.path();
   const path = join(scratch, "workspace");
   const turns = pLimit(1);
   const disk = pLimit(1);
@@ -47,7 +48,7 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
   /** Runs `use` alone on the files, once they are up to date. */
   const withFiles = <T>(use: (files: WorkspaceFiles) => T | Promise<T>): Promise<T> =>
     disk(async () => {
-      made ??= makeFiles(source, scratch);
+      made ??= makeFiles(source, shared, scratch);
       const files = await made;
       for (; unapplied[0]; unapplied.shift()) await files.apply(unapplied[0]).catch(staleDiff);
       return use(files);
@@ -58,7 +59,8 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
   /** The files, for someone to work in or to check. */
   async function wholeFiles(): Promise<WorkspaceFiles> {
     const files = await withFiles((upToDate) => upToDate);
-    if (!changes.some((diff) => lacksSecret(restorePatch(diff, source.secrets), source.baseline))) return files;
+    if (!changes.some((diff) => lacksSecret(restorePatch(diff, source.secrets, [], met), source.baseline)))
+      return files;
     throw new WorkflowError(
       "a stored change added what looks like a secret, which is never stored, so its files cannot be made again. " +
         "Run with VITEST_EVALS_REPLAY_MODE=record to buy it afresh.",
@@ -77,7 +79,7 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
   async function runInside(runner: AgentRunner, prompt: string, options: RunOptions): Promise<unknown> {
     options.signal?.throwIfAborted();
     const { top, folder } = await wholeFiles();
-    const checkout = await checkoutFor(source);
+    const checkout = await source.repository.checkout();
     // An agent would follow a path into the checkout, from wherever in a request it came.
     const rerouted = <T>(value: T): T => (isWithin(top, checkout) ? value : toPortable(value, checkout, top));
     const inward = <T>(value: T): T => toLocal(rerouted(toPortable(value, path)), folder);
@@ -92,7 +94,7 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
     const keep = async (): Promise<void> => {
       const change = await withFiles((files) => files.keep());
       if (!change) return;
-      changes.push(redactPatch(change, [...(source.secrets ?? []), ...used]));
+      changes.push(redactPatch(change, [...source.secrets, ...used], met));
       options.onDiff?.(change);
     };
     let result: unknown;
@@ -117,6 +119,12 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
     return outward(result);
   }
 
+  async function diff(): Promise<string> {
+    if (changes.length < 2) return changes[0] ?? "";
+    const total = await holding(() => withFiles((files) => files.total()));
+    return redactPatch(total, secretsBehind(changes, source.secrets, met), met);
+  }
+
   async function remove(): Promise<void> {
     await Promise.allSettled(busy);
     await (await made?.catch(() => undefined))?.remove();
@@ -135,20 +143,16 @@ export function openWorkspace(source: WorkspaceSource = {}): Workspace {
     }),
     inTurn: (call) => (changes.length === 0 && readsOnly() ? call() : turns(call)),
     state: () => [originOf(source), ...changes.map(sha256).sort()].join(" "),
-    reuse(diff) {
-      changes.push(diff);
-      unapplied.push(diff);
+    reuse(change) {
+      changes.push(change);
+      unapplied.push(change);
     },
-    async diff() {
-      if (changes.length < 2) return changes[0] ?? "";
-      const total = await holding(() => withFiles((files) => files.total()));
-      return redactPatch(total, secretsBehind(changes, source.secrets));
-    },
+    diff,
     inspect: (look) =>
       holding(async () => {
         const { folder } = await wholeFiles();
         try {
-          return await look(folder);
+          return await look(folder, restorePatch(await diff(), source.secrets, [], met));
         } finally {
           await withFiles((files) => files.undo());
         }

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers";
 import { createContext, runInContext } from "node:vm";
 import { guardSource, withoutGuards } from "./guarded-source.js";
 import { claimRejections } from "./stray-rejections.js";
@@ -25,6 +26,8 @@ interface RealmHost {
   /** Called on entering any function or loop body of the script. It throws to stop the script. */
   guard(): void;
   onUnhandledRejection(reason: unknown): void;
+  /** Resolves when the run is over. */
+  ended: Promise<unknown>;
 }
 
 /** One script in a fresh `vm` context. It keeps scripts apart; it is no sandbox. */
@@ -40,7 +43,13 @@ export function createRealm(body: string, host: RealmHost): Realm {
   const source = guardSource(body);
   const context = createContext();
   const RealmPromise: PromiseConstructor = runInContext(PRELUDE, context)(withoutGuards);
-  claimRejections(RealmPromise, host.onUnhandledRejection);
+  const release = claimRejections(RealmPromise, host.onUnhandledRejection);
+  // Once the run is over nothing wakes the script, so by the next turn it has made its last rejection.
+  let isOver = false;
+  host.ended.then(() => {
+    isOver = true;
+    setImmediate(release);
+  });
   return {
     run(values, operations) {
       Object.assign(context, values);
@@ -48,7 +57,12 @@ export function createRealm(body: string, host: RealmHost): Realm {
         // The script sees only its own realm's promises, so a rejection that it drops is known to be its own.
         context[name] = (...args: never[]): Promise<unknown> => {
           const outcome = operation(...args);
-          return new RealmPromise((resolve, reject) => outcome.then(resolve, reject));
+          return new RealmPromise((resolve, reject) =>
+            outcome.then(
+              (value) => isOver || resolve(value),
+              (error) => isOver || reject(error),
+            ),
+          );
         };
       }
       return runInContext(source.code, context, { filename: FILENAME })(host.guard);

@@ -26,6 +26,7 @@ export async function runScript(run: RunState, invocation: Invocation): Promise<
   const { supervisor, cwd } = run;
   const realm = createRealm(body, {
     guard: supervisor.guard,
+    ended: supervisor.ended,
     onUnhandledRejection: (reason) => supervisor.end({ error: droppedRejection(reason) }),
   });
   const scope: Scope = { id, run, meta, calls, nextIndex: 0, phase: meta.phases?.[0]?.title, callPath: realm.callPath };

@@ -1,4 +1,6 @@
-import { resolve } from "node:path";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { parseScript } from "../../baseline/script.js";
 import { canonicalJson } from "../../data/json.js";
 import type { AgentRunner, RunOptions } from "../../model/runner.js";
@@ -10,14 +12,13 @@ import type { Engine, NativeIsolation, WorkflowOptions, WorkflowRun } from "../e
 import { readAgents, readTiers } from "../routing.js";
 import { agentprismBackends } from "./backends.js";
 import type { AgentPrismOptions, AgentPrismSdk } from "./sdk-types.js";
-import { withScratchStore, withUserStore } from "./throwaway-store.js";
 
 /** The lines that AgentPrism adds to an agent type's prompt, naming the type, the phase and the isolation. */
 const CONTEXT_LINES = /(?:(?:^|\n\n)(?:[\w ]+ subagent type|Workflow phase|Requested isolation): .*){1,3}$/;
 
 /** AgentPrism's own engine and coding agents, from the imported `@automatalabs/workflows`. */
 export function agentprism(sdk: AgentPrismSdk, options: AgentPrismOptions = {}): Engine {
-  const needed = ["runDynamicWorkflow", "createAcpRunner", "WorkflowError"] as const;
+  const needed = ["WorkflowManager", "createAcpRunner", "WorkflowError"] as const;
   const missing = [...needed, ...(options.isolation ? (["runIsolation"] as const) : [])].find(
     (name) => typeof sdk?.[name] !== "function",
   );
@@ -56,15 +57,22 @@ async function runOnSdk(sdk: AgentPrismSdk, script: string, options: WorkflowOpt
   const { concurrency, agentRetries, agentTimeoutMs, maxAgents, signal } = exec;
   const confirm = exec.confirm && withSdkErrors(sdk, exec.confirm.bind(exec));
   const saved = new Map(Object.entries(workflows));
-  const request = {
-    runner: sdkRunner(sdk, options.runner),
-    args,
+  const scriptBackends = parseScript(script).meta.backends;
+  const limits = { concurrency, agentRetries, agentTimeoutMs, maxAgents };
+  // Even without journaling, AgentPrism makes folders in its store and rewrites the interrupted runs there.
+  const persistenceRoot = await mkdtemp(join(tmpdir(), "agentprism-evals-store-"));
+  const manager = new sdk.WorkflowManager({
+    agent: sdkRunner(sdk, options.runner),
     cwd: resolve(cwd ?? ""),
-    workflows: { resolve: (name: string) => saved.get(name), read: (text: string) => text },
-    exec: { concurrency, agentRetries, agentTimeoutMs, maxAgents, signal, confirm, journaling: false },
-    allowScriptBackends: parseScript(script).meta.backends !== undefined,
-  };
-  const run = (await withScratchStore(() => sdk.runDynamicWorkflow(script, request as never))) as WorkflowRun;
+    loadSavedWorkflow: (name: string) => saved.get(name),
+    persistenceRoot,
+  } as never);
+  const run = (await manager
+    .runSync(script, args, { ...limits, signal, confirm, scriptBackends, journaling: false } as never)
+    .finally(() => {
+      manager.dispose();
+      return rm(persistenceRoot, { recursive: true, force: true });
+    })) as WorkflowRun;
   const { runId, status, reason, calls = [], tokenUsage } = run;
   if (status === "completed") return { runId, status, result: detached(run.result), calls, tokenUsage };
   return { runId, status, reason, errorCode: run.errorCode ?? codeOf({ ...run, calls }), calls, tokenUsage };
@@ -95,7 +103,7 @@ function nativeIsolation(sdk: AgentPrismSdk, options: AgentPrismOptions): Native
         // Isolation itself starts nothing, and the engine's runner asks for approval before it does.
         allowScriptBackends: true,
       };
-      return withUserStore(() => sdk.runIsolation?.(request as never) as ReturnType<NativeIsolation["run"]>);
+      return sdk.runIsolation?.(request as never) as ReturnType<NativeIsolation["run"]>;
     },
   };
 }

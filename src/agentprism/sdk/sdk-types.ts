@@ -25,7 +25,12 @@ export interface AcpRunner {
  * package's own enums and generics fit.
  */
 export interface AgentPrismSdk {
-  runDynamicWorkflow(script: string, options: never): Promise<unknown>;
+  WorkflowManager: new (
+    options: never,
+  ) => {
+    runSync(script: string, args: unknown, exec: never): Promise<unknown>;
+    dispose(): void;
+  };
   runIsolation?(options: never): Promise<unknown>;
   createAcpRunner(options: never): unknown;
   resolveBackendRegistry?(backends: never): ReadonlyMap<string, CustomBackend>;

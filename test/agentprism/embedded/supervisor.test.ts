@@ -89,3 +89,12 @@ test("the host's own unhandled rejection still reaches the host", async () => {
   expect((await run(`await agent("a")`, { answer })).status).toBe("completed");
   expect(host.mock.calls.map(([error]) => error.message)).toEqual(["the host's"]);
 });
+
+test("runs leave process.emit as they found it, and an answer that comes after the end wakes no script", async () => {
+  await sleep(1);
+  const [host, before] = [hostListener(), Object.getOwnPropertyDescriptor(process, "emit")];
+  const late = `checkpoint("Go?").then(() => { throw new Error("late"); }); return 1;`;
+  await Promise.all([run(late, { exec: { confirm: () => sleep(10, true) } }), run(`await agent("a")`)]);
+  await sleep(30);
+  expect([Object.getOwnPropertyDescriptor(process, "emit"), host.mock.calls]).toEqual([before, []]);
+});

@@ -20,7 +20,13 @@ const meta = (more = "") => `export const meta = { name: "notes", description: "
 const AGENT = { command: process.execPath, args: [fileURLToPath(new URL("simulated-acp-agent.js", import.meta.url))] };
 
 describe("by shape", () => {
-  const stub = { runDynamicWorkflow, WorkflowError, createAcpRunner: () => ({ ...simulated(), dispose() {} }) };
+  class WorkflowManager {
+    constructor({ agent, cwd }) {
+      this.runSync = (script, args, exec) => runDynamicWorkflow(script, { runner: agent, cwd, args, exec });
+    }
+    dispose() {}
+  }
+  const stub = { WorkflowManager, WorkflowError, createAcpRunner: () => ({ ...simulated(), dispose() {} }) };
 
   test("anything but the SDK is refused", () => {
     expect(() => agentprism({})).toThrow("import * as sdk");

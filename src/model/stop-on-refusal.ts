@@ -1,24 +1,41 @@
 import { errorCode } from "../data/errors.js";
+import { isRecord } from "../data/json.js";
 import { type AgentRunner, profileOf } from "./runner.js";
 import { backendName } from "./spec.js";
 
-/** `inner`, no longer called for a backend that has refused the login or run out of quota. */
-export function stopOnRefusal(inner: AgentRunner): AgentRunner {
-  const refusals = new Map<string | undefined, unknown>();
+/** Whom a failure concerns. A runner that knows says so in its error's `details.reach`. */
+export type Reach = "call" | "model" | "provider";
+
+/**
+ * `inner`, no longer called for a model or a provider whose refusal would only repeat, such as a bad key or a spent
+ * quota. `providerOf` gives the same name for specs that share a provider.
+ */
+export function stopOnRefusal(inner: AgentRunner, providerOf: (model?: string) => string = backendName): AgentRunner {
+  const refusals = new Map<string, unknown>();
   return {
     profile: (model) => profileOf(inner, model),
     async run(prompt, options) {
-      // An API may refuse one model and serve the next; its runner stops the whole provider where that is right.
-      const scope = profileOf(inner, options.model).tools ? backendName(options.model) : options.model;
-      if (refusals.has(scope)) throw refusals.get(scope);
+      const scopes = { provider: `provider ${providerOf(options.model)}`, model: `model ${options.model}` };
+      const refusal = refusals.get(scopes.provider) ?? refusals.get(scopes.model);
+      if (refusal) throw refusal;
       try {
         return await inner.run(prompt, options);
       } catch (error) {
-        const code = errorCode(error);
-        if (code !== "AUTH_REQUIRED" && code !== "PROVIDER_USAGE_LIMIT") throw error;
-        if (!refusals.has(scope)) refusals.set(scope, error);
-        throw refusals.get(scope);
+        const reach = reachOf(error, profileOf(inner, options.model).tools);
+        if (reach === "call") throw error;
+        // Calls that were in flight together all report the first refusal, so that there is one message.
+        if (!refusals.has(scopes[reach])) refusals.set(scopes[reach], error);
+        throw refusals.get(scopes[reach]);
       }
     },
   };
+}
+
+function reachOf(error: unknown, isAgent: boolean): Reach {
+  const stated = isRecord(error) && isRecord(error.details) ? error.details.reach : undefined;
+  if (stated === "call" || stated === "model" || stated === "provider") return stated;
+  const code = errorCode(error);
+  if (code !== "AUTH_REQUIRED" && code !== "PROVIDER_USAGE_LIMIT") return "call";
+  // A coding agent has one login for all its models, while an API may refuse one model and serve the next.
+  return isAgent ? "provider" : "model";
 }

@@ -1,12 +1,14 @@
 import { errorMessage, WorkflowError } from "../../data/errors.js";
 import { isRecord } from "../../data/json.js";
 import { redactor } from "../../secrets/secrets.js";
+import type { Reach } from "../stop-on-refusal.js";
 import type { Endpoint, ProviderOptions } from "./provider.js";
 
 /** A failed request, and what follows from it. */
 interface Fault {
   error: WorkflowError;
-  next: "retry" | "fail" | "stop-model" | "stop-provider";
+  /** Try again, or else whom the failure concerns. */
+  next: "retry" | Reach;
   /** The wait that the server asked for. */
   retryAfterMs: number;
 }
@@ -28,38 +30,41 @@ export function readFault(thrown: unknown, model: string, endpoint: Endpoint, op
   const said = quote(thrown, [endpoint.key ?? "", ...Object.values(options.headers ?? {})]);
   const { host } = endpoint.url;
   const fault = (next: Fault["next"], message: string, code = "AGENT_EXECUTION_ERROR"): Fault => ({
-    error: new WorkflowError(message, code, { recoverable: next === "retry" || next === "fail" }),
+    error: new WorkflowError(message, code, {
+      recoverable: next === "retry" || next === "call",
+      details: next === "retry" ? undefined : { reach: next },
+    }),
     next,
     retryAfterMs: retryAfterMs(headers),
   });
 
   if (status === 402 || SPENT_CODE.test(codes) || (status === 400 && SPENT_TEXT.test(said))) {
     const message = `The quota at ${host} is spent (${said}). Add credit or raise the limit, and run again.`;
-    return fault("stop-provider", message, "PROVIDER_USAGE_LIMIT");
+    return fault("provider", message, "PROVIDER_USAGE_LIMIT");
   }
   if (status === 401 || BAD_KEY_CODE.test(codes)) {
     const message = endpoint.key
       ? `${host} refused the key (${said}). Check ${endpoint.keyVariable ?? "the runner's apiKey"}.`
       : `${host} wants a key (${said}). Pass apiKey to the runner: the environment's key is not sent to this server.`;
-    return fault("stop-provider", message, "AUTH_REQUIRED");
+    return fault("provider", message, "AUTH_REQUIRED");
   }
   if (status === 404 || codes.includes("model_not_found")) {
-    return fault("stop-model", `${host} does not serve "${model}" (${said}). Check the model id and the base URL.`);
+    return fault("model", `${host} does not serve "${model}" (${said}). Check the model id and the base URL.`);
   }
   // A router's moderation also answers 403, but for one prompt only.
   if (status === 403 && !/moderation|flagged/i.test(said)) {
     const message = `${host} denies access to "${model}" (${said}). Check what the key is allowed to use.`;
-    return fault("stop-model", message, "AUTH_REQUIRED");
+    return fault("model", message, "AUTH_REQUIRED");
   }
   if (status >= 300 && status < 400) {
     const message = `${host} answered with a redirect (${status}), which is never followed. Use the final address as the base URL.`;
-    return fault("stop-provider", message);
+    return fault("provider", message);
   }
   if (status === 0 && fields.cause !== undefined) {
     return fault("retry", `The connection to ${host} failed (${said}). Check that the server is up.`);
   }
   const passing = [408, 409, 429].includes(status) || status >= 500 || codes.includes("overloaded_error");
-  return fault(passing ? "retry" : "fail", `${host} gave no answer for "${model}" (${said}).`);
+  return fault(passing ? "retry" : "call", `${host} gave no answer for "${model}" (${said}).`);
 }
 
 /** The innermost message, since that of a connection error says only "Connection error". */

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { WorkflowError } from "../../data/errors.js";
 import { schemaViolation } from "../../data/schema-check.js";
 import type { AgentRunner, RunnerProfile, RunOptions } from "../runner.js";
+import { stopOnRefusal } from "../stop-on-refusal.js";
 import { adaptSchema } from "./adapt-schema.js";
 import { resolveEndpoint, runnerId } from "./endpoint.js";
 import { readFault } from "./faults.js";
@@ -33,8 +34,6 @@ export function providerRunner(provider: Provider, options: ProviderOptions): Ag
   if (!checked.success) throw new Error(`${name}: bad options.\n${z.prettifyError(checked.error)}`);
   const { timeoutMs = SILENCE_LIMIT_MS, maxRetries = 4, structuredOutput = true } = options;
   const id = runnerId(provider, options);
-  /** Faults that would only repeat, by model; under `undefined`, the one that stops every model. */
-  const stops = new Map<string | undefined, WorkflowError>();
 
   const problemOf = (spec: string | undefined): RunnerProfile["problem"] => {
     if (!modelId(spec) || spec?.toLowerCase() === provider.name) {
@@ -51,8 +50,6 @@ export function providerRunner(provider: Provider, options: ProviderOptions): Ag
     const deadline = Date.now() + timeoutMs;
     for (let retries = 0; ; retries++) {
       signal.throwIfAborted();
-      const stop = stops.get(undefined) ?? stops.get(model);
-      if (stop) throw stop;
       const outcome = await provider.ask(question, endpoint, options).catch((error) => ({ thrown: error }));
       if (!("thrown" in outcome)) {
         if (outcome.usage) call.onUsage?.(outcome.usage);
@@ -60,14 +57,8 @@ export function providerRunner(provider: Provider, options: ProviderOptions): Ag
       }
       signal.throwIfAborted();
       const fault = readFault("thrown" in outcome ? outcome.thrown : outcome.error, model, endpoint, options);
-      if (fault.next === "stop-provider" || fault.next === "stop-model") {
-        // Calls that were in flight together all report the first fault, so that there is one message.
-        const scope = fault.next === "stop-model" ? model : undefined;
-        if (!stops.has(scope)) stops.set(scope, fault.error);
-        throw stops.get(scope);
-      }
       // An error inside HTTP 200 may have been billed, so it is not bought again.
-      if (fault.next === "fail" || !("thrown" in outcome) || retries >= maxRetries) throw fault.error;
+      if (fault.next !== "retry" || !("thrown" in outcome) || retries >= maxRetries) throw fault.error;
       const waitMs = Math.max(fault.retryAfterMs, Math.min(500 * 2 ** retries, 8000) * (1 - Math.random() / 4));
       if (Date.now() + waitMs >= deadline) {
         fault.error.message += ` A retry in ${Math.ceil(waitMs / 1000)} s would pass the limit (timeoutMs: ${timeoutMs}).`;
@@ -77,7 +68,7 @@ export function providerRunner(provider: Provider, options: ProviderOptions): Ag
     }
   };
 
-  return {
+  const runner: AgentRunner = {
     profile(spec) {
       const problem = problemOf(spec);
       return { id, tools: false, ...(problem && { problem }) };
@@ -118,6 +109,7 @@ export function providerRunner(provider: Provider, options: ProviderOptions): Ag
       return readAnswer(reply, call.schema, adapted);
     },
   };
+  return stopOnRefusal(runner, () => provider.name);
 }
 
 type Answered = Exclude<Reply, { ending: "error" }>;

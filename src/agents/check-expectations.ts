@@ -10,6 +10,8 @@ import {
 } from "./observed.js";
 import { describeCalls } from "./tool-expectations.js";
 
+const SIGNS = { pass: "✓", fail: "✗", unscored: "?" };
+
 /**
  * Checks every expectation, in order, whether or not the earlier ones held or the run has an `error`.
  * Rejects with the judge's own error when it could not be reached or paid.
@@ -31,6 +33,20 @@ export async function checkExpectations<World>(
     }
   }
   return results;
+}
+
+/** How a run ended, with a line for each result. A run with an error cannot pass. */
+export function sumUp(
+  results: ExpectationResult[],
+  error: string | undefined,
+): { outcome: ExpectationResult["outcome"] | "error"; reason: string } {
+  const lines = results.map(
+    ({ name, outcome, detail }) => `${SIGNS[outcome]} ${name}${outcome === "pass" ? "" : `: ${detail}`}`,
+  );
+  if (error !== undefined)
+    return { outcome: "error", reason: [`✗ the run ended in an error: ${error}`, ...lines].join("\n") };
+  const worst = (["fail", "unscored"] as const).find((outcome) => results.some((result) => result.outcome === outcome));
+  return { outcome: worst ?? "pass", reason: lines.join("\n") };
 }
 
 /** Only a plain yes passes: a function that forgets to return, or returns a list, must not turn a run green. */

@@ -1,9 +1,11 @@
+import type { TestContext } from "vitest";
 import type { HarnessRun } from "vitest-evals/harness";
 import { redactor } from "../secrets/secrets.js";
 import { publishable } from "./harness-run.js";
 import { testFinder } from "./hooks.js";
 
-const secretsBySession = new WeakMap<object, string[]>();
+/** Reporters copy no key that is a symbol. */
+const SECRETS = Symbol.for("agentprism-evals.secrets");
 
 /**
  * Makes the function with which a harness hands over a run. Its test gets the real text, or an assertion that no secret
@@ -14,18 +16,20 @@ export function secretKeeper(): <Run extends HarnessRun>(run: Run, secrets: stri
   const testOf = testFinder();
   return (run, secrets, signal) => {
     const test = testOf(signal);
-    test?.context.onTestFinished(() => {
-      const redact = redactor(secrets);
-      Object.assign(test.meta, redact(test.meta));
-      if (test.result?.errors) test.result.errors = redact(test.result.errors);
-    });
+    test?.context.onTestFinished(() => redactTest(test, secrets));
     const handed = test ? JSON.parse(JSON.stringify(run)) : publishable(run, secrets);
-    secretsBySession.set(handed.session, secrets);
-    return handed;
+    return { ...handed, artifacts: { ...handed.artifacts, [SECRETS]: secrets } };
   };
 }
 
+/** Redacts what a test that has ended leaves for reporters. */
+export function redactTest(test: TestContext["task"], secrets: string[]): void {
+  const redact = redactor(secrets);
+  Object.assign(test.meta, redact(test.meta));
+  if (test.result?.errors) test.result.errors = redact(test.result.errors);
+}
+
 /** The credentials that a run of one of our harnesses was given, or used. */
-export function secretsOf(run: HarnessRun): string[] {
-  return secretsBySession.get(run.session) ?? [];
+export function secretsOf({ artifacts = {} }: HarnessRun): string[] {
+  return Reflect.get(artifacts, SECRETS) ?? [];
 }

@@ -1,14 +1,15 @@
-import type { Harness, HarnessContext, HarnessRun, TranscriptEvent } from "vitest-evals/harness";
-import { toJsonValue } from "vitest-evals/harness";
+import type { Harness, HarnessContext } from "vitest-evals/harness";
 import { z } from "zod";
 import type { Observed, ToolCall } from "../../agents/observed.js";
 import { errorMessage } from "../../data/errors.js";
-import { isRecord, type JsonObject } from "../../data/json.js";
+import { isRecord } from "../../data/json.js";
 import { untilAborted } from "../../model/observe-call.js";
-import { credentialsIn } from "../../secrets/credentials.js";
 import { checkOptions } from "../../study/options.js";
 import { afterEachUse, dryRunGuard } from "../hooks.js";
 import { secretKeeper } from "../secret-keeper.js";
+import { credentialsUsed, OBSERVED, runOf } from "./agent-run.js";
+
+export { worldOf } from "./agent-run.js";
 
 /** What an agent reports of one run. What is absent was not reported, which is not the same as zero or empty. */
 export interface RunArtifacts {
@@ -23,7 +24,10 @@ export interface RunArtifacts {
 export type AgentInput<Setup = unknown> = string | { instruction: string; setup?: Setup };
 
 /** A harness around an agent. Its output is the final text. */
-export type AgentHarness<Setup = unknown> = Harness<AgentInput<Setup>, string | undefined>;
+export type AgentHarness<Setup = unknown> = Harness<AgentInput<Setup>, string | undefined> & {
+  /** `describeAgent` gives a case's `setup` only to a harness that says this. */
+  takesSetup?: boolean;
+};
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -43,9 +47,6 @@ const ARTIFACTS = z.strictObject({
   transcript: z.unknown().optional(),
   error: z.unknown().optional(),
 });
-
-const observations = new WeakMap<object, Observed>();
-const ours = new WeakSet<object>();
 
 /** A vitest-evals harness around one function from an instruction to what the agent did. */
 export function agentHarness(
@@ -90,46 +91,22 @@ export function worldHarness<World, Setup = unknown>(options: WorldOptions<World
   });
 }
 
-/** The world of a run of a `worldHarness`, for a scorer of your own. */
-export function worldOf<World>(run: HarnessRun): World {
-  const observed = observedBehind(run);
-  if (observed?.world === undefined) throw new Error("This run has no world. Give worldOf a run of a worldHarness.");
-  return observed.world as World;
-}
-
-/** What an agent behind one of these harnesses did. */
-export function observedBehind(run: HarnessRun): Observed | undefined {
-  return observations.get(run.session);
-}
-
-/** What an agent gave its tools under the name of a credential. */
-export function credentialsUsed({ toolCalls }: Observed): string[] {
-  return credentialsIn(toolCalls.map(({ args }) => toJsonValue(args)));
-}
-
-/** Whether a harness is one of these, and so takes a case's `setup`. */
-export function takesSetup(harness: object): boolean {
-  return ours.has(harness);
-}
-
 function harnessOf<Setup>(
   name: string,
   run: (input: AgentInput<Setup>, context: Partial<HarnessContext>) => Promise<Observed>,
 ): AgentHarness<Setup> {
   const guard = dryRunGuard();
   const handOver = secretKeeper();
-  const harness: AgentHarness<Setup> = {
+  return {
     name,
+    takesSetup: true,
     async run(input, context) {
       guard(context?.signal);
       const observed = await run(input, context ?? {});
       const handed = handOver(runOf(observed), credentialsUsed(observed), context?.signal);
-      observations.set(handed.session, observed);
-      return handed;
+      return { ...handed, artifacts: { ...handed.artifacts, [OBSERVED]: observed } };
     },
   };
-  ours.add(harness);
-  return harness;
 }
 
 async function observe(
@@ -155,30 +132,6 @@ async function observe(
     finalText: finalText ?? undefined,
     tokens: tokens ?? undefined,
     error: error === undefined || error === null ? undefined : errorMessage(error) || "an error with no message",
-  };
-}
-
-function runOf(observed: Observed): HarnessRun<string | undefined> {
-  const { instruction, toolCalls, finalText, tokens, latencyMs, transcript, error } = observed;
-  const events: TranscriptEvent[] = [
-    { type: "message", role: "user", content: instruction },
-    ...toolCalls.map(
-      ({ name, args }, at): TranscriptEvent => ({
-        type: "tool_call",
-        id: `${at}`,
-        name,
-        arguments: isRecord(args) ? (toJsonValue(args) as JsonObject) : undefined,
-      }),
-    ),
-    ...(finalText === undefined ? [] : [{ type: "message" as const, role: "assistant" as const, content: finalText }]),
-  ];
-  return {
-    output: finalText,
-    session: { events },
-    usage: { totalTokens: tokens, toolCalls: toolCalls.length },
-    timings: { totalMs: latencyMs },
-    errors: error === undefined ? [] : [{ message: error }],
-    artifacts: { transcript: toJsonValue(transcript) ?? null },
   };
 }
 

@@ -131,3 +131,14 @@ test("a folder's case files are found in any letter case", async () => {
   const root = folderWith({ "cases/A.YAML": "{ name: a, instruction: Go, expect: [noError] }" });
   expect(await loadCases(["cases"], root)).toMatchObject([{ name: "a" }]);
 });
+
+test("each agent runs on its own harness, under any name, and a judge's failure fails the trial", async () => {
+  const { report, output } =
+    await run(`const world = worldHarness({ setup: (items) => items, run: (_, items) => ({ finalText: items.join() }) });
+  const foreign = { name: "foreign", run: async (input) => ({ output: input, session: { events: [] }, usage: {}, errors: [] }) };
+  const named = { name: "named", assess: ({ harness, run }) => ({ score: harness.name === "x" && worldOf(run)[0] === "milk" ? 1 : 0.5, metadata: { rationale: "It is " + harness.name } }) };
+  await describeAgent("judged", { agents: { renamed: { ...world, name: "x" }, foreign }, judges: [named],
+    cases: [{ name: "c", instruction: "milk", setup: ["milk"], expect: [e.finalTextEquals("milk")] }] });`);
+  expect(report.agentSuites[0].agents.map(outcomes)).toEqual([{ c: "pass" }, { c: "fail" }]);
+  expect(output).toContain("named: scored 0.5: It is foreign");
+});

@@ -1,5 +1,5 @@
 import type { Json } from "../data/json.js";
-import { schemaViolation } from "../data/schema-check.js";
+import { violationOf } from "../data/json-schema.js";
 import { redactor } from "../secrets/secrets.js";
 import { compareCase } from "./fields/compare-fields.js";
 import { describeDifference } from "./fields/describe-difference.js";
@@ -26,7 +26,7 @@ export async function scoreAnswer(input: Attempt & FieldOptions & { judge?: Text
     const differences = [{ path: "", field: "", kind: "missing" as const, reference: reference as Json }];
     return { outcome: "fail", reason: "the answer is empty", differences, notes: [] };
   }
-  const violation = schema && schemaViolation(schema, answer);
+  const violation = schema && (await violationOf(schema, answer));
   if (violation) return { outcome: "fail", reason: `breaks the schema: ${violation}`, differences: [], notes: [] };
 
   const { differences, freeText, notes } = compareCase(reference, answer, { schema, fields });

@@ -1,6 +1,6 @@
-import { isRecord, type JsonSchema } from "../../data/json.js";
+import { isRecord } from "../../data/json.js";
 import type { Fields } from "./field.js";
-import { itemPlace, memberPlace, type Place, rootPlace, tupleOf } from "./place.js";
+import { isBelow, itemPlace, memberPlace, type Place, rootPlace, type Shape, tupleOf } from "./place.js";
 
 const LIST_RULES = ["ordered", "subset", "superset"];
 const RULES = ["exact", "number", "text", "ignore", "custom", ...LIST_RULES];
@@ -9,10 +9,7 @@ const RULES = ["exact", "number", "text", "ignore", "custom", ...LIST_RULES];
 type Seen = Map<string, Set<"list" | "other" | "unknown">>;
 
 /** Throws for an override that could never apply to any of `samples`. A path that matches only some is fine. */
-export function checkFieldPaths(
-  fields: Fields | undefined,
-  samples: { reference: unknown; schema?: JsonSchema }[],
-): void {
+export function checkFieldPaths(fields: Fields | undefined, samples: ({ reference: unknown } & Shape)[]): void {
   const rules = Object.entries(fields ?? {}).flatMap(([path, rule]) => (rule === undefined ? [] : [{ path, rule }]));
   if (rules.length === 0) return;
   const seen: Seen = new Map();
@@ -20,6 +17,8 @@ export function checkFieldPaths(
   for (const { reference } of samples) visitValue(reference, rootPlace({}), seen);
   for (const schema of new Set(samples.map(({ schema }) => schema)))
     visitSchema(rootPlace({ schema }), wanted, seen, 0);
+  const allTools = new Map(samples.flatMap(({ tools = [] }) => tools.map((tool) => [tool.name, tool])));
+  for (const tool of allTools.values()) visitSchema(rootPlace({ tools: [tool] }), wanted, seen, 0);
 
   for (const { path, rule } of rules) {
     const problem = (text: string): Error => new Error(`fields: ${JSON.stringify(path)} ${text}`);
@@ -72,10 +71,6 @@ function visitSchema(place: Place, wanted: string[], seen: Seen, depth: number):
   for (const key of keys) visitSchema(memberPlace(place, key), wanted, seen, depth + 1);
   const positions = Math.max(1, ...place.schemas.map((schema) => tupleOf(schema)?.length ?? 0));
   for (let at = 0; isList && at < positions; at++) visitSchema(itemPlace(place, at), wanted, seen, depth + 1);
-}
-
-function isBelow(path: string, outer: string): boolean {
-  return outer === "" ? path !== "" : path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`);
 }
 
 function isOutOfSight(path: string, seen: Seen): boolean {

@@ -1,6 +1,7 @@
 import { canonicalJson, isRecord, type Json, type JsonSchema, own } from "../../data/json.js";
-import type { Difference, Findings } from "../score.js";
+import type { Difference } from "../score.js";
 import { checkFieldPaths } from "./check-field-paths.js";
+import type { Comparison } from "./comparison.js";
 import type { Fields } from "./field.js";
 import { isWithin } from "./is-within.js";
 import { pairItems } from "./pair-items.js";
@@ -16,7 +17,7 @@ import {
 } from "./place.js";
 
 /** How an answer's fields compare with its reference's. `needs-judge`: nothing differs but `freeText`. */
-export interface FieldComparison extends Findings {
+export interface FieldComparison extends Comparison {
   outcome: "pass" | "fail" | "needs-judge";
 }
 
@@ -44,11 +45,11 @@ export function compareCase(reference: unknown, answer: unknown, options: FieldO
   return { outcome, ...found, notes: [...new Set(found.notes)] };
 }
 
-function nothingFound(): Findings {
+function nothingFound(): Comparison {
   return { differences: [], freeText: [], notes: [] };
 }
 
-function compare(reference: Json, answer: Json, place: Place, found: Findings): void {
+function compare(reference: Json, answer: Json, place: Place, found: Comparison): void {
   const { rule, path } = place;
   if (reference === answer || rule?.kind === "ignore") return;
   if (reference === null || answer === null) {
@@ -85,29 +86,29 @@ function isClose(reference: number, answer: number, { rule }: Place): boolean {
   return isWithin(reference, answer, allowed);
 }
 
-function compareLists(reference: Json[], answer: Json[], place: Place, found: Findings): void {
+function compareLists(reference: Json[], answer: Json[], place: Place, found: Comparison): void {
   const kind = listKind(reference, answer, place);
   if (kind === "text") {
     compareTextLists(reference, answer, place, found);
     return;
   }
-  const compareItems = (left: number, right: number): Findings => {
-    const findings = nothingFound();
-    compare(reference[left] ?? null, answer[right] ?? null, itemPlace(place, left), findings);
-    return findings;
+  const compareItems = (left: number, right: number): Comparison => {
+    const comparison = nothingFound();
+    compare(reference[left] ?? null, answer[right] ?? null, itemPlace(place, left), comparison);
+    return comparison;
   };
-  const inOrder = (_: Json, at: number) => ({ reference: at, answer: at, findings: compareItems(at, at) });
+  const inOrder = (_: Json, at: number) => ({ reference: at, answer: at, comparison: compareItems(at, at) });
   const { pairs, approximate } =
     kind === "ordered" || (reference.length === 1 && answer.length === 1)
       ? { pairs: reference.slice(0, answer.length).map(inOrder), approximate: false }
       : pairItems({ reference, answer }, place, compareItems);
 
-  for (const { findings } of pairs) {
-    for (const difference of findings.differences) found.differences.push(difference);
-    for (const text of findings.freeText) found.freeText.push(text);
-    for (const note of findings.notes) found.notes.push(note);
+  for (const { comparison } of pairs) {
+    for (const difference of comparison.differences) found.differences.push(difference);
+    for (const text of comparison.freeText) found.freeText.push(text);
+    for (const note of comparison.notes) found.notes.push(note);
   }
-  const matching = pairs.filter(({ findings }) => findings.differences.length === 0);
+  const matching = pairs.filter(({ comparison }) => comparison.differences.length === 0);
   if (matching.some((pair, at) => pair.answer < (matching[at - 1]?.answer ?? 0))) found.notes.push(reordered(place));
   if (approximate) found.notes.push(`${nameOf(place)}: too many unequal items to try every pairing`);
 
@@ -122,7 +123,7 @@ function compareLists(reference: Json[], answer: Json[], place: Place, found: Fi
   if (place.rule?.kind !== "superset") leftOver(answer, "answer", extra);
 }
 
-function compareTextLists(reference: Json[], answer: Json[], place: Place, found: Findings): void {
+function compareTextLists(reference: Json[], answer: Json[], place: Place, found: Comparison): void {
   const normal = (items: Json[]): string[] => items.map((item) => normalText(String(item)));
   const [left, right] = [normal(reference), normal(answer)];
   if (canonicalJson(left) === canonicalJson(right)) return;

@@ -1,15 +1,16 @@
 import { munkres } from "munkres";
 import { groupBy } from "../../data/group-by.js";
 import type { Json } from "../../data/json.js";
-import type { Findings } from "../score.js";
+import type { Comparison } from "./comparison.js";
 import { itemPlace, type Place } from "./place.js";
 import { signature } from "./signature.js";
+import { wordDistance, wordsOf } from "./words.js";
 
 /** An item of the reference's list and one of the answer's, by index, with how they compare. */
 interface Pair {
   reference: number;
   answer: number;
-  findings: Findings;
+  comparison: Comparison;
 }
 
 interface Item {
@@ -29,14 +30,14 @@ const BLOCK = 300;
 export function pairItems(
   lists: { reference: Json[]; answer: Json[] },
   place: Place,
-  compare: (reference: number, answer: number) => Findings,
+  compare: (reference: number, answer: number) => Comparison,
 ): { pairs: Pair[]; approximate: boolean } {
   const inside = itemPlace(place, 0);
   const distance = textDistance();
   let approximate = false;
 
   // In order of weight: whether the items match, in how many fields they differ, how alike their text is.
-  const cost = ({ differences, freeText }: Findings): number =>
+  const cost = ({ differences, freeText }: Comparison): number =>
     (differences.length > 0 ? 1e6 + 100 * differences.length : 0) +
     freeText.reduce((sum, { reference, answer }) => sum + 0.1 + distance(reference, answer), 0);
 
@@ -44,7 +45,7 @@ export function pairItems(
     const [references, answers] = sides(group);
     return references.flatMap(({ index }, at) => {
       const answer = answers[at]?.index;
-      return answer === undefined ? [] : [{ reference: index, answer, findings: compare(index, answer) }];
+      return answer === undefined ? [] : [{ reference: index, answer, comparison: compare(index, answer) }];
     });
   };
 
@@ -65,7 +66,7 @@ export function pairItems(
     const first = [...twins, ...(isSearchable(rest) ? optimally(rest) : inOrder(sorted(rest, inside)))];
     if (isSearchable(rest) && first.every(isMatch)) return first;
     approximate ||= !isSearchable(rest);
-    const total = (pairs: Pair[]): number => pairs.reduce((sum, { findings }) => sum + cost(findings), 0);
+    const total = (pairs: Pair[]): number => pairs.reduce((sum, { comparison }) => sum + cost(comparison), 0);
     const others = [inOrder(group), inOrder(sorted(group, inside))];
     return others.reduce((best, pairs) => (total(pairs) < total(best) ? pairs : best), first);
   };
@@ -99,8 +100,8 @@ function sorted(items: Item[], place: Place): Item[] {
     .sort((a, b) => compare(a.key, b.key));
 }
 
-function isMatch({ findings }: Pair): boolean {
-  return findings.differences.length === 0;
+function isMatch({ comparison }: Pair): boolean {
+  return comparison.differences.length === 0;
 }
 
 function isSearchable(group: Item[]): boolean {
@@ -111,17 +112,10 @@ function isSearchable(group: Item[]): boolean {
 /** Jaccard distance on words. It only chooses between pairings that the fields allow, and never scores. */
 function textDistance(): (reference: Json, answer: Json) => number {
   const known = new Map<Json, Set<string>>();
-  const wordsOf = (value: Json): Set<string> => {
-    const words =
-      known.get(value) ??
-      new Set((typeof value === "string" ? value : JSON.stringify(value)).toLowerCase().match(/[\p{L}\p{N}]+/gu));
-    known.set(value, words);
-    return words;
+  const words = (value: Json): Set<string> => {
+    const found = known.get(value) ?? wordsOf(value);
+    known.set(value, found);
+    return found;
   };
-  return (reference, answer) => {
-    const [left, right] = [wordsOf(reference), wordsOf(answer)];
-    let shared = 0;
-    for (const word of left) if (right.has(word)) shared++;
-    return 1 - shared / (left.size + right.size - shared || 1);
-  };
+  return (reference, answer) => wordDistance(words(reference), words(answer));
 }

@@ -1,11 +1,20 @@
 import { isRecord, type Json, type JsonSchema, own } from "../../data/json.js";
+import { type SchemaOption, toJsonSchema } from "../../data/json-schema.js";
 import { resolveRef } from "../../data/schema-ref.js";
+import type { ToolDefinition } from "../../model/conversation.js";
 import type { FieldRule, Fields } from "./field.js";
+import { callsSchema, TOOL_CALL, TOOL_CALLS } from "./tool-calls.js";
+
+/** What a request says about the form of its answer. */
+export interface Shape {
+  /** It tells enums, formats, tuples and optional properties from free text and lists. */
+  schema?: SchemaOption;
+  /** With tools, an answer may be `{ toolCalls }`, whose arguments follow their own tool's schema. */
+  tools?: ToolDefinition[];
+}
 
 /** What is known about an answer before it is read. */
-export interface FieldOptions {
-  /** The step's JSON Schema: it tells enums, formats and tuples from free text and lists. */
-  schema?: JsonSchema;
+export interface FieldOptions extends Shape {
   fields?: Fields;
 }
 
@@ -18,12 +27,17 @@ export interface Place {
   rule: FieldRule | undefined;
   /** Every schema that may describe the value, with references and unions unfolded. */
   schemas: JsonSchema[];
+  /** The schema in which a `$ref` is looked up. */
+  document: JsonSchema | undefined;
   options: FieldOptions;
 }
 
 /** The place of the whole answer. */
 export function rootPlace(options: FieldOptions): Place {
-  return { path: "", field: "", rule: ruleAt("", options), schemas: unfold([options.schema], options.schema), options };
+  const document = options.schema && toJsonSchema(options.schema);
+  const calls = options.tools?.length ? { properties: { [TOOL_CALLS]: callsSchema(options.tools) } } : undefined;
+  const schemas = unfold([document, calls], document);
+  return { path: "", field: "", rule: ruleAt("", options), schemas, document, options };
 }
 
 /** The place of `key` in the object at `parent`. `holder`, that object, picks the branch of a tagged union. */
@@ -32,6 +46,11 @@ export function memberPlace(parent: Place, key: string, holder?: Record<string, 
     if (/^$|[.[\]]/.test(key)) return `${path}[${JSON.stringify(key)}]`;
     return path ? `${path}.${key}` : key;
   };
+  const { tools } = parent.options;
+  if (tools?.length && parent.field === TOOL_CALL && key === "arguments") {
+    const schemas = tools.filter(({ name }) => !holder || name === holder.name).map(({ parameters }) => parameters);
+    return childPlace({ ...parent, document: schemas[0] }, join(parent.path), join(parent.field), schemas);
+  }
   const schemas = parent.schemas
     .filter((schema) => !holder || fitsTags(schema, holder))
     .flatMap((schema) => memberSchemas(schema, key));
@@ -47,6 +66,31 @@ export function itemPlace(parent: Place, index: number): Place {
 /** The schemas of a tuple's positions, in either draft's spelling. */
 export function tupleOf(schema: JsonSchema): unknown[] | undefined {
   return [schema.prefixItems, schema.items].find(Array.isArray);
+}
+
+/** The properties that the schema lets the object `holder` leave out, each with its `default` if it has one. */
+export function optionalMembers(
+  parent: Place,
+  holder: Record<string, unknown>,
+): { key: string; place: Place; default?: Json }[] {
+  const schemas = parent.schemas.filter((schema) => fitsTags(schema, holder));
+  const keys = new Set(schemas.flatMap(({ properties }) => (isRecord(properties) ? Object.keys(properties) : [])));
+  for (const key of schemas.flatMap(({ required }) => required)) keys.delete(key as string);
+  if (parent.field === "" && parent.options.tools?.length) keys.delete(TOOL_CALLS);
+  return [...keys].map((key) => {
+    const place = memberPlace(parent, key, holder);
+    return { key, place, default: place.schemas.find((schema) => schema.default != null)?.default as Json | undefined };
+  });
+}
+
+/** Whether a value is one of a fixed few: a boolean, or a member of the schema's enum. */
+export function isLabel(value: Json, place: Place): boolean {
+  return typeof value === "boolean" || place.schemas.some((schema) => names(schema, value));
+}
+
+/** Whether the field `inner` lies inside the field `outer`. */
+export function isBelow(inner: string, outer: string): boolean {
+  return outer === "" ? inner !== "" : inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}[`);
 }
 
 /** How a string is compared: to the character, trimmed, or by the judge. */
@@ -76,9 +120,16 @@ export function normalText(text: string): string {
 }
 
 function childPlace(parent: Place, path: string, field: string, schemas: unknown[]): Place {
-  const { options, rule } = parent;
+  const { options, rule, document } = parent;
   const inherited = rule?.kind === "exact" || rule?.kind === "number" ? rule : undefined;
-  return { path, field, rule: ruleAt(field, options) ?? inherited, schemas: unfold(schemas, options.schema), options };
+  return {
+    path,
+    field,
+    rule: ruleAt(field, options) ?? inherited,
+    schemas: unfold(schemas, document),
+    document,
+    options,
+  };
 }
 
 function ruleAt(field: string, { fields }: FieldOptions): FieldRule | undefined {
@@ -86,8 +137,11 @@ function ruleAt(field: string, { fields }: FieldOptions): FieldRule | undefined 
 }
 
 function pins(schema: JsonSchema, text: string): boolean {
-  if (schema.format !== undefined || schema.pattern !== undefined) return true;
-  return schema.const === text || (Array.isArray(schema.enum) && schema.enum.includes(text));
+  return schema.format !== undefined || schema.pattern !== undefined || names(schema, text);
+}
+
+function names(schema: JsonSchema, value: Json): boolean {
+  return schema.const === value || (Array.isArray(schema.enum) && schema.enum.includes(value));
 }
 
 function fitsTags({ properties }: JsonSchema, holder: Record<string, unknown>): boolean {

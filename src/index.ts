@@ -1,6 +1,6 @@
 export type { AgentCase } from "./agents/agent-cases.js";
 export * from "./core.js";
-export type { CheckedWorkspace } from "./study/lab.js";
+export type { CheckedWorkspace } from "./study/context.js";
 export {
   type AgentHarness,
   type AgentInput,
@@ -12,7 +12,8 @@ export {
 } from "./vitest/agents/agent-harness.js";
 export { type AgentSuiteOptions, describeAgent, starterCases } from "./vitest/agents/describe-agent.js";
 export { expectations } from "./vitest/agents/expectations.js";
-export { describeSubstitution, type SubstitutionOptions } from "./vitest/describe-substitution.js";
+export { describeSubstitution } from "./vitest/describe-substitution.js";
+export type { SubstitutionOptions } from "./vitest/open-suite.js";
 export {
   type ComparableOptions,
   comparable,

@@ -1,12 +1,12 @@
 import type { NamedBaseline } from "../agentprism/find-baselines.js";
+import { callsByStep, whyUntestable } from "../baseline/cases.js";
+import { sourceMaker } from "../baseline/source.js";
 import { groupBy } from "../data/group-by.js";
 import { priceList } from "../model/prices.js";
 import { count, percent, usd } from "../report/figures.js";
 import { plainLine } from "../report/plain-text.js";
 import { table } from "../report/terminal-layout.js";
-import { callsByStep, perRunOf, whyUntestable } from "../study/cases.js";
-import { modelOf } from "../study/pricing.js";
-import { sourceMaker } from "../study/source.js";
+import { modelOf, perRunOf } from "../study/pricing.js";
 import { type Command, columns } from "./command.js";
 import { givenBaselines } from "./given-baselines.js";
 
@@ -50,7 +50,7 @@ function summarise(named: NamedBaseline[]): StepSummary[] {
       const reason = whyUntestable(one);
       return reason ? [{ baseline: one.source.name, label: one.call.label, reason }] : [];
     });
-    const { cost } = perRunOf(pricing, baselines, step);
+    const { cost } = perRunOf(pricing, baselines, (call) => call.step === step);
     return {
       step,
       models: [...new Set(calls.map((call) => modelOf(call) ?? "default"))],

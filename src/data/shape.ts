@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Json } from "./json.js";
 
 const amount = z.number().nonnegative();
 
@@ -29,4 +30,13 @@ export function checkShape<T>(shape: z.ZodType<T>, value: unknown, damaged: (cau
 export function hasSortedKeys(file: object): boolean {
   const keys = Object.keys(file);
   return String(keys) === String(keys.toSorted());
+}
+
+/** Any JSON value. It is not walked, since it was parsed as JSON. */
+export const jsonShape = z.custom<Json>((value) => value !== undefined, "missing");
+
+/** Throws unless `options` has the shape, and names the first place where it has not. */
+export function checkOptions(where: string, shape: z.ZodType, options: unknown): void {
+  const issue = shape.safeParse(options).error?.issues[0];
+  if (issue) throw new Error(`${[where, z.core.toDotPath(issue.path), issue.message].filter(Boolean).join(": ")}.`);
 }

@@ -9,6 +9,8 @@ export interface AnswerScope {
   /** Tells apart equal requests that must not share an answer: two baselines', or a judge's rounds. */
   sample: string | ((prompt: string) => string);
   trial: number;
+  /** The trial whose answer serves this one too, unless this one has an answer of its own stored. */
+  sharedWith?: number;
   /** The baseline's. */
   commit?: string;
 }

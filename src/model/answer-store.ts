@@ -9,29 +9,34 @@ const MODES = ["auto", "strict", "record", "off"] as const;
 /** `auto` buys what is missing, `strict` buys nothing, `record` buys everything anew, `off` ignores the folder. */
 type ReplayMode = (typeof MODES)[number];
 
+/** An answer, and whether its asker paid for it. */
+export interface Found {
+  answer: StoredAnswer;
+  bought: boolean;
+}
+
 /** A folder of answers that were paid for. */
 export interface AnswerStore {
   readonly folder: string;
   readonly mode: ReplayMode;
-  /** The answer that the mode allows to reuse. It is `fresh` if this run bought it. */
-  find(key: string): { answer: StoredAnswer; fresh: boolean } | undefined;
-  /** The highest trial number of any answer; 0 if there is none. */
-  lastTrial(): number;
+  /** The answer that the mode allows to reuse. */
+  find(key: string): StoredAnswer | undefined;
+  /** Calls `buy`, unless the answer is stored or is being bought already. `bought` says whether it did. */
+  findOrBuy(key: string, buy: () => Promise<StoredAnswer>, signal?: AbortSignal): Promise<Found>;
   /** Throws `ANSWERS_UNWRITABLE` if an answer bought now could not be kept. */
   assertWritable(): void;
-  /** Has handed the answer to the operating system by the time it returns. */
-  add(answer: StoredAnswer): void;
 }
 
 const NEW_FILE_AFTER_BYTES = 16 * 2 ** 20;
-const LOOK_AGAIN_MS = 2000;
-const stores = new Map<string, FolderStore>();
+const LOOK_AGAIN_MS = 20;
 
-/** The answers in `folder`, which is made only when one is bought. Opening it again reads only files that changed. */
-export function openAnswers(folder: string, mode: ReplayMode = modeFromEnvironment()): AnswerStore {
-  const path = resolve(folder);
-  const store = stores.get(`${mode}:${path}`) ?? new FolderStore(path, mode);
-  stores.set(`${mode}:${path}`, store);
+/**
+ * The answers in `folder`, which is made only when one is bought. In the mode `record`, those bought after `since` are
+ * this run's own, and are reused.
+ */
+export function openAnswers(folder: string, options: { mode?: ReplayMode; since?: string } = {}): AnswerStore {
+  const { mode = modeFromEnvironment(), since = new Date().toISOString() } = options;
+  const store = new FolderStore(resolve(folder), mode, since);
   store.refresh();
   return store;
 }
@@ -49,6 +54,7 @@ const stampOf = (stats: Stats): string => `${stats.size}:${stats.mtimeMs}`;
 class FolderStore implements AnswerStore {
   readonly #files = new Map<string, { stamp: string; answers: StoredAnswer[]; fresh: boolean }>();
   readonly #index = new Map<string, { answer: StoredAnswer; fresh: boolean }>();
+  readonly #buying = new Map<string, { ended: Promise<unknown>; signal: AbortSignal | undefined }>();
   #refreshedAt = 0;
   #own: string | undefined;
   #failure: WorkflowError | undefined;
@@ -56,17 +62,29 @@ class FolderStore implements AnswerStore {
   constructor(
     readonly folder: string,
     readonly mode: ReplayMode,
+    readonly since: string,
   ) {}
 
-  find(key: string): { answer: StoredAnswer; fresh: boolean } | undefined {
-    // Another process may have bought it since.
+  find(key: string): StoredAnswer | undefined {
+    // Another suite may have bought it since.
     if (!this.#index.has(key) && performance.now() - this.#refreshedAt > LOOK_AGAIN_MS) this.refresh();
-    const found = this.#index.get(key);
-    return this.mode === "record" && !found?.fresh ? undefined : found;
+    const { answer, fresh } = this.#index.get(key) ?? {};
+    return this.mode !== "record" || fresh || (answer && answer.at > this.since) ? answer : undefined;
   }
 
-  lastTrial(): number {
-    return [...this.#index.values()].reduce((last, { answer }) => Math.max(last, answer.trial), 0);
+  async findOrBuy(key: string, buy: () => Promise<StoredAnswer>, signal?: AbortSignal): Promise<Found> {
+    for (let other = this.#buying.get(key); other && !other.signal?.aborted; other = this.#buying.get(key)) {
+      await other.ended;
+    }
+    if (!this.find(key)) this.refresh();
+    const stored = this.find(key);
+    if (stored) return { answer: stored, bought: false };
+    const buying = buy()
+      .then((answer) => this.#add(answer))
+      .finally(() => this.#buying.get(key) === purchase && this.#buying.delete(key));
+    const purchase = { ended: buying.catch(() => {}), signal };
+    this.#buying.set(key, purchase);
+    return { answer: await buying, bought: true };
   }
 
   assertWritable(): void {
@@ -81,17 +99,19 @@ class FolderStore implements AnswerStore {
     });
   }
 
-  add(answer: StoredAnswer): void {
-    if (this.mode === "off") return;
+  /** Has handed the answer to the operating system by the time it returns. */
+  #add(answer: StoredAnswer): StoredAnswer {
+    this.#index.set(answer.key, { answer, fresh: true });
+    if (this.mode === "off") return answer;
     this.#write((file) => {
       appendFileSync(file, `${JSON.stringify(answer)}\n`);
       const stats = statSync(file);
       const answers = this.#files.get(file)?.answers ?? [];
       answers.push(answer);
       this.#files.set(file, { stamp: stampOf(stats), answers, fresh: true });
-      this.#index.set(answer.key, { answer, fresh: true });
       if (stats.size > NEW_FILE_AFTER_BYTES) this.#own = undefined;
     });
+    return answer;
   }
 
   refresh(): void {

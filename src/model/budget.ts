@@ -1,7 +1,5 @@
-import { errorCode, isAnswerFault, WorkflowError } from "../data/errors.js";
-import { stepNames } from "./label.js";
-import type { PriceList } from "./prices.js";
-import { type AgentRunner, profileOf, type RunOptions, type Usage } from "./runner.js";
+import { WorkflowError } from "../data/errors.js";
+import { type Account, openLedger } from "./ledger.js";
 
 /** The most that may be spent. */
 export interface BudgetLimits {
@@ -15,17 +13,20 @@ export interface BudgetLimits {
 interface Claim {
   model: string;
   step: string;
+  /** What the call is expected to cost in USD or, if it is not `priced`, what its recorded call did. */
   estimate: number | null;
-  signal: AbortSignal | undefined;
+  priced: boolean;
+  /** The most that it can cost, where its output is capped. */
+  ceiling?: number;
+  signal?: AbortSignal;
 }
 
 /** Ends a reservation: with the cost, `null` if the call was billed at an unknown one, or `"unbilled"`. */
-type Settle = (cost: number | null | "unbilled") => void;
+export type Settle = (cost: number | null | "unbilled") => void;
 
-/** Money shared by the calls of a suite. */
+/** Money shared by the calls of a suite, or of a whole run. */
 export interface Budget extends Readonly<BudgetLimits> {
-  /** What has been settled so far. */
-  readonly spent: Readonly<BudgetLimits>;
+  readonly account: Account;
   /** Waits for room, or throws `BUDGET_EXCEEDED` once there can be none. */
   reserve(claim: Claim): Promise<Settle>;
 }
@@ -40,31 +41,36 @@ interface Experience {
   probes: number;
 }
 
+/** The limits of a run that sets none. */
+export const DEFAULT_BUDGET: Readonly<BudgetLimits> = { usd: 5, calls: 2000 };
+
+/** How often a call that waits looks whether another process has released some money. */
+const LOOK_AGAIN_MS = 100;
 const FLOAT_NOISE = 1e-9;
 /** A step that has not shown its cost runs side by side only with this much room for each call. */
 const ROOM = { afterGoodEstimates: 10, afterLowEstimates: 1000 };
 
 /** A budget that holds under concurrency, and learns what calls cost where their estimates are too low. */
-export function createBudget({ usd = 5, calls = 2000 }: Partial<BudgetLimits> = {}): Budget {
+export function createBudget(limits: Partial<BudgetLimits> = {}, account: Account = openLedger().account()): Budget {
+  const { usd = DEFAULT_BUDGET.usd, calls = DEFAULT_BUDGET.calls } = limits;
   for (const [name, limit] of Object.entries({ usd, calls })) {
     if (typeof limit !== "number" || !(limit >= 0)) throw new Error(`budget.${name} is ${limit}. Set it to 0 or more.`);
   }
-  const spent = { usd: 0, calls: 0 };
-  const held = { usd: 0, calls: 0, count: 0 };
   const models = new Map<string, Experience>();
   const waiting = new Set<() => void>();
-  const fits = (amount: number): boolean => spent.usd + amount <= usd + FLOAT_NOISE;
 
   /** Reserves, or returns nothing if the claim must wait. */
-  function admit({ model, step, estimate, signal }: Claim): Settle | undefined {
+  function admit({ model, step, estimate, priced, ceiling = 0, signal }: Claim): Settle | undefined {
     signal?.throwIfAborted();
     const seen = models.get(model) ?? { dearest: new Map(), underestimated: false, unpriced: false, probes: 0 };
     models.set(model, seen);
     const probe = !seen.dearest.has(step);
     const known = probe && seen.underestimated ? seen.dearest.values() : [seen.dearest.get(step) ?? 0];
     const expected = Math.max(estimate ?? 0, ...known);
-    const counted = seen.unpriced || (estimate === null && seen.dearest.size === 0) ? 1 : 0;
-    if (!fits(expected)) throw overUsd(usd, spent.usd, expected, model);
+    const counted = seen.unpriced || (!priced && seen.dearest.size === 0) ? 1 : 0;
+    const { spent, held } = account.totals();
+    const least = Math.max(expected, ceiling);
+    if (spent.usd + least > usd + FLOAT_NOISE) throw overUsd(usd, spent.usd, least, model);
     if (counted && spent.calls + 1 > calls) throw overCalls(calls, model);
 
     let amount = expected;
@@ -73,22 +79,26 @@ export function createBudget({ usd = 5, calls = 2000 }: Partial<BudgetLimits> = 
       const room = seen.underestimated ? ROOM.afterLowEstimates : ROOM.afterGoodEstimates;
       amount = Math.max(expected, ...seen.dearest.values()) * room;
     } else if (probe) amount = Math.max(expected, ...seen.dearest.values());
-    if (held.count > 0 && (!fits(held.usd + amount) || (counted && spent.calls + held.calls + 1 > calls))) {
-      return undefined;
-    }
-
-    const hold = (sign: 1 | -1): void => {
-      held.usd += sign * amount;
-      held.calls += sign * counted;
-      held.count += sign;
+    // A call that runs alone may use all that is left.
+    amount = Math.min(Math.max(amount, ceiling), held.usd > FLOAT_NOISE ? Number.POSITIVE_INFINITY : usd - spent.usd);
+    const fits = (more: 0 | 1): boolean => {
+      const now = account.totals();
+      return (
+        now.spent.usd + now.held.usd + more * amount <= usd + FLOAT_NOISE &&
+        (!counted || now.spent.calls + now.held.calls + more <= calls)
+      );
+    };
+    const hold = (sign: 1 | -1, settled?: BudgetLimits): void => {
+      account.add({ held: { usd: sign * amount, calls: sign * counted }, spent: settled });
       if (probe) seen.probes += sign;
     };
+    if (!fits(1)) return undefined;
     hold(1);
+    // Another process may have taken the same room at the same moment.
+    if (!fits(0)) return void hold(-1);
     return (cost) => {
-      hold(-1);
+      hold(-1, cost === "unbilled" ? undefined : { usd: cost ?? expected, calls: cost === null ? 1 : 0 });
       if (cost !== "unbilled") {
-        spent.usd += cost ?? expected;
-        if (cost === null) spent.calls++;
         seen.dearest.set(step, Math.max(cost ?? 0, seen.dearest.get(step) ?? 0));
         seen.unpriced ||= cost === null;
         seen.underestimated ||= (cost ?? 0) > 2 * (estimate ?? 0);
@@ -99,10 +109,15 @@ export function createBudget({ usd = 5, calls = 2000 }: Partial<BudgetLimits> = 
 
   const reserve = (claim: Claim): Promise<Settle> =>
     new Promise((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined;
       const retry = (): void => {
+        clearTimeout(timer);
         try {
           const settle = admit(claim);
-          if (!settle) return;
+          if (!settle) {
+            timer = setTimeout(retry, LOOK_AGAIN_MS * (1 + Math.random()));
+            return;
+          }
           resolve(settle);
         } catch (error) {
           reject(error);
@@ -115,47 +130,7 @@ export function createBudget({ usd = 5, calls = 2000 }: Partial<BudgetLimits> = 
       if (waiting.has(retry)) claim.signal?.addEventListener("abort", retry);
     });
 
-  return { usd, calls, spent, reserve };
-}
-
-/** Options of `budgeted`. */
-export interface BudgetedOptions {
-  budget: Budget;
-  prices: PriceList;
-  /** What a call is expected to cost in USD; `null` is unknown. */
-  estimate(prompt: string, options: RunOptions): number | null;
-}
-
-/** `inner`, with each call's cost reserved before it is sent and settled after, whether or not it succeeds. */
-export function budgeted(inner: AgentRunner, { budget, prices, estimate }: BudgetedOptions): AgentRunner {
-  return {
-    profile: (model) => profileOf(inner, model),
-    async run(prompt, options) {
-      const { model = "", label = "", signal } = options;
-      const step = stepNames(label).stem;
-      const settle = await budget.reserve({ model, step, estimate: estimate(prompt, options), signal });
-      let usage: Usage | undefined;
-      let billed = true;
-      const onUsage = (reported: Usage): void => {
-        usage = reported;
-        options.onUsage?.(reported);
-      };
-      try {
-        return await inner.run(prompt, { ...options, onUsage });
-      } catch (error) {
-        billed = mayBeBilled(errorCode(error)) || signal?.aborted === true;
-        throw error;
-      } finally {
-        const cost = prices.cost(options.model, usage);
-        settle(cost ?? (billed || usage?.total ? null : "unbilled"));
-      }
-    },
-  };
-}
-
-/** A model that answered badly, or was cut off while it worked, is paid for even if no usage came back. */
-function mayBeBilled(code: string | undefined): boolean {
-  return isAnswerFault(code) || code?.includes("TIMEOUT") === true;
+  return { usd, calls, account, reserve };
 }
 
 function overUsd(limit: number, spent: number, next: number, model: string): WorkflowError {

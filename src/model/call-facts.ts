@@ -1,4 +1,4 @@
-import type { HistoryEntry, RunOptions, Usage } from "./runner.js";
+import type { AgentRunner, HistoryEntry, RunOptions, Usage } from "./runner.js";
 
 /** What a runner reports beside its answer. */
 export interface CallFacts {
@@ -13,8 +13,21 @@ export interface CallFacts {
   leftOut?: string[];
 }
 
-/** Callbacks that write what a runner reports into `facts`. */
-export function collectInto(facts: CallFacts): RunOptions {
+/** How a model call ended, with its usage, tool calls and patch. */
+export type Reply = CallFacts & ({ answer: unknown } | { thrown: unknown });
+
+/** Calls a runner, and returns as one value what it reports through its callbacks. It never rejects. */
+export async function callModel(runner: AgentRunner, prompt: string, options: RunOptions): Promise<Reply> {
+  const facts: Partial<CallFacts> = {};
+  const started = performance.now();
+  const ended = await (async () => runner.run(prompt, { ...options, ...collectInto(facts) }))().then(
+    (answer) => ({ answer }),
+    (thrown) => ({ thrown }),
+  );
+  return { durationMs: Math.round(performance.now() - started), ...facts, ...ended };
+}
+
+function collectInto(facts: Partial<CallFacts>): RunOptions {
   return {
     onUsage: (usage) => Object.assign(facts, { usage: counted(usage) }),
     onModelResolved: (modelResolved) => Object.assign(facts, { modelResolved }),
@@ -22,6 +35,7 @@ export function collectInto(facts: CallFacts): RunOptions {
     onSessionOpen: ({ backendId }) => Object.assign(facts, { backend: backendId }),
     onHistory: (history) => Object.assign(facts, { history }),
     onLeftOut: (leftOut) => Object.assign(facts, { leftOut }),
+    onDuration: (durationMs) => Object.assign(facts, { durationMs }),
     onDiff: (diff) => Object.assign(facts, { diff }),
   };
 }

@@ -1,7 +1,7 @@
 import { WorkflowError } from "../data/errors.js";
 import type { Json } from "../data/json.js";
 import { jsonCopy } from "../data/json-copy.js";
-import { type CallFacts, collectInto, reportTo } from "./call-facts.js";
+import { type CallFacts, callModel, reportTo } from "./call-facts.js";
 import type { AgentRunner, RunOptions } from "./runner.js";
 import { runnerFailure } from "./runner-failure.js";
 
@@ -10,20 +10,13 @@ export type CallAttempt = CallFacts & ({ result: Json } | { error: WorkflowError
 
 /** Makes one attempt and judges it as the engine would. It never rejects, and ends when `options.signal` aborts. */
 export async function observeCall(runner: AgentRunner, prompt: string, options: RunOptions): Promise<CallAttempt> {
-  const facts: CallFacts = { durationMs: 0 };
-  const started = performance.now();
-  let reportedMs: number | undefined;
-  const onDuration = (ms: number): void => {
-    reportedMs = ms;
-  };
-  const outcome = await untilAborted(options.signal, () =>
-    runner.run(prompt, { ...options, ...collectInto(facts), onDuration }),
-  )
-    .then((answer) => ({ result: usable(answer, options) }))
-    .catch((thrown) => ({ error: runnerFailure(thrown) }));
-  facts.durationMs = reportedMs ?? Math.round(performance.now() - started);
-  reportTo(options, facts);
-  return { ...facts, ...outcome };
+  const run: AgentRunner["run"] = async (text, request) =>
+    usable(await untilAborted(options.signal, () => runner.run(text, request)), options);
+  const reply = await callModel({ run }, prompt, options);
+  reportTo(options, reply);
+  return "thrown" in reply
+    ? { ...reply, error: runnerFailure(reply.thrown) }
+    : { ...reply, result: reply.answer as Json };
 }
 
 /** The answer of an attempt, or its error, thrown. */

@@ -1,19 +1,17 @@
-import type { Usage } from "./runner.js";
-
-/** On whose account a call is made. */
+/** For whom a call is made. */
 export type Role = "candidate" | "control" | "judge";
 
 /** What one call cost, whether it was bought in this run or reused. A call that failed has one too. */
 export interface Receipt {
-  /** Equal for two receipts only when they are for the same purchase. */
+  /** The key of the stored answer. Two receipts that share it are for one purchase. */
   key: string;
+  /** When it was bought, in ISO 8601. */
+  at: string;
   role: Role;
-  model: string;
-  label?: string;
-  usage?: Usage;
   /** USD; `null` is unknown. */
   cost: number | null;
-  durationMs: number;
-  /** Whole days since an earlier run stored it; absent when this run bought it. */
-  ageDays?: number;
+  /** What it counts for in the budget: its cost or, if that is unknown, its recorded call's. */
+  worth: number;
+  /** Whether the trial that holds this receipt paid for it. */
+  bought: boolean;
 }

@@ -89,13 +89,15 @@ export interface RunnerProfile {
   maxOutputTokens?: number;
   /** Why a call would fail: nothing serves the spec (`unknown-model`), or there is no key for it (`no-key`). */
   problem?: { kind: "unknown-model" | "no-key"; message: string };
+  /** The runner has no `id`, so its answers cannot be stored. `id` is then the one that keeps those stored so far. */
+  unnamed?: boolean;
 }
 
 /** Answers one prompt. Only `run` is required, so any AgentPrism runner is one. */
 export interface AgentRunner {
   /** Called once per attempt. Returns text, or the bare value when `options.schema` is set. */
   run(prompt: string, options: RunOptions): Promise<unknown>;
-  /** Keys stored answers. Default: a digest of the source of `run`, so editing it buys new answers. */
+  /** Keys stored answers, and is required wherever they are stored. Change it when the runner would answer otherwise. */
   id?: string;
   /** Set to `false` if the runner cannot touch files, and needs no workspace. Default `true`. */
   tools?: boolean;
@@ -108,7 +110,19 @@ export interface AgentRunner {
 /** What `runner` knows about `model`, with safe defaults for a runner that does not say. */
 export function profileOf(runner: AgentRunner, model: string | undefined): RunnerProfile {
   const { id, tools = true, conversations } = runner;
-  return runner.profile?.(model) ?? { id: id ?? sourceDigest(runner), tools, conversations };
+  return (
+    runner.profile?.(model) ?? { id: id ?? sourceDigest(runner), tools, conversations, ...(!id && { unnamed: true }) }
+  );
+}
+
+/** Why the answers of a runner cannot be stored, if it has no `id`. */
+export function missingId({ id, unnamed }: RunnerProfile): string | undefined {
+  if (!unnamed) return undefined;
+  return (
+    "A runner of your own has no id, so a change to it or its helpers would go unnoticed, and old answers would pass " +
+    `for new ones. Add id: "${id}", which keeps the answers that it has stored, and change that id whenever the ` +
+    "runner would answer otherwise."
+  );
 }
 
 /** Leaves out white space and Vite's numbered import names, which move when the rest of the file is edited. */

@@ -6,11 +6,11 @@ import { redactPatch } from "../secrets/patch-secrets.js";
 import { redactor } from "../secrets/secrets.js";
 import type { StoredAnswer } from "./answer-file.js";
 import { type AnswerScope, answerKey } from "./answer-key.js";
-import type { AnswerStore } from "./answer-store.js";
-import { type CallFacts, collectInto, reportTo } from "./call-facts.js";
-import type { PriceList } from "./prices.js";
+import type { AnswerStore, Found } from "./answer-store.js";
+import { type Reply, reportTo } from "./call-facts.js";
+import { type Payment, purchase } from "./purchase.js";
 import type { Receipt } from "./receipt.js";
-import { type AgentRunner, profileOf, type RunOptions } from "./runner.js";
+import { type AgentRunner, missingId, profileOf, type RunOptions } from "./runner.js";
 import { toolCredentials } from "./tool-use.js";
 
 /** What stored answers need of the files in which a trial works. */
@@ -28,150 +28,121 @@ export interface TrialFiles {
 }
 
 /** Options of `storedAnswers`. */
-export interface StoredAnswersOptions {
+export interface StoredAnswersOptions extends Payment {
   store: AnswerStore;
   scope: AnswerScope;
   /** Where a runner with tools works. */
   workspace?: TrialFiles;
-  prices: PriceList;
   /** Texts to redact, beyond those that look like secrets. */
   secrets?: string[];
   /** Called once for each call that was sent or reused. */
   onReceipt?(receipt: Receipt): void;
-  /** Wraps each purchase, as a budget does. Time spent waiting in it is no part of the call's duration. */
-  guard?(purchase: AgentRunner): AgentRunner;
-  /** Buy nothing: a call that is not stored throws `NOT_BOUGHT`, and nothing is sent, written or copied. */
-  quoting?: boolean;
+  /** Buy nothing: a call that is not stored throws `NOT_BOUGHT`. A `quote` does not count towards the budget either. */
+  limit?: "stored" | "quote";
 }
 
-/** The code of the error with which a quoting runner stops short of a purchase. */
+/** The code of the error with which a runner that has a `limit` stops short of a purchase. */
 export const NOT_BOUGHT = "NOT_BOUGHT";
 
-const DAY_MS = 86_400_000;
-const purchases = new Map<string, { answer: Promise<StoredAnswer | undefined>; signal: AbortSignal | undefined }>();
-
-/** `inner`, asked only for answers that `store` lacks. Make one for each trial. */
-export function storedAnswers(inner: AgentRunner, settings: StoredAnswersOptions): AgentRunner {
-  const { store, scope, workspace, prices, onReceipt, quoting, guard = (purchase) => purchase } = settings;
+/**
+ * `runner` as one trial may use it: a stored answer if there is one, and otherwise one that is bought within the budget,
+ * in the trial's workspace, and stored.
+ */
+export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOptions): AgentRunner {
+  const { store, scope, workspace, prices, budget, estimate, onReceipt, limit } = settings;
   const answered = new Map<string, number>();
   const folderOf = (options: RunOptions): string => workspace?.path ?? options.cwd ?? FOLDER;
 
-  function giveReceipt(key: string, options: RunOptions, { usage, durationMs }: CallFacts, ageDays?: number): void {
-    const { model = "", label } = options;
+  function giveReceipt(prompt: string, options: RunOptions, { answer, bought }: ReceiptFacts): void {
+    const { key, at, usage } = answer;
     const cost = prices.cost(options.model, usage);
-    const age = ageDays === undefined ? {} : { ageDays };
-    onReceipt?.({ key, role: scope.role, model, label, usage, cost, durationMs, ...age });
+    const receipt = { key, at, role: scope.role, cost, worth: cost ?? estimate(prompt, options).usd ?? 0, bought };
+    if (limit !== "quote") budget.account.add({ used: { key, usd: receipt.worth, calls: cost === null ? 1 : 0 } });
+    onReceipt?.(receipt);
   }
 
   async function buy(key: string, prompt: string, options: RunOptions): Promise<StoredAnswer> {
-    const facts: CallFacts = { durationMs: 0 };
-    const secrets = (): string[] => [...(settings.secrets ?? []), ...toolCredentials(facts.history)];
-    let sent = false;
-    const timed: AgentRunner = {
-      profile: (model) => profileOf(inner, model),
-      async run(text, request) {
-        request.signal?.throwIfAborted();
-        store.assertWritable();
-        sent = true;
-        const start = performance.now();
-        try {
-          return await inner.run(text, request);
-        } finally {
-          facts.durationMs = Math.round(performance.now() - start);
-        }
-      },
-    };
-    try {
-      const outcome = await guard(workspace?.wrap(timed) ?? timed)
-        .run(prompt, { ...options, ...collectInto(facts) })
-        .then((result) => ({ result }), faultOf);
-      const { diff, ...rest } = toPortable(JSON.parse(JSON.stringify({ ...outcome, ...facts })), folderOf(options));
-      const answer: StoredAnswer = {
-        format: 1,
-        key,
-        at: new Date().toISOString(),
-        ...redactor(secrets())({
-          role: scope.role,
-          model: options.model,
-          label: options.label,
-          trial: scope.trial,
-          ...rest,
-        }),
-        ...(diff ? { diff: redactPatch(diff, secrets()) } : {}),
-      };
-      store.add(answer);
-      return answer;
-    } catch (error) {
-      if (sent && errorCode(error) !== "BUDGET_EXCEEDED") {
-        reportTo(options, redactor(secrets())(facts));
-        giveReceipt(randomUUID(), options, facts);
-      }
-      throw error;
+    const { problem } = profileOf(runner, options.model);
+    if (store.mode === "strict") throw notStored(settings, options);
+    if (problem)
+      throw new WorkflowError(problem.message, problem.kind === "no-key" ? "AUTH_REQUIRED" : "AGENT_EXECUTION_ERROR");
+    const giveUnstoredReceipt = (usage?: Reply["usage"]): void =>
+      giveReceipt(prompt, options, {
+        answer: { key: randomUUID(), at: new Date().toISOString(), usage },
+        bought: true,
+      });
+    const reply = await purchase(runner, prompt, options, {
+      ...settings,
+      wrap: (timed) => workspace?.wrap(timed) ?? timed,
+      beforeSending: () => store.assertWritable(),
+      onLost: giveUnstoredReceipt,
+    });
+    const { answer: result, thrown, history, ...facts } = { answer: undefined, thrown: undefined, ...reply };
+    const secrets = [...(settings.secrets ?? []), ...toolCredentials(history)];
+    // What a tool printed may hold any secret, and no score needs it.
+    const kept = { ...facts, history: history?.filter(({ kind }) => kind === "toolCall") };
+    if ("thrown" in reply && !isAnswerFault(errorCode(thrown))) {
+      reportTo(options, redactor(secrets)(kept));
+      throw thrown;
     }
-  }
-
-  /** A bought answer takes this way too, so that the first run sees just what later ones will. */
-  function deliver(stored: StoredAnswer, fresh: boolean, options: RunOptions): unknown {
-    const folder = folderOf(options);
-    const answer = toLocal(stored, options.cwd?.startsWith(folder) ? folder : FOLDER);
-    const age = fresh ? undefined : Math.max(0, Math.floor((Date.now() - Date.parse(answer.at)) / DAY_MS));
-    giveReceipt(`${answer.key}@${answer.at}`, options, answer, age);
-    reportTo(options, { ...answer, diff: stored.diff });
-    if (answer.fault) throw new WorkflowError(answer.fault.message, answer.fault.code, answer.fault);
-    return answer.result;
+    const outcome = "thrown" in reply ? { fault: faultOf(thrown) } : { result };
+    const { diff, ...rest } = toPortable(JSON.parse(JSON.stringify({ ...outcome, ...kept })), folderOf(options));
+    const { model, label } = options;
+    return {
+      format: 1,
+      key,
+      at: new Date().toISOString(),
+      ...redactor(secrets)({ role: scope.role, model, label, trial: scope.trial, ...rest }),
+      ...(diff ? { diff: redactPatch(diff, secrets) } : {}),
+    };
   }
 
   async function answer(prompt: string, options: RunOptions): Promise<unknown> {
-    const { id, tools, problem } = profileOf(inner, options.model);
-    const files = tools ? workspace?.state() : undefined;
-    const request = answerKey(prompt, options, { scope, runner: id, folder: folderOf(options), files });
+    const profile = profileOf(runner, options.model);
+    const unnamed = store.mode === "off" ? undefined : missingId(profile);
+    if (unnamed) throw new WorkflowError(unnamed, "RUNNER_UNNAMED");
+    const folder = folderOf(options);
+    const circumstances = { runner: profile.id, folder, files: profile.tools ? workspace?.state() : undefined };
+    const keyOf = (trial: number): string =>
+      answerKey(prompt, options, { ...circumstances, scope: { ...scope, trial } });
+    const own = keyOf(scope.trial);
+    const request =
+      (scope.sharedWith ?? scope.trial) === scope.trial || store.find(own) ? own : keyOf(scope.sharedWith ?? 1);
     // A retry is owed a new answer. Attempts that got none are not counted, since a later run will not repeat them.
     const retries = options.retry ? (answered.get(request) ?? 0) : 0;
     const key = retries > 0 ? `${request}.${retries}` : request;
-    const slot = `${store.folder}:${key}`;
+    if (limit && !store.find(key)) throw new WorkflowError("This answer has yet to be bought.", NOT_BOUGHT);
 
-    let found = store.find(key);
-    while (!found && !quoting && purchases.has(slot) && !purchases.get(slot)?.signal?.aborted) {
-      const shared = await purchases.get(slot)?.answer;
-      found = shared && { answer: shared, fresh: true };
-    }
-    if (found) {
-      // Calls that start together must see one state of the files, as they did when they were bought.
-      await null;
-      if (found.answer.diff) workspace?.reuse(found.answer.diff);
-    } else {
-      if (quoting) throw new WorkflowError("This answer has yet to be bought.", NOT_BOUGHT);
-      if (store.mode === "strict") throw notStored(settings, options);
-      if (problem)
-        throw new WorkflowError(problem.message, problem.kind === "no-key" ? "AUTH_REQUIRED" : "AGENT_EXECUTION_ERROR");
-      const bought = buy(key, prompt, options);
-      const purchase = { answer: bought.catch(() => undefined), signal: options.signal };
-      purchases.set(slot, purchase);
-      try {
-        found = { answer: await bought, fresh: true };
-      } finally {
-        if (purchases.get(slot) === purchase) purchases.delete(slot);
-      }
-    }
+    const found = await store.findOrBuy(key, () => buy(key, prompt, options), options.signal);
+    if (!found.bought && found.answer.diff) workspace?.reuse(found.answer.diff);
     if (!options.signal?.aborted) answered.set(request, retries + 1);
-    return deliver(found.answer, found.fresh, options);
+    giveReceipt(prompt, options, found);
+    // A bought answer takes this way too, so that the first run sees just what later ones will.
+    const local = toLocal(found.answer, options.cwd?.startsWith(folder) ? folder : FOLDER);
+    reportTo(options, { ...local, diff: found.answer.diff });
+    if (local.fault) throw new WorkflowError(local.fault.message, local.fault.code, local.fault);
+    return local.result;
   }
 
   return {
-    profile: (model) => profileOf(inner, model),
+    profile: (model) => profileOf(runner, model),
     run: async (prompt, options) =>
-      workspace && profileOf(inner, options.model).tools
+      workspace && profileOf(runner, options.model).tools
         ? workspace.inTurn(() => answer(prompt, options))
         : answer(prompt, options),
   };
 }
 
-/** Rethrows a failure that says nothing about the model. */
-function faultOf(error: unknown): Pick<StoredAnswer, "fault"> {
-  const code = errorCode(error);
-  if (!code || !isAnswerFault(code) || !isRecord(error)) throw error;
-  const details = isRecord(error.details) ? error.details : undefined;
-  return { fault: { code, message: errorMessage(error), recoverable: error.recoverable === true, details } };
+type ReceiptFacts = Pick<Found, "bought"> & { answer: Pick<StoredAnswer, "key" | "at" | "usage"> };
+
+function faultOf(error: unknown): StoredAnswer["fault"] {
+  const { details, recoverable } = isRecord(error) ? error : {};
+  return {
+    code: errorCode(error) ?? "",
+    message: errorMessage(error),
+    recoverable: recoverable === true,
+    details: isRecord(details) ? details : undefined,
+  };
 }
 
 function notStored({ store, scope }: StoredAnswersOptions, { label, model }: RunOptions): WorkflowError {

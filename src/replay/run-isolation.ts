@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
+import type { Engine } from "../agentprism/engine.js";
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
 import type { RunCall } from "../baseline/run-call.js";
 import type { Candidate } from "./candidate.js";
 import { type Failure, failureOf } from "./failure.js";
 import { inFolder, type ReplayOptions } from "./in-folder.js";
 import { isolateCall, isolatedCall } from "./isolate-call.js";
+import { isolateNatively } from "./isolate-natively.js";
 import type { ReplayReport } from "./replay-report.js";
 import { liveRow, servedRow } from "./replay-row.js";
 import { invalidTarget, resolveTargets, type Target } from "./targets.js";
@@ -13,6 +15,10 @@ import { invalidTarget, resolveTargets, type Target } from "./targets.js";
 /** Options of `runIsolation`. */
 export interface IsolationOptions extends ReplayOptions {
   live: Target[];
+  /** With `isolation: "native"`, AgentPrism's own isolation reaches the targets. */
+  engine?: Engine;
+  /** Whether the report has a row for every recorded call, or for the targets alone. Default `"all"`. */
+  rows?: "all" | "live";
 }
 
 /** How an isolation ended. `diverged` means that a backend answered with another model than the one asked for. */
@@ -20,15 +26,23 @@ export interface IsolationResult {
   status: "completed" | "target-failed" | "diverged";
   error?: Failure;
   report: ReplayReport;
+  /** The calls that ran live. */
+  calls: RunCall[];
 }
 
 /** Sends each target's recorded request to its candidate. All else stays as recorded, so the script is not run. */
 export async function runIsolation(options: IsolationOptions): Promise<IsolationResult> {
   const limit = pLimit(options.baseline.limits?.concurrency || 8);
-  const answered = await limit.map(isolationTargets(options), ([call, candidate]) =>
-    inFolder({ ...options, call }, (setting) => isolateCall(call, candidate, setting)),
+  const { baseline, engine, rows } = options;
+  const targets = isolationTargets(options);
+  const answered = await limit.map(targets, ([call, candidate]) =>
+    inFolder({ ...options, call }, (setting) =>
+      engine?.nativeIsolation
+        ? isolateNatively(engine.nativeIsolation, { baseline, call }, candidate, setting)
+        : isolateCall(call, candidate, setting),
+    ),
   );
-  return isolationResult(options.baseline, answered);
+  return isolationResult(baseline, answered, rows === "live" ? [...targets.keys()] : undefined);
 }
 
 /** The targets of an isolation, all checked before any is sent. */
@@ -59,8 +73,8 @@ export function isolationResult(baseline: Baseline, answered: RunCall[], rows = 
   const fellBack = answered.find((call) => call.modelFallback !== undefined);
   if (fellBack) {
     const divergence = { kind: "candidate-fallback", recordedIndex: fellBack.index };
-    return { status: "diverged", error: failureOf(fellBack), report: { ...report, divergence } };
+    return { status: "diverged", error: failureOf(fellBack), report: { ...report, divergence }, calls: answered };
   }
   const error = answered.map(failureOf).find(Boolean);
-  return error ? { status: "target-failed", error, report } : { status: "completed", report };
+  return { status: error ? "target-failed" : "completed", ...(error && { error }), report, calls: answered };
 }

@@ -2,8 +2,8 @@ import type { Baseline, BaselineCall } from "../baseline/baseline.js";
 import { WorkflowError } from "../data/errors.js";
 import type { Candidate } from "./candidate.js";
 
-/** Names one recorded call, or all calls of a step. The step `*` is every call. */
-export type Selector = { callIndex: number } | { label: string } | { step: string };
+/** Names one recorded call, or all calls of a step. The step `*` is every call. `from` narrows a step to one model's calls. */
+export type Selector = { callIndex: number } | { label: string } | { step: string; from?: string };
 
 /** Calls to run live, and what answers them. */
 export type Target = Selector & Candidate;
@@ -23,7 +23,8 @@ export function selectCalls({ calls }: Baseline, selector: Selector): BaselineCa
   }
   const [key, name] = "label" in selector ? (["label", selector.label] as const) : (["step", selector.step] as const);
   const agents = calls.filter(({ kind }) => kind === "agent");
-  const found = key === "step" && name === "*" ? agents : agents.filter((call) => call[key] === name);
+  const found =
+    key === "step" && name === "*" ? agents : agents.filter((call) => call[key] === name && isFrom(selector, call));
   const candidates = found.map(({ index }) => index);
   if (found.length === 0) {
     const known = [...new Set(agents.map((call) => call[key]))].slice(0, 20).join(", ");
@@ -50,14 +51,23 @@ export function resolveTargets(baseline: Baseline, live: Target[]): Map<Baseline
 }
 
 /** The target that names a call. One that names it or its step comes before `*`. */
-export function targetFor(live: Target[], call: { step: string; label: string; index?: number }): Target | undefined {
+export function targetFor(
+  live: Target[],
+  call: Asked & { step: string; label: string; index?: number },
+): Target | undefined {
   const names = (target: Target): boolean =>
     "step" in target
-      ? target.step === call.step
+      ? target.step === call.step && isFrom(target, call)
       : "label" in target
         ? target.label === call.label
         : target.callIndex === call.index;
   return live.find(names) ?? live.find((target) => "step" in target && target.step === "*");
+}
+
+type Asked = Pick<BaselineCall, "options">;
+
+function isFrom(selector: Selector, { options: { model = "default" } }: Asked): boolean {
+  return !("from" in selector) || (selector.from ?? model) === model;
 }
 
 /** An error in AgentPrism's shape for a target that cannot be run. */

@@ -1,5 +1,5 @@
 import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../agents/agent-report.js";
-import { ran } from "../verdict/rule.js";
+import { ran } from "../verdict/trial.js";
 import { count, duration, percent, whole } from "./figures.js";
 import { dotted, outOf, unsettled } from "./wording.js";
 

@@ -1,24 +1,25 @@
 import { groupBy } from "../data/group-by.js";
 import { shorten } from "../data/shorten.js";
 import { describeDifference } from "../scoring/fields/describe-difference.js";
-import type { Case, TrialResult } from "../verdict/trial.js";
+import type { Case } from "../verdict/study.js";
+import type { Trial } from "../verdict/trial.js";
 import { count, whole } from "./figures.js";
 
 const MOST_SHOWN = 3;
 const LONGEST_REASON = 240;
 
 /** What went wrong most often, a line for each field or kind of reason: the field, both values and the baseline. */
-export function failureLines(results: TrialResult[], cases: Case[]): string[] {
+export function failureLines(results: Trial[], cases: Case[]): string[] {
   const baselines = new Map(cases.map(({ id, baseline }) => [id, baseline]));
   const faults = results
     .filter(({ outcome }) => outcome === "fail")
-    .flatMap(({ case: id, differences, reason = "failed" }) =>
+    .flatMap(({ case: id, differences, fault, code, reason = "failed" }) =>
       differences.length > 0
         ? differences.map((one) => ({ id, kind: `field ${one.field}`, text: () => describeDifference(one) }))
         : [
             {
               id,
-              kind: reason.replace(/\s*[:(].*/s, ""),
+              kind: fault ?? code ?? "other",
               text: () => shorten(reason.replace(/\.$/, ""), LONGEST_REASON),
             },
           ],
@@ -32,18 +33,11 @@ export function failureLines(results: TrialResult[], cases: Case[]): string[] {
 }
 
 /** The notes on some trials, one line for each kind. */
-export function noteLines(results: TrialResult[]): string[] {
+export function noteLines(results: Trial[]): string[] {
   const notes = results.flatMap((result, trial) => result.notes.map((text) => ({ text, trial })));
   return largestFirst(notes, ({ text }) => text.replace(/[\d.]+/g, "0"))
     .slice(0, MOST_SHOWN)
     .map((kind) => `${kind[0].text} (${count(new Set(kind.map(({ trial }) => trial)).size, "trial")})`);
-}
-
-/** The field on which the most trials differ, and in how many. */
-export function worstField(results: TrialResult[]): { field: string; trials: number } | undefined {
-  const fields = results.flatMap(({ differences }) => [...new Set(differences.map(({ field }) => field))]);
-  const [worst] = largestFirst(fields, (field) => field);
-  return worst && { field: worst[0], trials: worst.length };
 }
 
 /** `items` grouped by key, the largest group first. */

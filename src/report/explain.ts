@@ -1,105 +1,158 @@
-import { groupBy } from "../data/group-by.js";
 import { shorten } from "../data/shorten.js";
-import { type Assessment, brokenByScript, isComplete, type Standing, standing } from "../verdict/assess.js";
-import { ran, trialsToSettle } from "../verdict/rule.js";
-import { lowerBound } from "../verdict/statistics.js";
-import type { Arm, Study } from "../verdict/study.js";
-import type { TrialResult } from "../verdict/trial.js";
-import { failureLines, largestFirst, noteLines, worstField } from "./explain-failures.js";
-import { count, percent, whole } from "./figures.js";
+import type { Assessment } from "../verdict/assess.js";
+import type { Comparison } from "../verdict/comparison.js";
+import type { Cause } from "../verdict/decision.js";
+import type { Trial } from "../verdict/trial.js";
+import { failureLines, largestFirst, noteLines } from "./explain-failures.js";
+import { count, percent, usd, whole } from "./figures.js";
 
 const LONGEST_CAUSE = 300;
 
-/** Sentences for under a verdict: what it proves, or what failed, or its cause and what would settle it. */
-export function explain(study: Study, arm: Arm, margin: number, { verdict, results }: Assessment): string[] {
-  if (arm.blocked) return [arm.blocked];
-  const evidence = standing(study, arm, margin);
-  const lead = {
-    comparable: () => [proof(study, results)],
-    "not-comparable": () => [],
-    inconclusive: () =>
-      isComplete(study, arm, margin)
-        ? causes(study, evidence, results)
-        : [
-            results.length > 0
-              ? "trials are missing: run the whole suite, with no filter"
-              : "no trial ran: see the run's problems",
-          ],
-  }[verdict]();
-  const [broken, ...more] = verdict === "not-comparable" ? brokenByScript(study, results, evidence) : [];
-  const where = more.length > 0 ? `${broken} and ${whole(more.length)} more` : broken;
-  const own = broken ? [`the script fails on ${where} even with the recorded answers`] : [];
-  const uncontrolled = evidence.uncontrolled ? [`held against a faultless control: ${evidence.uncontrolled}`] : [];
-  return [...lead, ...failureLines(results, study.cases), ...own, ...uncontrolled, ...noteLines(results)];
+const SCORING_REMEDIES: Record<NonNullable<Trial["cause"]>, string> = {
+  "no-judge": "set judge, or give that text a rule in fields",
+  "judge-split": "use a stronger judge, or say in rubric what matters",
+  "judge-unusable": "use a stronger judge",
+  "judge-untrusted": "use a stronger judge",
+  "unchecked-files": "set check, to score the files",
+  "new-checkpoint": "record runs in which it is answered",
+};
+
+/** Sentences for under a verdict: what it proves or its cause, then what failed, then notes. */
+export function explain(comparison: Comparison, assessment: Assessment): string[] {
+  const { verdict, cause, results, uncontrolled, setAside } = assessment;
+  const { cases, rules } = comparison.study;
+  const lead = verdict === "comparable" ? [proof(assessment)] : cause ? causeLines(cause, comparison, assessment) : [];
+  const why = rules.byHand
+    ? "run the same trials without model, under the same judge, as a control"
+    : comparison.obstacles.control?.kind === "out-of-reach"
+      ? `the recorded model is out of reach (${unstopped(comparison.obstacles.control.message)}). Map it to one in reach with models`
+      : "control is off";
+  return [
+    ...lead,
+    ...failureLines(results, cases),
+    ...(uncontrolled ? [`held against a faultless control: ${why}`] : []),
+    ...(setAside
+      ? [
+          `${count(setAside, "input")} set aside: a secret was redacted there, and the recorded model no longer gives its answer`,
+        ]
+      : []),
+    ...noteLines(results),
+  ];
 }
 
-/** Repeats of one input are not independent, so the bound over distinct inputs comes first. Both are at 95%. */
-function proof({ cases }: Study, results: TrialResult[]): string {
-  const inputOf = new Map(cases.map(({ id, input }) => [id, input]));
-  const inputs = [...groupBy(results, (result) => inputOf.get(result.case)).values()];
-  const passed = (trials: TrialResult[]): number => trials.filter(({ outcome }) => outcome === "pass").length;
-  const clean = inputs.filter((trials) => passed(trials) === trials.length).length;
-  const atLeast = (trials: number, passes: number): string => `${Math.floor(lowerBound(trials, passes) * 100)}%`;
-  const perTrial = atLeast(results.length, passed(results));
-  if (inputs.length === 1) {
-    return `tried on 1 input, which proves little about others; on that one, at least ${perTrial} of trials pass`;
+/** Why some trials were not run, and what to do about it. */
+export function whyNotRun(cause: Cause): string {
+  switch (cause.kind) {
+    case "untestable":
+      return cause.reason;
+    case "no-judge":
+      return "its answers are free text, and no judge is set, so nothing was bought. Set judge, or give that text a rule in fields";
+    case "out-of-reach":
+      return `a model that it needs is out of reach (${unstopped(cause.message)}). If that is a recorded model, map it to one in reach with models`;
+    case "not-stored":
+      return "the next round is not stored, and could not be bought. Run once with the keys set and VITEST_EVALS_REPLAY_MODE=auto";
+    case "budget": {
+      const wanted = [
+        cause.usd > 0 && `about ${usd(cause.usd)}`,
+        cause.unpriced > 0 && `${count(cause.unpriced, "call")} of unknown price`,
+      ];
+      return `the budget has no room for it: going on takes ${wanted.filter(Boolean).join(" and ")} more. Raise budget`;
+    }
+    default:
+      return "no trial ran";
   }
-  const which =
-    clean === inputs.length ? `passed on all ${whole(clean)}` : `always passed on ${clean} of ${inputs.length}`;
-  return `${which} inputs: holds on at least ${atLeast(inputs.length, clean)} of such inputs (and ${perTrial} of trials on these)`;
 }
 
-function causes(study: Study, evidence: Standing, results: TrialResult[]): string[] {
-  const { candidate, control, controlResults } = evidence;
-  const open = [...unsettled(results, "trial"), ...unsettled(controlResults, "control trial")];
-  const override = overrideFor(study, controlResults);
-  if (control && control.fail * 2 > ran(control)) {
-    const remedy = override ?? "record baselines whose answers the model can repeat, or say in rubric what may vary";
-    return [`the recorded model itself fails ${control.fail} of ${ran(control)} against its own answers: ${remedy}`];
+function proof({ inputs = 0, gap }: Assessment): string {
+  return `on inputs like these ${whole(inputs)}, it is at most ${count(Math.max(0, Math.ceil((gap?.high ?? 1) * 1000) / 10), "point")} behind the recorded model`;
+}
+
+function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0, results }: Assessment): string[] {
+  const { cases, rules } = comparison.study;
+  const named = (ids: string[]): string => {
+    const first = cases.find(({ id }) => id === ids[0])?.baseline;
+    return ids.length > 1 ? `${first} and ${count(ids.length - 1, "other input")}` : `${first}`;
+  };
+  const these = inputs === 1 ? "this 1 input" : `these ${whole(inputs)} inputs`;
+  switch (cause.kind) {
+    case "too-few-inputs": {
+      const remedies = [
+        cause.capped && "raise casesPerStep",
+        cause.moreRuns > 0 && `record about ${count(cause.moreRuns, "more run")}`,
+      ];
+      const remedy = remedies.filter(Boolean).join(" and ");
+      return [
+        verdict === "promising"
+          ? `it holds on ${these}: ${remedy} to prove it for others`
+          : `too close to call on ${these}: ${remedy}`,
+      ];
+    }
+    case "too-close":
+      return [
+        `too close to call on ${these}: the gap is near the margin of ${percent(rules.margin)}, so decide whether to change margin`,
+      ];
+    case "too-few-unseen-runs":
+      return [
+        `it holds on ${these}, but the plan was chosen on such runs, and only others can prove it: record about ${count(cause.moreRuns, "more run")}`,
+      ];
+    case "rare-outcome":
+      return [
+        `it misses the outcome ${cause.outcome} in ${named(cause.cases)}, where the recorded model gives it` +
+          (verdict === "inconclusive" ? ": record more runs with that outcome" : ""),
+      ];
+    case "stale-baselines":
+      return [`stale baselines: the recorded model no longer reproduces ${named(cause.cases)}. Record them again`];
+    case "broken-script":
+      return [`the script fails on ${named(cause.cases)} even with the recorded answers`];
+    case "redacted":
+      return [
+        `${cause.outcome ? `every input with the outcome ${cause.outcome}` : "every input"} was changed by redaction: record runs that hold no real secret`,
+      ];
+    case "mixed-models":
+      return [
+        `${cause.model} answered as ${cause.ids.join(" and as ")}: name one version of it, or buy its answers afresh with VITEST_EVALS_REPLAY_MODE=record`,
+      ];
+    case "cut-prompt":
+      return [
+        `the server cut the prompt: it read ${whole(cause.read)} tokens of one recorded at ${whole(cause.recorded)}. Raise its context length, and buy the answers afresh with VITEST_EVALS_REPLAY_MODE=record`,
+      ];
+    case "never-reached":
+      return [`no rerun reached ${cause.step}, so its model was never tried: record a run that does, or leave it out`];
+    case "judge-unchecked":
+      return [
+        "its judge could not be checked on wrong answers: run once with the judge in reach and room in the budget",
+      ];
+    case "errors":
+    case "unscored":
+      return [...openLines(results, "trial"), ...openLines(comparison.trials("control"), "control trial")];
+    case "incomplete":
+      return [
+        results.length > 0
+          ? "trials are missing: run the whole suite, with no filter"
+          : "no trial ran: see the run's problems",
+      ];
+    default:
+      return [whyNotRun(cause)];
   }
-  const settled = { ...evidence, candidate: { ...candidate, error: 0, unscored: 0 } };
-  const trials = trialsToSettle(
-    { ...settled, control: control && { ...control, error: 0, unscored: 0 } },
-    study.trialsPerCase,
-  );
-  const close =
-    trials === undefined
-      ? `too close to call: the gap is about the margin of ${percent(evidence.margin)}, so add baselines or change margin`
-      : `too close to call: set trials to ${trials}`;
-  return [...(open.length > 0 ? open : [close]), ...(override ? [override] : [])];
 }
 
-function unsettled(results: TrialResult[], noun: string): string[] {
+function openLines(trials: Trial[], noun: string): string[] {
   return (["error", "unscored"] as const).flatMap((outcome) => {
-    const open = results.filter((result) => result.outcome === outcome);
-    const [commonest] = largestFirst(open, ({ reason = "" }) => reason.replace(/\s*:.*/s, ""));
-    if (!commonest) return [];
-    const reason = shorten(commonest[0].reason ?? "", LONGEST_CAUSE).replace(/\.$/, "");
-    if (outcome === "error") {
+    const open = trials.filter((trial) => trial.outcome === outcome);
+    const [{ reason: whole = "", cause } = {} as Partial<Trial>] =
+      largestFirst(open, (one) => one.cause ?? one.code ?? "")[0] ?? [];
+    const reason = unstopped(shorten(whole, LONGEST_CAUSE));
+    if (open.length === 0) return [];
+    if (outcome === "error")
       return [
         `${count(open.length, noun)} ended in an error (${reason}): mend that and run again, which buys only those`,
       ];
-    }
-    const remedy = scoringRemedy(commonest[0]);
-    return [`${count(open.length, noun)} unscored${remedy ? ` (${reason}): ${remedy}` : `: ${reason}`}`];
+    return [
+      `${count(open.length, noun)} unscored${cause ? ` (${reason}): ${SCORING_REMEDIES[cause]}` : `: ${reason}`}`,
+    ];
   });
 }
 
-/** Any other reason names its own remedy. */
-function scoringRemedy({ reason = "" }: TrialResult): string | undefined {
-  if (reason.startsWith("a new checkpoint")) return "record runs in which it is answered";
-  if (reason.startsWith("free text")) return "set judge, or give that text a rule in fields";
-  if (reason.startsWith("the judge")) return "use a stronger judge, or say in rubric what matters";
-  return reason.startsWith("the step writes") ? "set check, to score the files" : undefined;
-}
-
-/** The `fields` entry that would set aside the field on which the control fails most. */
-function overrideFor({ subject }: Study, controlResults: TrialResult[]): string | undefined {
-  const worst = worstField(controlResults);
-  if (!worst) return undefined;
-  const key = (name: string): string => (/^[A-Za-z_$][\w$]*$/.test(name) ? name : JSON.stringify(name));
-  const owner = key(subject.kind === "step" ? subject.step : "$result");
-  const rule = worst.field === "" ? "field.text()" : "field.ignore()";
-  const where = `${worst.field || "the whole answer"} in ${count(worst.trials, "trial")}`;
-  return `the control also differs on ${where}; if that may vary, set fields: { ${owner}: { ${key(worst.field)}: ${rule} } }`;
+function unstopped(sentence: string): string {
+  return sentence.replace(/\.$/, "");
 }

@@ -7,7 +7,7 @@ import { readJsonFile } from "../data/json-file.js";
 import { renderHtml } from "./html/page.js";
 import { renderMarkdown } from "./markdown.js";
 import { plainLine } from "./plain-text.js";
-import type { Report } from "./report.js";
+import { type Report, reportSchema } from "./report.js";
 
 /** Where a run's report goes, below the project's root. */
 export const REPORT_FOLDER = ".agentprism-evals";
@@ -27,7 +27,7 @@ export function writeReport(folder: string, report: Report): void {
     }
   };
   write(".gitignore", "*\n");
-  write("report.json", `${JSON.stringify(report, null, 2)}\n`);
+  write("report.json", `${JSON.stringify(report)}\n`);
   write("report.md", renderMarkdown(report));
   write("report.html", renderHtml([{ name: "report", report }]));
 }
@@ -35,12 +35,11 @@ export function writeReport(folder: string, report: Report): void {
 /** The report saved at `path`. Anything else is an error that names the file and the field. */
 export async function readReport(path: string): Promise<Report> {
   const value = await readJsonFile(path);
-  if (isRecord(value) && typeof value.format === "number" && value.format > 1) {
+  if (isRecord(value) && typeof value.format === "number" && value.format > 2) {
     throw new Error(
-      `${path}: the report is in format ${value.format}, and this version reads format 1. Upgrade agentprism-evals.`,
+      `${path}: the report is in format ${value.format}, and this version reads formats 1 and 2. Upgrade agentprism-evals.`,
     );
   }
-  const { reportSchema } = await import("./report-schema.js");
   const issue = reportSchema.safeParse(value).error?.issues[0];
   if (issue) {
     const cause = plainLine(`${issue.path.join(".") || "the top level"}: ${issue.message}`);

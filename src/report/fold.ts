@@ -1,30 +1,68 @@
 import { groupBy } from "../data/group-by.js";
-import type { Receipt } from "../model/receipt.js";
 import { orderAgreement } from "../scoring/judge/judge.js";
-import { type Entry, type SuiteHeader, studiesOf } from "../study/log.js";
-import { assess, inOrder, isComplete, plainResult } from "../verdict/assess.js";
+import { type Entry, type SuiteHeader, studyOf } from "../study/log.js";
+import { assess, inOrder } from "../verdict/assess.js";
+import { nextRound, type Standing } from "../verdict/next-round.js";
 import { holdsAndPays } from "../verdict/plan.js";
-import { purchases } from "../verdict/purchases.js";
-import type { Arm, Study } from "../verdict/study.js";
+import { together } from "../verdict/purchases.js";
+import { type Study, slotKey, Trials } from "../verdict/study.js";
+import type { Trial } from "../verdict/trial.js";
 import { advise } from "./advice.js";
-import { explain } from "./explain.js";
-import type { ControlReport, Finding, StepReport, SuiteReport, WorkflowReport } from "./report.js";
+import { explain, whyNotRun } from "./explain.js";
+import type { CaseReport, ControlReport, Finding, StepReport, SuiteReport, WorkflowReport } from "./report.js";
+import { spendOf } from "./spend.js";
 
-/** A suite's report, and whether every trial that it planned has a result. */
+/** All that one suite took down. It has `lost` some of it if a test did not run to its end. */
+export interface SuiteLog {
+  file: string;
+  header: SuiteHeader;
+  entries: Entry[];
+  lost?: boolean;
+}
+
+/** A suite's report, and whether every trial that its verdicts need is there. */
 export interface FoldedSuite {
   suite: SuiteReport;
   complete: boolean;
 }
 
-/** Turns what a suite took down into verdicts, costs and advice. */
-export function foldSuite(file: string, header: SuiteHeader, entries: Entry[]): FoldedSuite {
-  const { name, baselines, margin, gate, dryRun, runCost } = header;
-  const studies = studiesOf(entries).map((study) => (dryRun ? { ...study, arms: [] } : study));
-  const steps = studies.flatMap((study) => stepReport(study, margin));
-  const reruns = studies.flatMap((study) => workflowReports(study, margin));
+/** A study with its verdicts. */
+interface Folded {
+  study: Study;
+  optional?: boolean;
+  standings: Standing[];
+  findings: Finding[];
+  cases: CaseReport[];
+  controls: ControlReport[];
+}
+
+/** Turns a suite's log into verdicts, costs and advice. `estimated` holds what earlier suites' estimates have counted. */
+export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated = new Set<string>()): FoldedSuite {
+  const { name, baselines, margin, gate, dryRun } = header;
+  const byStudy = groupBy(entries, studyOf);
+  const studies = entries.flatMap((entry) =>
+    entry.kind === "study" ? [foldStudy(entry, byStudy.get(entry.study.id) ?? [], lost)] : [],
+  );
+  const complete = !lost && studies.every(({ standings }) => standings.every((standing) => "verdict" in standing));
+  const notRun = studies.filter(
+    ({ optional, findings }) => optional && findings[0]?.inputs === 0 && findings[0].results.length === 0,
+  );
+  const steps = studies
+    .flatMap(stepReport)
+    .map((step) => (dryRun ? { ...step, candidates: [], controls: [], cases: [] } : step));
+  const reruns = dryRun ? [] : studies.filter((study) => !notRun.includes(study)).flatMap(workflowReport);
   const workflow = reruns.find(holdsAndPays) ?? reruns[0] ?? null;
   const attempts = reruns.filter((rerun) => rerun !== workflow);
-  const complete = studies.every((study) => study.arms.every((arm) => isComplete(study, arm, margin)));
+  const stopped = dryRun ? undefined : notRun[0]?.findings[0]?.cause;
+  const notes = [
+    ...entries.flatMap((entry) => (entry.kind === "note" ? [entry.text] : [])),
+    ...(stopped
+      ? [
+          `${workflow ? "The search for the swap to blame stopped" : "The whole workflow was not rerun"}: ${whyNotRun(stopped)}`,
+        ]
+      : []),
+    ...(dryRun ? studies.flatMap(dryRunNotes) : []),
+  ];
   return {
     complete,
     suite: {
@@ -34,68 +72,102 @@ export function foldSuite(file: string, header: SuiteHeader, entries: Entry[]): 
       margin,
       gate,
       dryRun,
-      estimate: entries.find((entry) => entry.kind === "estimate")?.estimate ?? null,
-      judges: judges([...steps.flatMap((step) => [...step.candidates, ...step.controls]), ...withControls(reruns)]),
+      estimate: estimateOf(entries, estimated),
+      judges: judges([
+        ...steps.flatMap((step) => [...step.candidates, ...step.controls]),
+        ...reruns.flatMap((one) => [one, ...one.controls]),
+      ]),
       steps,
       workflow,
       attempts,
-      advice: dryRun || !complete ? "" : advise({ steps, workflow, attempts, runCost }),
-      notes: [...new Set(entries.flatMap((entry) => (entry.kind === "note" ? [entry.text] : [])))],
-      spend: spend(entries.flatMap((entry) => (entry.kind === "receipts" ? entry.receipts : []))),
+      unconfirmed: workflow ? undefined : stopped,
+      advice: dryRun || !complete ? "" : advise({ ...header, steps, workflow, attempts }),
+      notes: [...new Set(notes)],
+      spend: spendOf(entries.flatMap((entry) => (entry.kind === "receipts" ? entry.receipts : []))),
     },
   };
 }
 
-/** One arm's verdict, explained. */
-function finding(study: Study, arm: Arm, margin: number): Finding {
-  const { results, ...assessment } = assess(study, arm, margin);
-  return { ...assessment, explanation: explain(study, arm, margin, { ...assessment, results }), results };
-}
-
-function stepReport(study: Study, margin: number): StepReport[] {
-  const { subject, cases, trialsPerCase, arms } = study;
-  if (subject.kind !== "step") return [];
-  const { step, models, available, untestable } = subject;
-  const candidates = arms.map((arm) => ({ model: arm.name, ...finding(study, arm, margin) }));
-  return [{ step, models, candidates, available, trialsPerCase, untestable, cases, controls: controls(study) }];
-}
-
-function workflowReports(study: Study, margin: number): WorkflowReport[] {
-  const { subject, cases, arms } = study;
-  if (subject.kind !== "workflow") return [];
-  return arms.map((arm) => {
-    const liveSteps = new Set(inOrder(study, study.results.get(arm.name) ?? []).flatMap((one) => one.liveSteps ?? []));
-    const { swaps, script } = subject;
-    const found = finding(study, arm, margin);
-    const untried = Object.keys(swaps).find((step) => (step === "*" ? liveSteps.size === 0 : !liveSteps.has(step)));
-    if (untried !== undefined && found.verdict === "comparable") {
-      found.verdict = "inconclusive";
-      found.explanation = [
-        `no rerun reached ${untried}, so its model was never tried: record a run that does, or leave it out`,
-      ];
-    }
+function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entries: Entry[], lost?: boolean): Folded {
+  const trials = new Trials();
+  for (const entry of entries) if (entry.kind === "trial") trials.add(entry.side, entry.trial);
+  const texts = new Map(entries.flatMap((entry) => (entry.kind === "case" ? [[entry.id, entry] as const] : [])));
+  const cases = study.cases.flatMap(({ id, baseline, label, input, recorded }) => {
+    const { task, reference = null } = texts.get(id) ?? {};
+    return task === undefined ? [] : [{ id, baseline, label, input, task, reference, recorded }];
+  });
+  const standings = study.candidates.map((candidate): Standing => {
+    const standing = nextRound(study, candidate, trials);
+    // A trial by hand that was lost may have been any candidate's.
+    const round = { candidate, role: "candidate" as const, slots: [] };
+    return lost && study.rules.byHand ? { comparison: standing.comparison, round } : standing;
+  });
+  const findings = standings.map((standing) => {
+    const assessment = assess(standing);
     return {
-      swaps,
-      script: script?.path,
-      changedSteps: script && [
-        ...new Set([...script.changedSteps, ...[...liveSteps].filter((step) => !script.probedSteps.includes(step))]),
-      ],
-      liveSteps: [...liveSteps],
-      ...found,
-      cases,
-      controls: controls(study),
+      ...assessment,
+      explanation: explain(standing.comparison, assessment),
+      results: assessment.results.map(shown),
     };
+  });
+  const controls = [...groupBy(standings, ({ comparison }) => comparison.candidate.judge)].flatMap(([judge, own]) => {
+    const asked = own.flatMap(({ comparison }) => inOrder(comparison, "control"));
+    const results = [...new Map(asked.map((trial) => [slotKey(trial.case, trial.trial), shown(trial)])).values()];
+    return results.length > 0 ? [{ judge, results }] : [];
+  });
+  return { study, optional, standings, findings, cases, controls };
+}
+
+/** A trial without what only the verdict needed. */
+function shown({ cache, outcomes, answeredBy, answeredAt, liveSteps, unanswered, ...trial }: Trial): Trial {
+  return trial;
+}
+
+function stepReport({ study, findings, cases, controls }: Folded): StepReport[] {
+  if (study.subject.kind !== "step") return [];
+  const { kind: _, ...subject } = study.subject;
+  const candidates = findings.map((finding, at) => ({ model: study.candidates[at]?.name ?? "", ...finding }));
+  const available = new Set(study.cases.map(({ input }) => input)).size;
+  return [{ ...subject, candidates, available, trialsPerCase: study.rules.trials, cases, controls }];
+}
+
+function workflowReport({ study: { subject }, standings, findings, cases, controls }: Folded): WorkflowReport[] {
+  if (subject.kind !== "workflow") return [];
+  const { swaps, script } = subject;
+  const trials = standings.flatMap(({ comparison }) => inOrder(comparison, "candidate"));
+  const liveSteps = [...new Set(trials.flatMap((trial) => trial.liveSteps ?? []))];
+  const changedSteps = script && [
+    ...new Set([...script.changedSteps, ...liveSteps.filter((step) => !script.probedSteps.includes(step))]),
+  ];
+  return findings.map((finding) => ({
+    swaps,
+    script: script?.path,
+    changedSteps,
+    liveSteps,
+    ...finding,
+    cases,
+    controls,
+  }));
+}
+
+/** What a dry run has found that will keep a candidate from its verdict. */
+function dryRunNotes({ study: { subject }, standings }: Folded): string[] {
+  return standings.flatMap(({ comparison: { candidate, obstacles } }) => {
+    const cause = candidate.blocked ?? (obstacles.candidate?.kind === "no-judge" ? obstacles.candidate : undefined);
+    const what = subject.kind === "step" ? `${subject.name} on ${candidate.name}` : "The whole workflow";
+    return cause ? [`${what}: ${whyNotRun(cause)}`] : [];
   });
 }
 
-function controls(study: Study): ControlReport[] {
-  return [...study.controls].flatMap(([judge, control]) =>
-    "results" in control ? [{ judge, results: inOrder(study, control.results).map(plainResult) }] : [],
-  );
-}
-
-function withControls(reruns: WorkflowReport[]): Pick<Finding, "results">[] {
-  return reruns.flatMap((rerun) => [rerun, ...rerun.controls]);
+function estimateOf(entries: Entry[], estimated: Set<string>): SuiteReport["estimate"] {
+  const entry = entries.find((one) => one.kind === "estimate");
+  if (!entry) return null;
+  const parts = entry.parts.filter(({ id }) => estimated.size < estimated.add(id).size);
+  return {
+    ...together(parts.map(({ most }) => most)),
+    least: together(parts.map(({ least }) => least)),
+    budget: entry.budget,
+  };
 }
 
 function judges(scored: Pick<Finding, "results">[]): SuiteReport["judges"] {
@@ -105,15 +177,4 @@ function judges(scored: Pick<Finding, "results">[]): SuiteReport["judges"] {
     rubric: own[0].rubric,
     ...orderAgreement(own.flatMap(({ votes }) => votes)),
   }));
-}
-
-/** One purchase can serve several trials, and counts once. */
-function spend(receipts: Receipt[]): SuiteReport["spend"] {
-  const distinct = [...groupBy(receipts, ({ key }) => key).values()].map(([first]) => first);
-  const ages = distinct.flatMap(({ ageDays }) => ageDays ?? []);
-  return {
-    ...purchases(distinct.filter(({ ageDays }) => ageDays === undefined)),
-    reused: ages.length,
-    oldestDays: ages.length > 0 ? ages.reduce((oldest, age) => Math.max(oldest, age)) : null,
-  };
 }

@@ -1,11 +1,11 @@
 import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { groupBy } from "../data/group-by.js";
-import type { Case, TrialResult } from "../verdict/trial.js";
+import type { Trial } from "../verdict/trial.js";
 import { agentSuiteTitle, LEADERBOARD, misses } from "./agent-wording.js";
 import { count, whole } from "./figures.js";
 import { fit, type Part } from "./markdown-fit.js";
 import { code, patchBlock, prose } from "./markdown-text.js";
-import type { Finding, Report, SuiteReport } from "./report.js";
+import type { CaseReport, Finding, Report, SuiteReport } from "./report.js";
 import * as say from "./wording.js";
 
 const MARKER = "<!-- agentprism-evals -->";
@@ -19,7 +19,12 @@ const DIFFERENCES_SHOWN = 5;
 export function renderMarkdown(report: Report): string {
   const problems = bullets(RANK.problem, report.problems.map(prose), "### Problems\n\n");
   const { text, leftOut } = fit(
-    [...report.suites.map(suitePart), ...report.agentSuites.map(agentPart), problems],
+    [
+      ...report.suites.map(suitePart),
+      ...report.agentSuites.map(agentPart),
+      bullets(RANK.headline, say.runTotal(report).map(prose)),
+      problems,
+    ],
     MOST_BYTES,
   );
   return [
@@ -31,7 +36,7 @@ export function renderMarkdown(report: Report): string {
 }
 
 function suitePart(suite: SuiteReport): Part {
-  const candidates = suite.steps.flatMap(({ step, cases, candidates }) =>
+  const candidates = suite.steps.flatMap(({ step: stem, name: step = stem, cases, candidates }) =>
     candidates.map((finding) => ({ step, cases, finding, name: `${code(step)} on ${code(finding.model)}` })),
   );
   const plans = say.plans(suite).map(({ heading, plan }) => ({
@@ -59,7 +64,7 @@ function suitePart(suite: SuiteReport): Part {
     return lines.length > 0 ? name + lines.join("") : [];
   });
   const steps = suite.steps.map((step) => [
-    code(step.step),
+    code(step.name ?? step.step),
     prose(say.stepScope(step)),
     say.untestable(step).map(prose).join("<br>"),
   ]);
@@ -79,7 +84,7 @@ function suitePart(suite: SuiteReport): Part {
   };
 }
 
-function failures(name: string, finding: Finding, cases: Case[]): Part {
+function failures(name: string, finding: Finding, cases: CaseReport[]): Part {
   const missed = finding.results.filter(({ outcome }) => outcome !== "pass" && outcome !== "skipped");
   const alike = [...groupBy(missed, (result) => `${result.case}\n${result.outcome}\n${result.reason}`).values()];
   const shown = alike.slice(0, FAILURES_SHOWN).map((results) => {
@@ -94,7 +99,7 @@ function failures(name: string, finding: Finding, cases: Case[]): Part {
   );
 }
 
-function failure(where: string, alike: [TrialResult, ...TrialResult[]]): string {
+function failure(where: string, alike: [Trial, ...Trial[]]): string {
   const [{ trial, outcome, reason, differences, judgement, diff }] = alike;
   const value = (side: unknown): string => (side === undefined ? "nothing" : code(JSON.stringify(side)));
   const vote = judgement?.votes.find(({ worse }) => worse === "answer");

@@ -1,22 +1,32 @@
 import type { AgentSuiteReport } from "../agents/agent-report.js";
-import { ran } from "../verdict/rule.js";
+import { type Gate, passes } from "../verdict/gate.js";
+import { ran } from "../verdict/trial.js";
+import { whyNotRun } from "./explain.js";
+
 import { largestFirst } from "./explain-failures.js";
 import { count } from "./figures.js";
 import type { FoldedSuite } from "./fold.js";
-import type { Finding, SuiteReport } from "./report.js";
+import type { CandidateReport, ControlReport, SuiteReport, WorkflowReport } from "./report.js";
 import { planName, VERDICTS } from "./wording.js";
 
 const MOST_ERRORS = 5;
 
+/** A verdict, what it is about, and the controls of its study. */
+export interface Labelled {
+  label: string;
+  finding: CandidateReport | WorkflowReport;
+  controls: ControlReport[];
+}
+
 /** Why a suite fails its run, one line each. */
 export function suiteProblems({ suite, complete }: FoldedSuite): string[] {
   if (suite.dryRun) return [];
-  const findings = verdictsOf(suite);
-  const problems = errorLines(suite);
+  const verdicts = verdictsOf(suite);
+  const problems = errorLines(verdicts);
+  const isMeasured = verdicts.some(({ finding: { trials } }) => trials.pass + trials.fail > 0);
   if (!complete) problems.push("trials are missing, so its verdicts are open. Run it whole, with no filter.");
-  else if (problems.length === 0 && findings.every(([, { trials }]) => trials.pass + trials.fail === 0))
-    problems.push(nothingMeasured(suite));
-  else if (suite.gate.on) problems.push(...findings.flatMap(([label, finding]) => gateFailure(label, finding) ?? []));
+  else if (problems.length === 0 && !isMeasured) problems.push(nothingMeasured(suite));
+  else problems.push(...verdicts.flatMap((one) => verdictProblem(suite.gate, one)), ...unconfirmedProblem(suite));
   return problems.map((problem) => `${suite.name}: ${problem}`);
 }
 
@@ -33,30 +43,41 @@ export function agentProblems({ name, gated, agents }: AgentSuiteReport): string
   });
 }
 
-/** The line with which a verdict fails a gated suite; none for `comparable`. */
-export function gateFailure(label: string, { verdict, explanation }: Finding): string | undefined {
-  if (verdict === "comparable") return undefined;
-  return [`${label} is ${VERDICTS[verdict]}`, ...explanation.slice(0, 1)].join(": ");
+/** Why the test of one verdict fails. */
+export function findingProblems(gate: Gate, verdict: Labelled): string[] {
+  return [...errorLines([verdict]), ...verdictProblem(gate, verdict)];
 }
 
-/** A suite's verdicts, each with what it is about. */
-export function verdictsOf({ steps, workflow, attempts }: SuiteReport): [label: string, finding: Finding][] {
+/** A gate that asks for a positive verdict is not passed by a confirmation that could not run. */
+export function unconfirmedProblem({ gate, unconfirmed }: SuiteReport): string[] {
+  if (!unconfirmed || passes(gate, "inconclusive")) return [];
+  return [`the whole workflow could not be confirmed: ${whyNotRun(unconfirmed)}`];
+}
+
+/** A suite's verdicts. That of the plan on offer comes last. */
+export function verdictsOf({ steps, workflow, attempts }: SuiteReport): Labelled[] {
   return [
-    ...steps.flatMap(({ step, candidates }) =>
-      candidates.map((one): [string, Finding] => [`${step} on ${one.model}`, one]),
+    ...steps.flatMap(({ step, name = step, candidates, controls }) =>
+      candidates.map((finding) => ({ label: `${name} on ${finding.model}`, finding, controls })),
     ),
-    ...[...attempts, ...(workflow ? [workflow] : [])].map((one): [string, Finding] => [
-      `the whole workflow (${planName(one)})`,
-      one,
-    ]),
+    ...[...attempts, ...(workflow ? [workflow] : [])].map((finding) => ({
+      label: `the whole workflow (${planName(finding)})`,
+      finding,
+      controls: finding.controls,
+    })),
   ];
 }
 
+/** Free text without a judge is a fault in the suite, and fails it whatever its gate. */
+function verdictProblem(gate: Gate, { label, finding: { verdict, cause, explanation } }: Labelled): string[] {
+  if (passes(gate, verdict) && cause?.kind !== "no-judge") return [];
+  return [[`${label} is ${VERDICTS[verdict]}`, ...explanation.slice(0, 1)].join(": ")];
+}
+
 /** One line for each distinct error, however many trials it ended. */
-function errorLines(suite: SuiteReport): string[] {
-  const controls = [...suite.steps, ...suite.attempts, suite.workflow].flatMap((study) => study?.controls ?? []);
-  const results = [...verdictsOf(suite).map(([, finding]) => finding), ...controls].flatMap((one) => one.results);
-  const errors = results.filter(({ outcome }) => outcome === "error");
+function errorLines(verdicts: Labelled[]): string[] {
+  const sides = new Set(verdicts.flatMap(({ finding, controls }) => [finding, ...controls]));
+  const errors = [...sides].flatMap(({ results }) => results.filter(({ outcome }) => outcome === "error"));
   const kinds = largestFirst(errors, ({ reason = "" }) => reason);
   const lines = kinds
     .slice(0, MOST_ERRORS)
@@ -66,6 +87,6 @@ function errorLines(suite: SuiteReport): string[] {
 }
 
 function nothingMeasured(suite: SuiteReport): string {
-  const [cause] = [...verdictsOf(suite).flatMap(([, { explanation }]) => explanation), ...suite.notes];
+  const [cause] = [...verdictsOf(suite).flatMap(({ finding }) => finding.explanation), ...suite.notes];
   return `nothing was measured${cause ? `: ${cause}` : "."}`;
 }

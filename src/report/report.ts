@@ -1,87 +1,123 @@
-import type { AgentSuiteReport } from "../agents/agent-report.js";
-import type { Assessment } from "../verdict/assess.js";
-import type { Purchases } from "../verdict/purchases.js";
-import type { Case, TrialResult } from "../verdict/trial.js";
+import { z } from "zod";
+import { agentSuiteReportSchema } from "../agents/agent-report.js";
+import { jsonShape } from "../data/shape.js";
+import { assessmentSchema } from "../verdict/assess.js";
+import { causeSchema } from "../verdict/decision.js";
+import { gateSchema } from "../verdict/gate.js";
+import { purchasesSchema } from "../verdict/purchases.js";
+import { priceSchema, trialSchema } from "../verdict/trial.js";
 
-/** An assessment, explained. */
-export interface Finding extends Assessment {
-  /** Sentences to print under the verdict: what it proves, or what failed, or the cause and remedy; then notes. */
-  explanation: string[];
-}
+const text = z.string();
+const texts = z.array(text);
+const figure = z.number();
+const count = z.int().nonnegative();
 
-/** One step on one candidate. */
-export interface CandidateReport extends Finding {
-  model: string;
-}
+const caseSchema = z.object({
+  id: text,
+  /** The baseline's name: its file's, without the extension. */
+  baseline: text,
+  label: text,
+  /** A digest of the request. Cases that share it are one input. */
+  input: text,
+  /** The prompt, or a run's arguments. Like the reference, it is an excerpt if it is long. */
+  task: text,
+  reference: jsonShape,
+  recorded: priceSchema,
+});
 
 /** The control's trials, as one judge scored them. */
-export interface ControlReport {
-  judge: string | null;
-  results: TrialResult[];
-}
+const controlSchema = z.object({ judge: text.nullable(), results: z.array(trialSchema) });
 
-/** One step on every candidate. */
-export interface StepReport {
-  step: string;
+const findingSchema = assessmentSchema.extend({
+  /** Sentences to print under the verdict: what it proves, or what failed, or the cause and remedy; then notes. */
+  explanation: texts,
+});
+
+/** What the candidates of one study share. */
+const studyShape = { /** Those that were tried. */ cases: z.array(caseSchema), controls: z.array(controlSchema) };
+
+const stepSchema = z.object({
+  step: text,
+  /** How a plan names it: the step, with the recorded model if the step has several. */
+  name: text.optional(),
   /** The models that the baselines ran it on. */
-  models: string[];
-  cases: Case[];
-  /** How many testable cases there were before sampling. */
-  available: number;
-  trialsPerCase: number;
-  untestable: { baseline: string; label: string; reason: string }[];
-  candidates: CandidateReport[];
-  controls: ControlReport[];
-}
+  models: texts,
+  /** How many distinct inputs could be tried. */
+  available: count,
+  /** Only in format 1, or when `trials` is set. */
+  trialsPerCase: count.optional(),
+  untestable: z.array(z.object({ baseline: text, label: text, reason: text })),
+  candidates: z.array(findingSchema.extend({ model: text })),
+  ...studyShape,
+});
 
-/** The whole workflow, rerun with some steps swapped or with a changed script, and scored on its result. */
-export interface WorkflowReport extends Finding {
-  /** Step to model. */
-  swaps: Record<string, string>;
+const workflowSchema = findingSchema.extend({
+  /** From step to model. */
+  swaps: z.record(text, text),
   /** The changed script's path, if that is what was tested. */
-  script?: string;
+  script: text.optional(),
   /** With `script`, the steps whose requests it alters, adds or drops. */
-  changedSteps?: string[];
+  changedSteps: texts.optional(),
   /** The steps that made live calls. */
-  liveSteps: string[];
-  cases: Case[];
-  controls: ControlReport[];
-}
+  liveSteps: texts,
+  ...studyShape,
+});
 
-/** One `describeSubstitution`, or one suite put together by hand. */
-export interface SuiteReport {
-  name: string;
+/** What was bought, failed calls included, and how many stored answers were reused. */
+const spendSchema = purchasesSchema.extend({ reused: count, oldestDays: figure.nullable() });
+
+const suiteSchema = z.object({
+  name: text,
   /** The eval file, relative to the project. */
-  file: string;
-  baselines: number;
-  margin: number;
-  /** Whether a verdict other than `comparable` fails the run, and a few words on why. */
-  gate: { on: boolean; reason: string };
+  file: text,
+  baselines: count,
+  margin: figure,
+  gate: gateSchema,
   /** Nothing was called: the steps have no candidates' trials, and `estimate` is the news. */
-  dryRun: boolean;
-  /** The most that the steps' trials were expected to buy, and the budget; `null` for a suite made by hand. */
-  estimate: (Purchases & { budget: { usd: number; calls: number } }) | null;
+  dryRun: z.boolean(),
+  /** The most that the suite can buy, with the least and the budget. */
+  estimate: purchasesSchema
+    .extend({ least: purchasesSchema.optional(), budget: z.object({ usd: figure, calls: figure }) })
+    .nullable(),
   /** Each judge that was asked, with how many of its pairs of orders there were and how many disagreed. */
-  judges: { model: string; rubric: string; pairs: number; disagreed: number }[];
-  steps: StepReport[];
-  /** The plan on offer, or the last one tried; `null` when nothing was confirmed. */
-  workflow: WorkflowReport | null;
+  judges: z.array(z.object({ model: text, rubric: text, pairs: count, disagreed: count })),
+  steps: z.array(stepSchema),
+  /** The plan on offer, or the first one tried; `null` when the workflow was not rerun. */
+  workflow: workflowSchema.nullable(),
   /** Other plans that were tried on the way to it. */
-  attempts: WorkflowReport[];
+  attempts: z.array(workflowSchema),
+  /** Why the cheapest plan could not be tried on the whole workflow, if it was due to be. */
+  unconfirmed: causeSchema.optional(),
   /** The answer in a sentence or two: what to move, what it saves, whether the outcome holds. */
-  advice: string;
-  notes: string[];
-  /** What this run bought, failed calls included, and how many stored answers it reused. */
-  spend: Purchases & { reused: number; oldestDays: number | null };
-}
+  advice: text,
+  notes: texts,
+  spend: spendSchema,
+});
+
+/** `report.json`, in every format so far. Each format only adds keys and values to the one before. */
+export const reportSchema = z.object({
+  format: z.literal([1, 2]),
+  /** False when trials, files or shards are missing, or the run was interrupted. */
+  complete: z.boolean(),
+  /** Why the run fails, one line each. Empty exactly when it exits 0. */
+  problems: texts,
+  suites: z.array(suiteSchema),
+  agentSuites: z.array(agentSuiteReportSchema),
+  /** Of the whole run. An answer that several suites used counts once. */
+  spend: spendSchema.optional(),
+});
 
 /** Everything that one run of the evals found. Every rendering is made from this alone. */
-export interface Report {
-  format: 1;
-  /** False when trials, files or shards are missing, or the run was interrupted. */
-  complete: boolean;
-  /** Why the run fails, one line each. Empty exactly when it exits 0. */
-  problems: string[];
-  suites: SuiteReport[];
-  agentSuites: AgentSuiteReport[];
-}
+export type Report = z.infer<typeof reportSchema>;
+/** One `describeSubstitution`, or one suite put together by hand. */
+export type SuiteReport = z.infer<typeof suiteSchema>;
+/** One step, as recorded on one model, on every candidate. */
+export type StepReport = z.infer<typeof stepSchema>;
+/** The whole workflow, rerun with some steps swapped or with a changed script, and scored on its result. */
+export type WorkflowReport = z.infer<typeof workflowSchema>;
+/** A verdict with its figures, explained. */
+export type Finding = z.infer<typeof findingSchema>;
+export type CandidateReport = StepReport["candidates"][number];
+export type CaseReport = z.infer<typeof caseSchema>;
+export type ControlReport = z.infer<typeof controlSchema>;
+export type Spend = z.infer<typeof spendSchema>;

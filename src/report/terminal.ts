@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
 import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { shorten } from "../data/shorten.js";
-import type { Verdict } from "../verdict/trial.js";
+import type { Verdict } from "../verdict/decision.js";
 import { agentSuiteTitle, LEADERBOARD, misses } from "./agent-wording.js";
 import type { Report, SuiteReport } from "./report.js";
 import { beneath, type Paint, type Row, table, wrap } from "./terminal-layout.js";
@@ -22,6 +22,7 @@ export function renderTerminal(report: Report, options: { columns: number; color
     ...report.suites.flatMap((suite) => suiteBlocks(suite, screen)),
     ...report.agentSuites.flatMap((suite) => agentBlocks(suite, screen)),
     report.suites.length + report.agentSuites.length === 0 ? ["No verdicts or agent suites to report."] : [],
+    say.runTotal(report).flatMap((sentence) => wrap(sentence, screen.columns, 0, 2)),
     report.complete ? [] : wrap(say.INCOMPLETE, screen.columns).map(screen.colors.yellow),
     problems(report, screen),
   ];
@@ -44,11 +45,11 @@ function suiteBlocks(suite: SuiteReport, screen: Screen): string[][] {
 
 function verdictTable(suite: SuiteReport, screen: Screen): string[] {
   const short = shortNames(suite.steps.flatMap((step) => step.candidates.map(({ model }) => model)));
-  const rows = suite.steps.flatMap(({ step, candidates }) =>
+  const rows = suite.steps.flatMap(({ step, name = step, candidates }) =>
     candidates.map(
       (finding): Row => ({
         cells: [
-          { text: step },
+          { text: name },
           { text: short(finding.model) },
           { text: say.VERDICTS[finding.verdict], paint: verdictPaint(finding.verdict, screen) },
           { text: say.passed(finding) },
@@ -66,7 +67,7 @@ function verdictTable(suite: SuiteReport, screen: Screen): string[] {
 
 function plannedSteps(suite: SuiteReport, { columns }: Screen): string[] {
   return suite.steps.flatMap((step) => [
-    ...wrap(`${step.step}: ${say.stepScope(step)}`, columns, 0, 2),
+    ...wrap(`${step.name ?? step.step}: ${say.stepScope(step)}`, columns, 0, 2),
     ...say.untestable(step).flatMap((sentence) => wrap(sentence, columns, 4, 2)),
   ]);
 }
@@ -111,7 +112,12 @@ function problems(report: Report, { columns, colors }: Screen): string[] {
 }
 
 function verdictPaint(verdict: Verdict, { colors }: Screen): Paint {
-  return { comparable: colors.green, "not-comparable": colors.red, inconclusive: colors.yellow }[verdict];
+  return {
+    comparable: colors.green,
+    promising: colors.cyan,
+    "not-comparable": colors.red,
+    inconclusive: colors.yellow,
+  }[verdict];
 }
 
 /** Drops an API's prefix where that confuses no two models. A harness's prefix is part of the answer, and stays. */

@@ -1,10 +1,11 @@
 import { groupBy } from "../data/group-by.js";
-import type { Change } from "../verdict/cost.js";
-import { type Purchases, totalUsd } from "../verdict/purchases.js";
-import { ran } from "../verdict/rule.js";
-import type { Tally, Verdict } from "../verdict/trial.js";
+import { type Change, isSaving } from "../verdict/cost.js";
+import type { Verdict } from "../verdict/decision.js";
+import { type Purchases, together, totalUsd } from "../verdict/purchases.js";
+import type { Tally } from "../verdict/trial.js";
+import { ran } from "../verdict/trial.js";
 import { count, duration, percent, usd, whole } from "./figures.js";
-import type { Finding, Report, StepReport, SuiteReport, WorkflowReport } from "./report.js";
+import type { Finding, Report, Spend, StepReport, SuiteReport, WorkflowReport } from "./report.js";
 
 /** What every rendering says of a run with `complete: false`. */
 export const INCOMPLETE = "Incomplete run: some trials are missing, so do not act on this report.";
@@ -12,12 +13,18 @@ export const INCOMPLETE = "Incomplete run: some trials are missing, so do not ac
 /** A verdict as it is printed. */
 export const VERDICTS: Record<Verdict, string> = {
   comparable: "comparable",
+  promising: "promising",
   "not-comparable": "not comparable",
   inconclusive: "inconclusive",
 };
 
 /** A verdict's sign, which tells it from the others without colour. */
-export const SIGNS: Record<Verdict, string> = { comparable: "✓", "not-comparable": "✗", inconclusive: "?" };
+export const SIGNS: Record<Verdict, string> = {
+  comparable: "✓",
+  promising: "◐",
+  "not-comparable": "✗",
+  inconclusive: "?",
+};
 
 /** The parts that are not empty, on one line. */
 export function dotted(parts: (string | false | null)[]): string {
@@ -69,7 +76,8 @@ export function controlled({ control, uncontrolled }: Finding): string {
 export function costChange({ cost }: Finding): string {
   if (cost.baseline === null && cost.candidate === null) return "unknown";
   const share = cost.delta !== null && cost.baseline ? cost.delta / cost.baseline : 0;
-  const change = share === 0 ? "" : ` ${share > 0 ? "+" : ""}${percent(share)}`;
+  const isNoise = share < 0 && !isSaving(cost);
+  const change = share === 0 ? "" : isNoise ? " (may be noise)" : ` ${share > 0 ? "+" : ""}${percent(share)}`;
   return `${usd(cost.baseline)} → ${usd(cost.candidate)}${change}`;
 }
 
@@ -106,22 +114,29 @@ export function unsettled({ error, unscored, skipped }: Tally): string {
 
 /** The figures that have no column of their own. */
 export function facts(finding: Finding | WorkflowReport): string[] {
-  const { trials, stopped, passHatK } = finding;
+  const { trials, stopped, passHatK, inputs, gap, answered } = finding;
+  const points = (share: number): string => percent(share).replace("%", "");
   const live = "liveSteps" in finding ? finding.liveSteps.join(", ") : "";
   return [
     stopped ? `${whole(trials.pass)} passed and ${whole(trials.fail)} failed before the stop` : "",
+    gap
+      ? `gap ${points(gap.estimate)} points (${points(gap.low)} to ${points(gap.high)}) on ${count(inputs ?? 0, "input")}`
+      : "",
     unsettled(trials),
     passHatK ? `pass^${passHatK.k} ${percent(passHatK.value)}` : "",
     known("tokens", finding.tokens, whole),
     known("latency", finding.latencyMs, duration),
     live && `ran live: ${live}`,
+    answered
+      ? `answered ${answered.by.length > 0 ? `by ${answered.by.join(", ")} ` : ""}${answered.from === answered.to ? `on ${answered.to}` : `from ${answered.from} to ${answered.to}`}`
+      : "",
   ].filter(Boolean);
 }
 
-/** `20 of 57 cases × 5 trials, recorded on claude/opus` */
+/** `20 of 57 inputs, recorded on claude/opus` */
 export function stepScope({ cases, available, trialsPerCase, models }: StepReport): string {
-  const sample = cases.length < available ? `${whole(cases.length)} of ` : "";
-  const size = `${sample}${count(available, "case")} × ${count(trialsPerCase, "trial")}`;
+  const sample = cases.length > 0 && cases.length < available ? `${whole(cases.length)} of ` : "";
+  const size = `${sample}${count(available, "input")}${trialsPerCase ? ` × ${count(trialsPerCase, "trial")}` : ""}`;
   return `${available === 0 ? "no testable case" : size}${models.length > 0 ? `, recorded on ${models.join(", ")}` : ""}`;
 }
 
@@ -136,8 +151,10 @@ export function untestable(step: StepReport): string[] {
 /** What the verdicts leave out, namely cases not sampled and calls that cannot be tested, then the suite's notes. */
 export function caveats({ steps, notes, dryRun }: SuiteReport): string[] {
   const gaps = steps.flatMap((step) => {
-    const partial = step.cases.length < step.available || step.candidates.length === 0;
-    return [...(partial ? [stepScope(step)] : []), ...untestable(step)].map((line) => `${step.step}: ${line}`);
+    const partial = step.candidates.length === 0 || (step.name === undefined && step.cases.length < step.available);
+    return [...(partial ? [stepScope(step)] : []), ...untestable(step)].map(
+      (line) => `${step.name ?? step.step}: ${line}`,
+    );
   });
   return dryRun ? notes : [...gaps, ...notes];
 }
@@ -149,24 +166,47 @@ export function smallPrint(suite: SuiteReport): string[] {
     const orders = pairs > 0 ? `: its two orders disagreed in ${whole(disagreed)} of ${count(pairs, "pair")}` : "";
     return `Judge ${model}, rubric ${rubric}${orders}.`;
   });
-  const gate = `Gate ${suite.gate.on ? "on" : "off"} (${suite.gate.reason}). Margin ${percent(suite.margin)}.`;
-  return [...judges, gate, spend(suite)];
+  const gate = `Gate ${suite.gate.level ?? (suite.gate.on ? "on" : "off")} (${suite.gate.reason}). Margin ${percent(suite.margin)}.`;
+  return [...judges, gate, `This suite: ${spent(suite.spend)}.`];
+}
+
+/** What the whole run bought or, in a dry run, can buy. Nothing if its only suite has said so already. */
+export function runTotal({ suites, agentSuites, spend }: Report): string[] {
+  const estimates = suites.flatMap(({ dryRun, estimate }) => (dryRun && estimate ? [estimate] : []));
+  const least = together(estimates.flatMap((one) => one.least ?? []));
+  return [
+    ...(estimates.length > 1
+      ? [`Estimate for all suites, before any budget stops them: ${range(least, together(estimates))}.`]
+      : []),
+    ...(spend &&
+    spend.calls + spend.reused > 0 &&
+    (suites.length !== 1 || agentSuites.length > 0 || spend.calls !== suites[0]?.spend.calls)
+      ? [`The whole run: ${spent(spend)}.`]
+      : []),
+  ];
 }
 
 function estimate({ estimate }: SuiteReport): string[] {
   if (!estimate) return [];
-  const { budget } = estimate;
+  const { budget, least } = estimate;
   const over = totalUsd(estimate) > budget.usd || estimate.unpriced > budget.calls;
   const cap = estimate.unpriced > 0 ? ` and ${count(budget.calls, "call")} of unknown cost` : "";
-  const most = estimate.calls > 0 ? `up to ${bill(estimate)}` : "nothing to buy";
-  return [`Estimate: ${most}, ${over ? "over" : "within"} the budget of ${usd(budget.usd)}${cap}.`];
+  const limit = `the budget of ${usd(budget.usd)}${cap}`;
+  return [
+    `Estimate: ${range(least, estimate)}. ${over ? `It spends no more than ${limit}` : `That is within ${limit}`}.`,
+  ];
 }
 
-function spend({ spend }: SuiteReport): string {
+function range(least: Purchases | undefined, most: Purchases): string {
+  if (most.calls === 0) return "nothing to buy";
+  return `${least?.calls ? `at least ${bill(least)}, and ` : ""}at most ${bill(most)}`;
+}
+
+function spent(spend: Spend): string {
   const age = spend.oldestDays ? ` (the oldest is ${count(spend.oldestDays, "day")} old)` : " (stored today)";
   const reused =
     spend.reused > 0 ? `, ${count(spend.reused, "answer")} reused${spend.oldestDays === null ? "" : age}` : "";
-  return `This run: ${spend.calls > 0 ? bill(spend) : "nothing bought"}${reused}.`;
+  return `${spend.calls > 0 ? bill(spend) : "nothing bought"}${reused}`;
 }
 
 function bill(purchases: Purchases): string {

@@ -39,7 +39,13 @@ export async function scoreAnswer(input: Attempt & FieldOptions & { judge?: Text
   if (freeText.length === 0) return { outcome: "pass", differences, notes };
   if (!judge) {
     const where = freeText[0]?.path ? ` in ${freeText[0].path}` : "";
-    return { outcome: "unscored", reason: `free text differs${where}, and no judge is set`, differences, notes };
+    return {
+      outcome: "unscored",
+      cause: "no-judge",
+      reason: `free text differs${where}, and no judge is set`,
+      differences,
+      notes,
+    };
   }
   const judged = await judgeFreeText(task, freeText, judge);
   return { ...judged, notes: [...notes, ...judged.notes] };

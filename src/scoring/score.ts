@@ -32,6 +32,8 @@ export const judgementSchema = z.object({
   /** The rubric's version, with a digest of the user's addition if there is one. */
   rubric: z.string(),
   votes: z.array(voteSchema),
+  /** How the judge did on answers known to be wrong; `null` if that check could not be bought. */
+  check: z.object({ shown: z.int(), passed: z.int(), trusted: z.boolean() }).nullable().optional(),
 });
 
 /** How one list of findings compares with the reference's. */

@@ -1,12 +1,11 @@
 import { resolve } from "node:path";
 import { parseScript } from "../baseline/script.js";
+import type { Source } from "../baseline/source.js";
 import { errorMessage } from "../data/errors.js";
 import { toPortableInRepository } from "../data/folder.js";
 import { readTextFile } from "../data/json-file.js";
 import { redactedLike } from "../secrets/secrets.js";
 import { folderInRepository } from "../workspace/git-state.js";
-import type { Setup } from "./experiment.js";
-import type { Log } from "./log.js";
 import { nestedWorkflows } from "./nested-workflows.js";
 
 /** Today's script, in the form that a baseline of it would have. */
@@ -15,15 +14,16 @@ export interface ChangedScript {
   text: string;
   /** Today's nested workflows, by name. */
   workflows: Record<string, string>;
+  /** The nested workflows that have no file today, and run as they were recorded. */
+  asRecorded: string[];
 }
 
 /** Reads the script at `path`, and its nested workflows: from the option `workflows`, or else from beside it. */
 export async function readChangedScript(
-  { lab, sources, options }: Setup,
+  { root, sources }: { root: string; sources: Source[] },
   path: string,
-  log: Log,
+  given: Record<string, string> | undefined,
 ): Promise<ChangedScript> {
-  const { root } = lab;
   const below = await folderInRepository(root);
   const recorded = sources.map(({ baseline }) => [baseline.script, baseline.workflows]);
   const read = async (file: string): Promise<string> => {
@@ -37,9 +37,6 @@ export async function readChangedScript(
   };
   const text = await read(path);
   const names = [...new Set(sources.flatMap(({ baseline }) => Object.keys(baseline.workflows ?? {})))];
-  const given = options.workflows;
   const workflows = await nestedWorkflows({ root, script: { text, path }, given, recorded: names, read });
-  for (const name of names.filter((one) => !Object.hasOwn(workflows, one)))
-    log({ kind: "note", text: `The nested workflow ${name} ran as recorded. Give today's file in workflows.` });
-  return { path, text, workflows };
+  return { path, text, workflows, asRecorded: names.filter((name) => !Object.hasOwn(workflows, name)) };
 }

@@ -3,22 +3,22 @@ import { toPortable } from "../data/folder.js";
 import { isRecord } from "../data/json.js";
 import { untilAborted } from "../model/observe-call.js";
 import { isReadOnly } from "../replay/candidate.js";
+import type { Trial } from "../verdict/trial.js";
 import { SECRET_NOT_STORED, type Workspace } from "../workspace/workspace.js";
-import type { Attempt } from "./attempt.js";
-import type { Lab } from "./lab.js";
+import type { SuiteContext } from "./context.js";
+import type { Answered } from "./work.js";
 
-type Checked = Omit<NonNullable<Attempt["files"]>, "diff">;
+type Checked = Pick<Trial, "outcome" | "reason" | "cause">;
 
 /** Scores the files of a trial that changed some, or that stands in for a call that did. */
 export async function checkFiles(
-  lab: Lab,
-  attempt: Attempt,
+  { check, limit }: SuiteContext,
+  { work, report, calls }: Answered,
   workspace: Workspace,
   signal?: AbortSignal,
-): Promise<Attempt["files"]> {
-  const { assignment, report } = attempt;
-  const { baseline } = assignment.source;
-  const call = "call" in assignment ? assignment.call : undefined;
+): Promise<(Checked & { diff: string }) | undefined> {
+  const { baseline } = work.source;
+  const call = "call" in work ? work.call : undefined;
   const diff = await workspace.diff();
   const standsInForWriter = call
     ? call.wrote || call.wroteInWorktree
@@ -29,12 +29,16 @@ export async function checkFiles(
   if (!diff && !standsInForWriter) return undefined;
   const onlyRead = (step: string): boolean =>
     (call ? [call] : baseline.calls).some((one) => one.step === step && isReadOnly(one.options.mode) && !one.wrote);
-  if (attempt.calls.some(({ step, leftChanges }) => leftChanges && onlyRead(step)))
+  if (calls.some(({ step, leftChanges }) => leftChanges && onlyRead(step)))
     return { diff, outcome: "fail", reason: "changed files in a read-only step" };
-  const { check } = lab;
-  if (!check) return { diff, outcome: "unscored", reason: "the step writes files, which its summary cannot vouch for" };
-  // A quote makes no copy of the files.
-  if (lab.quoting) return { diff, outcome: "pass" };
+  if (!check)
+    return {
+      diff,
+      outcome: "unscored",
+      cause: "unchecked-files",
+      reason: "the step writes files, which its summary cannot vouch for",
+    };
+  if (limit === "quote") return { diff, outcome: "pass" };
   const checked = await untilAborted(signal, () =>
     workspace.inspect(async (path, whole) =>
       toPortable(await verdictOf(() => check({ path, diff: whole, step: call?.step, baseline })), path),

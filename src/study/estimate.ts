@@ -1,95 +1,148 @@
+import { canonicalJson, sha256 } from "../data/json.js";
 import { profileOf } from "../model/runner.js";
-import { NOT_BOUGHT } from "../model/stored-answers.js";
-import { hasFreeText } from "../scoring/fields/has-free-text.js";
-import { judgePrompt } from "../scoring/judge/judge-prompt.js";
-import type { Arm, Observation } from "../verdict/study.js";
-import type { Attempt } from "./attempt.js";
-import { Conductor } from "./conductor.js";
-import type { Experiment, Setup } from "./experiment.js";
-import { type Owed, owedBy } from "./owed.js";
-import { expectedCost } from "./pricing.js";
-import { referenceOf } from "./score-attempt.js";
-import { runStudy, type Slot, type Trials } from "./waves.js";
+import { reachable } from "../replay/candidate.js";
+import { type Role, sideOf } from "../verdict/comparison.js";
+import { mostTrials, type Standing } from "../verdict/next-round.js";
+import { type Purchases, purchases } from "../verdict/purchases.js";
+import type { Entry, EstimatePart } from "./log.js";
+import { type ExpectedCall, expectedCalls } from "./outlay.js";
+import { casesOf, type PlannedStudy, type Setup } from "./planned-study.js";
+import { callsOf, firstRounds } from "./preflight.js";
+import { estimateOf } from "./pricing.js";
+import { candidatesByName } from "./step-study.js";
 
-/** What an experiment may have to buy. */
-export interface Quote {
-  /** Each call with the trial that it is for. */
-  owed: (Owed & { trial: number })[];
-  /** Why its control cannot be had, if one may be needed. */
-  uncontrolled?: string;
-}
-
-/** A trial as far as the stored answers take it: to its score, or to what it would buy. */
-type Played = { scored: Observation } | { answering: Owed[]; judging: Owed[] };
+/** A judge that is split is asked a second time, and its check costs about as much as this many trials. */
+const JUDGE = { rounds: 2, check: 3 };
 
 /**
- * Plays an experiment through on the stored answers, buying nothing. A trial that is not stored is taken to pass, so
- * that it stops nothing early, and to need its judge and the control all the same.
+ * The least and the most that a suite can buy, from its studies as far as the stored answers took them. The least is
+ * the first rounds. The most is every round, check and control that could be wanted, and every plan that could be tried.
  */
-export async function quoteExperiment(setup: Setup, experiment: Experiment): Promise<Quote> {
-  const lab = { ...setup.lab, quoting: true };
-  const conductor = new Conductor({ ...setup, lab }, experiment);
-  const quote: Quote = { owed: [] };
-  const undecided = new Set<string | null>();
-  const ignore = (): void => {};
-  const firstUnstored = lab.store.lastTrial() + 1;
-  const played = new Map<string, Promise<Played>>();
-
-  const playOnce = async (arm: Arm | null, judge: string | null, slot: Slot): Promise<Played> => {
-    const attempt = await (arm ? conductor.attempt(arm, slot) : conductor.controlAttempt(slot));
-    const answering = await owedBy(lab, attempt);
-    const scored = answering.length > 0 ? undefined : await conductor.score(attempt, judge, slot, ignore);
-    return scored && scored.code !== NOT_BOUGHT
-      ? { scored }
-      : { answering, judging: judging(setup, experiment, attempt, judge) };
+export function estimateSuite(
+  setup: Setup,
+  ended: { planned: PlannedStudy; standings: Standing[] }[],
+  confirms: boolean,
+): Entry {
+  const { options, context } = setup;
+  // A dry run leaves out the user's own judges and check, which could fail what it passed.
+  const mayFailMore = Boolean(options.judges?.length || context.check);
+  const isOpen = ({ comparison: { obstacles, candidate, uncontrolled } }: Standing): boolean => {
+    if (candidate.blocked || obstacles.candidate?.kind === "no-judge") return false;
+    return mayFailMore || obstacles.candidate !== undefined || (obstacles.control !== undefined && !uncontrolled);
   };
-  const controlled = new Set<string>();
-  const play = async (arm: Arm | null, judge: string | null, slot: Slot): Promise<Observation> => {
-    const { trial } = slot;
-    // Past the last stored trial, all trials of a case come to the same.
-    const key = JSON.stringify([arm?.name, judge, slot.case.id, Math.min(trial, firstUnstored)]);
-    const playing = played.get(key) ?? playOnce(arm, judge, slot);
-    played.set(key, playing);
-    const outcome = await playing;
-    if ("scored" in outcome) return { ...outcome.scored, trial };
-    // The control answers once, however many judges score it.
-    const isCounted = !arm && controlled.has(`${trial} ${slot.case.id}`);
-    if (!arm) controlled.add(`${trial} ${slot.case.id}`);
-    quote.owed.push(
-      ...[...(isCounted ? [] : outcome.answering), ...outcome.judging].map((call) => ({ ...call, trial })),
+  const parts = ended
+    .filter(({ planned }) => !planned.optional)
+    .flatMap(({ planned, standings }) =>
+      standings
+        .filter(isOpen)
+        .flatMap((standing) =>
+          (["candidate", "control"] as const).flatMap((role) => partOf(setup, planned, standing, role)),
+        ),
     );
-    undecided.add(judge);
-    return { case: slot.case.id, trial, outcome: "pass", differences: [], notes: [] };
-  };
-  const trials: Trials = {
-    candidate: (arm, slot) => play(arm, arm.judge, slot),
-    async control(judge, slots) {
-      quote.uncontrolled = await conductor.controlObstacle();
-      return quote.uncontrolled ?? Promise.all(slots.map((slot) => play(null, judge, slot)));
-    },
-  };
-  const { design } = experiment;
-  const progress = await runStudy(design, setup, trials, ignore);
-  for (const judge of undecided) await progress.extendControl(judge, design.trialsPerCase, trials.control, ignore);
-  return quote;
+  if (confirms && ended.some(({ standings }) => standings.some(isOpen)))
+    parts.push(confirmationOf(setup, ended.length));
+  return { kind: "estimate", parts, budget: { usd: context.budget.usd, calls: context.budget.calls } };
 }
 
-/** The two orders of one round. */
-function judging(
-  { lab, judges, options }: Setup,
-  { fields }: Experiment,
-  attempt: Attempt,
-  name: string | null,
-): Owed[] {
-  const judge = judges.find(({ model }) => model === name);
-  const { task, reference, schema } = referenceOf(attempt.assignment);
-  if (!judge || !hasFreeText(reference, { schema, fields })) return [];
-  const text = JSON.stringify(reference);
-  const cost = expectedCost(lab, judge.model, judgePrompt({ task, first: text, second: text, rubric: options.rubric }));
-  const call: Owed = {
-    role: "judge",
-    cost,
-    problem: profileOf(judge.runner ?? lab.runner, judge.model).problem?.message,
+function partOf(setup: Setup, planned: PlannedStudy, { comparison }: Standing, role: Role): EstimatePart[] {
+  const { study, candidate } = comparison;
+  if (role === "control" && comparison.uncontrolled) return [];
+  const asked = { candidate, role };
+  const first = firstRounds(planned).filter(
+    (round) => role === "candidate" && round.candidate === candidate && comparison.sample.length === 0,
+  );
+  const unstored = first.map((round) => ({
+    ...round,
+    slots: round.slots.filter((slot) => !comparison.trial(role, slot)),
+  }));
+  // Identical answers need no judge, and a rerun needs no call after an answer that is as recorded.
+  const least = unstored.flatMap((round) =>
+    round.slots.flatMap((slot) => callsOf(setup, planned, { ...round, slots: [slot] }).slice(0, 1)),
+  );
+  const calls = study.cases.flatMap((one) => expectedCalls(setup, planned, asked, one));
+  const models = study.cases.flatMap((one) => planned.callsOf(sideOf(candidate, role), one).map(({ model }) => model));
+  const runners = [...new Set(models)].map((model) => [model, profileOf(setup.context.runner, model).id]);
+  const name = role === "candidate" ? candidate.name : "";
+  const id = sha256(
+    canonicalJson([
+      study.subject,
+      name,
+      candidate.judge,
+      runners,
+      study.rules,
+      study.cases,
+      setup.context.store.folder,
+    ]),
+  );
+  const trials = Math.max(mostTrials(study, role) - comparison.trials(role).length, 0);
+  return [
+    {
+      id,
+      least: scaled(least, 1, 0),
+      most: scaled(calls, trials / study.cases.length, (JUDGE.rounds * (trials + JUDGE.check)) / study.cases.length),
+    },
+  ];
+}
+
+/** The plan is not known yet, so each call is taken at its dearest model, for the plan and for it without each swap. */
+function confirmationOf(setup: Setup, steps: number): EstimatePart {
+  const { context, sources, rules, judges } = setup;
+  const { cases, referenceOf } = casesOf(
+    setup,
+    "$result",
+    sources.map((source) => ({ source })),
+  );
+  const models = [...candidatesByName(setup).values()].map(({ model }) => model);
+  const dearest = (
+    role: ExpectedCall["role"],
+    of: (string | undefined)[],
+    prompt: string,
+    like?: Parameters<typeof estimateOf>[3],
+  ): ExpectedCall[] =>
+    of
+      .map((model) => ({ role, ...estimateOf(context, model, prompt, like) }))
+      .sort((a, b) => Number(a.priced) - Number(b.priced) || (b.usd ?? 0) - (a.usd ?? 0))
+      .slice(0, 1);
+  const roles: Role[] = rules.control ? ["candidate", "control"] : ["candidate"];
+  const calls = roles.flatMap((role) => {
+    const answers = sources
+      .flatMap(({ baseline }) => baseline.calls.filter(({ kind }) => kind === "agent"))
+      .flatMap((like) =>
+        dearest(
+          role,
+          [reachable(like.options.model, context.models), ...(role === "candidate" ? models : [])],
+          like.prompt,
+          like,
+        ),
+      );
+    const orders = cases.flatMap((one) => {
+      const { task, reference } = referenceOf(one);
+      return dearest(
+        "judge",
+        judges.map(({ model }) => model),
+        task + JSON.stringify([reference, reference]),
+      );
+    });
+    const times = (mostTrials({ rules, cases }, role) * (steps > 1 ? steps + 1 : 1)) / cases.length;
+    return [
+      ...answers.map((call) => ({ ...call, times })),
+      ...orders.map((call) => ({ ...call, times: times * 2 * JUDGE.rounds })),
+    ];
+  });
+  const id = sha256(canonicalJson([models, rules, cases, context.store.folder]));
+  return {
+    id,
+    least: purchases([]),
+    most: purchases(calls.map(({ role, usd, priced, times }) => ({ role, cost: priced ? usd : null, times }))),
   };
-  return [call, call];
+}
+
+function scaled(calls: ExpectedCall[], times: number, judgeTimes: number): Purchases {
+  return purchases(
+    calls.map(({ role, usd, priced }) => ({
+      role,
+      cost: priced ? usd : null,
+      times: role === "judge" ? judgeTimes : times,
+    })),
+  );
 }

@@ -1,30 +1,22 @@
+import type { JsonSchema } from "../data/json.js";
+import type { AnswerScope } from "../model/answer-key.js";
 import { openAnswers } from "../model/answer-store.js";
 import { untilAborted } from "../model/observe-call.js";
 import type { Receipt } from "../model/receipt.js";
 import type { AgentRunner } from "../model/runner.js";
-import { trialRunner } from "../model/trial-runner.js";
-import type { TextJudge } from "../scoring/judge/judge.js";
+import { storedAnswers } from "../model/stored-answers.js";
+
 import { chooseJudge, modelFamily } from "../scoring/judge/model-family.js";
-import type { Lab } from "./lab.js";
-import { expectedCost } from "./pricing.js";
+import type { SuiteContext } from "./context.js";
+import { estimateOf } from "./pricing.js";
 
 /** A model that can judge. */
 export interface JudgeModel {
   model: string;
-  /** Serves it in place of the lab's runner, and hides which model it is. */
+  /** Serves it in place of the suite's runner, and hides which model it is. */
   runner?: AgentRunner;
   /** Nothing tells it from another judge of the same name, so its verdicts are not stored. */
   anonymous?: boolean;
-}
-
-/** On whose account a judge is asked. */
-interface Hearing {
-  scope: { sample: string; trial: number };
-  occurrence?: number;
-  /** Texts that the judge is shown, and that are redacted if it repeats them. */
-  secrets?: string[];
-  onReceipt?(receipt: Receipt): void;
-  signal?: AbortSignal;
 }
 
 /** The first judge outside every candidate's family. A harness whose name shows no maker is the user's own choice. */
@@ -45,22 +37,47 @@ export function judgeFor(
   }
 }
 
-/** Asks a judge through the lab's stored answers and budget. One that has tools works in an empty folder. */
-export function askJudge(lab: Lab, judge: JudgeModel, hearing: Hearing): TextJudge["ask"] {
-  const { scope, occurrence, secrets, onReceipt, signal } = hearing;
-  const store = judge.anonymous ? openAnswers(lab.store.folder, "off") : lab.store;
-  return async ({ prompt, schema, round, order }) => {
-    const workspace = lab.workspaces.open();
-    const runner = trialRunner(judge.runner ?? lab.runner, {
-      ...lab,
-      store,
+/** For which answer a judge is asked. */
+export interface Asker {
+  scope: Omit<AnswerScope, "role" | "sample"> & { sample: string };
+  occurrence?: number;
+  /** Texts that the judge is shown, and that are redacted if it repeats them. */
+  secrets?: string[];
+  onReceipt?(receipt: Receipt): void;
+  signal?: AbortSignal;
+}
+
+/** One request to a judge. Each round and order is a sample of its own. */
+type Question = { prompt: string; instructions?: string; schema?: JsonSchema; round: number; order: string };
+
+/** Asks a judge through the suite's stored answers and budget. One that has tools works in an empty folder. */
+export function askJudge(
+  context: SuiteContext,
+  judge: JudgeModel,
+  asker: Asker,
+): (question: Question) => Promise<unknown> {
+  const { scope, occurrence, secrets, onReceipt, signal } = asker;
+  const own = { ...context, runner: judge.runner ?? context.runner };
+  if (judge.anonymous) own.store = openAnswers(context.store.folder, { mode: "off" });
+  return async ({ prompt, instructions, schema, round, order }) => {
+    const workspace = context.workspaces.open();
+    const runner = storedAnswers(own.runner, {
+      ...own,
       workspace,
       secrets,
       onReceipt,
       scope: { ...scope, role: "judge", sample: `${scope.sample} ${round} ${order}` },
-      estimate: () => expectedCost(lab, judge.model, prompt),
+      estimate: () => estimateOf(own, judge.model, prompt),
     });
-    const options = { label: "judge", model: judge.model, schema, cwd: workspace.path, occurrence, signal };
+    const options = {
+      label: "judge",
+      model: judge.model,
+      instructions,
+      schema,
+      cwd: workspace.path,
+      occurrence,
+      signal,
+    };
     try {
       return await untilAborted(signal, () => runner.run(prompt, options));
     } finally {

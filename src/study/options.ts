@@ -1,29 +1,32 @@
 import { z } from "zod";
 import { isRecord } from "../data/json.js";
+import { checkOptions } from "../data/shape.js";
 import type { Candidate } from "../replay/candidate.js";
 import type { DriftOptions } from "../scoring/drift.js";
 import type { Fields } from "../scoring/fields/field.js";
-import type { LabOptions } from "./lab.js";
+import type { ContextOptions } from "./context.js";
 
 /** A model spec, or a model with the settings of its harness. */
 export type CandidateOption = string | (Candidate & { model: string });
 
-/** What a suite tries, and how it decides. `Judge` is how a judge may be given. */
-export interface SuiteOptions<Judge> extends LabOptions {
+/** What a suite tries, and how it decides. `Judge` is how a judge model may be given, and `OwnJudge` a scorer. */
+export interface SuiteOptions<Judge, OwnJudge = unknown> extends ContextOptions {
   /** Globs of baselines or recordings, from the project's root. */
   baselines: string | string[];
   /** Each is tried on each step. */
   candidates?: CandidateOption[];
   /** Default: every step. */
   steps?: string[];
-  /** Per case. Default 5, raised so that a step gets at least 30. */
+  /** Exactly this many for each input that is tried. Default: as few as the verdict needs. */
   trials?: number;
-  /** Default 20. */
+  /** The most inputs to try for a verdict. Default 300. */
   casesPerStep?: number;
-  /** How much more often than the control a comparable candidate may fail. Default 0.1. */
+  /** How far a comparable candidate's mean score may fall short of the control's. Default 0.1. */
   margin?: number;
   /** Of a list, each candidate gets the first from another maker. */
   judge?: Judge | Judge[];
+  /** Any vitest-evals judges. They score the candidates and the control alike, and the worst score counts. */
+  judges?: OwnJudge[];
   /** Added to the judge's rubric. */
   rubric?: string;
   /** The maker of each model that is not known by name. */
@@ -31,7 +34,7 @@ export interface SuiteOptions<Judge> extends LabOptions {
   /** By step, and under `$result` for the workflow's result. */
   fields?: Record<string, Fields>;
   drift?: DriftOptions;
-  /** Stop a candidate that is clearly worse. Default `true`. */
+  /** End a study as soon as it is decided. With `false`, every input is tried. Default `true`. */
   earlyStop?: boolean;
   /** Weigh failures against the recorded model's own. Default `true`. */
   control?: boolean;
@@ -43,8 +46,11 @@ export interface SuiteOptions<Judge> extends LabOptions {
   script?: string;
   /** The paths of today's nested workflows, by name. Default: the files of those names beside `script`. */
   workflows?: Record<string, string>;
-  /** Fail on any verdict but `comparable`. Default: on, unless several candidates are surveyed. */
-  gate?: boolean;
+  /**
+   * Which verdicts pass: with `true`, `comparable` and `promising`; with `"proven"`, only `comparable`; with
+   * `"regressions"`, all but `not-comparable`. Default: `true`, unless several candidates are surveyed.
+   */
+  gate?: boolean | "proven" | "regressions";
   /** Estimate, and call nothing. `AGENTPRISM_EVALS_DRY_RUN=1` does so for every suite. */
   dryRun?: boolean;
 }
@@ -63,7 +69,7 @@ const candidate = z.union([
 ]);
 const judge = z.union([name, withMethod("run")]);
 
-const labShape = {
+const contextShape = {
   runner: withMethod("run"),
   engine: withMethod("run"),
   models: z.record(z.string(), name),
@@ -75,17 +81,18 @@ const labShape = {
     'expected "empty", a function or { setup }',
   ),
   check: z.function(),
-} satisfies Record<keyof LabOptions, z.ZodType>;
+} satisfies Record<keyof ContextOptions, z.ZodType>;
 
 const suiteShape = {
-  ...labShape,
+  ...contextShape,
   baselines: z.union([name, z.array(name).min(1)]),
   candidates: z.array(candidate),
   steps: z.array(name).min(1),
   trials: z.int().positive(),
   casesPerStep: z.int().positive(),
-  margin: z.number().min(0).lt(1),
+  margin: z.number().gt(0, "no number of inputs can show that there is no gap at all: set it above 0").lt(1),
   judge: z.union([judge, z.array(judge).min(1)]),
+  judges: z.array(withMethod("assess")),
   rubric: name,
   families: z.record(z.string(), name),
   fields: z.record(z.string(), object),
@@ -96,7 +103,7 @@ const suiteShape = {
   plan: z.union([name, z.record(z.string(), candidate).refine((plan) => Object.keys(plan).length > 0, "name a step")]),
   script: name,
   workflows: z.record(z.string(), name),
-  gate: flag,
+  gate: z.literal([true, false, "proven", "regressions"]),
   dryRun: flag,
 } satisfies Record<keyof SuiteOptions<unknown>, z.ZodType>;
 
@@ -111,14 +118,8 @@ export function checkSuiteOptions(where: string, options: SuiteOptions<unknown>)
 }
 
 /** Like `checkSuiteOptions`, for the options of a harness. */
-export function checkLabOptions(where: string, options: LabOptions): void {
-  checkOptions(where, z.strictObject(labShape).partial(), options);
-}
-
-/** Throws unless `options` has the shape, and names the first place where it has not. */
-export function checkOptions(where: string, shape: z.ZodType, options: unknown): void {
-  const issue = shape.safeParse(options).error?.issues[0];
-  if (issue) throw new Error(`${[where, z.core.toDotPath(issue.path), issue.message].filter(Boolean).join(": ")}.`);
+export function checkContextOptions(where: string, options: ContextOptions): void {
+  checkOptions(where, z.strictObject(contextShape).partial(), options);
 }
 
 /** A candidate in its long form. */

@@ -1,65 +1,98 @@
-import type { Budget } from "../model/budget.js";
-import { profileOf } from "../model/runner.js";
-import { purchases, totalUsd } from "../verdict/purchases.js";
-import { type Quote, quoteExperiment } from "./estimate.js";
-import type { Experiment, Setup } from "./experiment.js";
-import type { Log } from "./log.js";
+import { NOT_BOUGHT } from "../model/stored-answers.js";
+import { type Round, sideOf } from "../verdict/comparison.js";
+import { firstRound } from "../verdict/next-round.js";
+import { slotsOf } from "../verdict/study.js";
 import { candidateOf } from "./options.js";
+import {
+  type ExpectedCall,
+  expectedCalls,
+  fits,
+  type Outlay,
+  outlayOf,
+  runnerProblems,
+  whyJudgeIsOutOfReach,
+  whyOutOfReach,
+} from "./outlay.js";
+import type { PlannedStudy, Setup } from "./planned-study.js";
+import type { Means } from "./run-study.js";
 
-/** Checks the plan before anything is bought. What would make it fail is thrown or, in a dry run, noted. */
-export async function preflight(setup: Setup, experiments: Experiment[], dryRun: boolean, log: Log): Promise<void> {
-  const { budget, store } = setup.lab;
-  const quotes: Quote[] = [];
-  // Strict replay buys nothing, and names each answer that it lacks.
-  if (dryRun || store.mode !== "strict") for (const one of experiments) quotes.push(await quoteExperiment(setup, one));
-  const owed = quotes.flatMap((quote) => quote.owed);
-  log({ kind: "estimate", estimate: { ...purchases(owed), budget: { usd: budget.usd, calls: budget.calls } } });
-  const problems = new Set([...unknownModels(setup), ...owed.flatMap(({ problem }) => problem ?? [])]);
-  const excess = overBudget(owed, budget, experiments);
-  if (excess) problems.add(excess);
-  if (!dryRun && problems.size > 0) throw new Error(`Nothing was bought. ${[...problems].join(" ")}`);
-  if (!dryRun) return;
-  const blocked = experiments.flatMap(({ design }) =>
-    design.arms.flatMap(({ name, blocked }) => (blocked ? [`${design.id} on ${name}: ${blocked}`] : [])),
-  );
-  const uncontrolled = quotes.flatMap(({ uncontrolled }) => (uncontrolled ? [`No control: ${uncontrolled}.`] : []));
-  for (const text of [...problems, ...blocked, ...uncontrolled]) log({ kind: "note", text });
+/** The first round of each candidate that may buy one. */
+export function firstRounds({ study, hasText }: PlannedStudy): Round[] {
+  const slots = slotsOf(firstRound(study), study.rules.trials ?? 1);
+  return study.candidates
+    .filter(({ blocked, judge }) => !blocked && !(hasText && judge === null))
+    .map((candidate) => ({ candidate, role: "candidate", slots }));
 }
 
-/** Why some calls do not fit in what is left of a budget, with settings that would. */
-export function overBudget(owed: Quote["owed"], budget: Budget, experiments: Experiment[]): string | undefined {
-  const left = { usd: budget.usd - budget.spent.usd, calls: budget.calls - budget.spent.calls };
-  const share = (calls: Quote["owed"]): number => {
-    const bill = purchases(calls);
-    return Math.max(
-      totalUsd(bill) && totalUsd(bill) / Math.max(left.usd, 0),
-      bill.unpriced && bill.unpriced / left.calls,
-    );
-  };
-  const times = share(owed);
-  if (times <= 1) return undefined;
-
-  const bill = purchases(owed);
-  const dollars = (amount: number): number => Number(amount.toPrecision(3));
-  const usd = totalUsd(bill) > left.usd;
-  const [wanted, room] = usd
-    ? [`$${dollars(totalUsd(bill))}`, `$${dollars(Math.max(left.usd, 0))}`]
-    : [`${bill.unpriced} calls of unknown price`, `${left.calls}`];
-  const enough = [
-    ...(usd ? [`usd: ${dollars((budget.spent.usd + totalUsd(bill)) * 1.01)}`] : []),
-    ...(bill.unpriced > left.calls ? [`calls: ${budget.spent.calls + bill.unpriced}`] : []),
-  ];
-  let trials = Math.max(...experiments.map(({ design }) => design.trialsPerCase));
-  while (trials > 0 && share(owed.filter(({ trial }) => trial <= trials)) > 1) trials--;
-  const settings = [`budget: { ${enough.join(", ")} }`, ...(trials > 0 ? [`trials: ${trials}`] : [])];
-  return `The estimate is ${wanted}, and the budget has room for ${room}. Set ${settings.join(" or ")}, or choose fewer steps, candidates or casesPerStep.`;
-}
-
-function unknownModels({ lab, judges, options: { candidates = [], plan = {} } }: Setup): string[] {
+/** Why a suite cannot start: a model that nothing serves, or a first round that is neither stored nor to be bought. */
+export async function refusals(
+  setup: Setup,
+  studies: PlannedStudy[],
+  means: Pick<Means, "harness" | "schedule">,
+): Promise<string[]> {
+  const { candidates = [], plan = {} } = setup.options;
   const planned = typeof plan === "string" ? [plan] : Object.values(plan);
-  const models = [...[...candidates, ...planned].map(candidateOf), ...judges.filter(({ runner }) => !runner)];
-  return models.flatMap(({ model }) => {
-    const { problem } = profileOf(lab.runner, model);
-    return problem?.kind === "unknown-model" ? [problem.message] : [];
-  });
+  const named = [...[...candidates, ...planned].map(candidateOf), ...setup.judges.filter(({ runner }) => !runner)];
+  const recorded = studies.flatMap(({ study, callsOf }) =>
+    setup.rules.control ? study.cases.flatMap((one) => callsOf({ controlFor: null }, one)) : [],
+  );
+  const problems = new Set([
+    ...runnerProblems(
+      setup,
+      named.map(({ model }) => model),
+      true,
+    ),
+    ...runnerProblems(setup, [...new Set(recorded.map(({ model }) => model))], false),
+  ]);
+  // Strict replay buys nothing, and names each answer that it lacks.
+  if (setup.context.store.mode === "strict") return [...problems];
+
+  const rounds = studies.flatMap((one) =>
+    firstRounds(one).map((round) => ({ one, round, calls: callsOf(setup, one, round) })),
+  );
+  const isTight = !fits(setup, outlayOf(rounds.flatMap(({ calls }) => calls)));
+  const owed: ExpectedCall[] = [];
+  for (const { one, round, calls } of rounds) {
+    const problem = (await whyOutOfReach(setup, one, round)) ?? whyJudgeIsOutOfReach(setup, round);
+    if ((!problem && !isTight) || (await isStored(one, round, means))) continue;
+    if (problem) problems.add(problem);
+    owed.push(...calls);
+  }
+  if (!fits(setup, outlayOf(owed))) problems.add(overBudget(setup, outlayOf(owed)));
+  return [...problems];
+}
+
+/** The calls that a round may have to buy. */
+export function callsOf(setup: Setup, planned: PlannedStudy, round: Round): ExpectedCall[] {
+  return round.slots.flatMap((slot) => expectedCalls(setup, planned, round, slot.case));
+}
+
+async function isStored(
+  planned: PlannedStudy,
+  round: Round,
+  { harness, schedule }: Pick<Means, "harness" | "schedule">,
+): Promise<boolean> {
+  for (const slot of round.slots) {
+    const work = planned.workOf(sideOf(round.candidate, round.role), slot);
+    const { code } = (await schedule((signal) => harness(work, { limit: "quote", signal }))).artifacts.substitution
+      .trial;
+    if (code === NOT_BOUGHT || code === "REPLAY_TARGET_INVALID") return false;
+  }
+  return true;
+}
+
+function overBudget({ context: { budget } }: Setup, { usd, unpriced, ceiling }: Outlay): string {
+  const { used } = budget.account.totals();
+  const dollars = (amount: number): number => Number(amount.toPrecision(3));
+  const lacksMoney = usd + ceiling > 0 && used.usd + usd + ceiling > budget.usd;
+  const reserve = ceiling > 0 ? `, with $${dollars(ceiling)} held back for an answer of the greatest length` : "";
+  const [wanted, room] = lacksMoney
+    ? [`$${dollars(usd)}${reserve}`, `$${dollars(Math.max(budget.usd - used.usd, 0))}`]
+    : [`${unpriced} calls of unknown price`, `${Math.max(budget.calls - used.calls, 0)}`];
+  const enough = [
+    ...(lacksMoney ? [`usd: ${dollars((used.usd + usd + ceiling) * 1.01)}`] : []),
+    ...(used.calls + unpriced > budget.calls ? [`calls: ${used.calls + unpriced}`] : []),
+  ];
+  const shared = used.usd > 0 ? " after the answers of earlier suites" : "";
+  return `The first round is estimated at ${wanted}, and the budget has room for ${room}${shared}. Set budget: { ${enough.join(", ")} } or more, or choose fewer steps or candidates.`;
 }

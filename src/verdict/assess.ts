@@ -1,132 +1,101 @@
-import { groupBy } from "../data/group-by.js";
-import { costAtFirstShare } from "./cache-share.js";
-import { type Change, delta, perRunChange } from "./cost.js";
-import { decide, type Evidence, needsControl } from "./rule.js";
-import { type Count, meanPassHatK, wilson } from "./statistics.js";
-import type { Arm, Observation, Study } from "./study.js";
-import { type Tally, type TrialResult, tally, type Verdict } from "./trial.js";
+import { z } from "zod";
+import { type Comparison, inputsOf, meanOf } from "./comparison.js";
+import { type Change, changeSchema, costSchema, delta, perRunChange } from "./cost.js";
+import { causeSchema, inconclusive, verdictSchema } from "./decision.js";
+import { lowerLimit, upperLimit } from "./evidence.js";
+import type { Standing } from "./next-round.js";
+import { meanPassHatK, wilson } from "./statistics.js";
+import { pointsOf, type Trial, tally, tallySchema, trialSchema } from "./trial.js";
 
-/** A verdict with its evidence and its price. */
-export interface Assessment {
-  verdict: Verdict;
-  trials: Tally;
-  /** Stopped early, so the counts are no rate. */
-  stopped: boolean;
+const figure = z.number();
+const count = z.int().nonnegative();
+
+/** A verdict with its evidence and its price. What is optional is absent from a report in format 1. */
+export const assessmentSchema = z.object({
+  verdict: verdictSchema,
+  cause: causeSchema.optional(),
+  /** How many distinct inputs the gap is measured on. */
+  inputs: count.optional(),
+  /** How many more were set aside, because redaction had changed them. */
+  setAside: count.optional(),
+  /** The control's mean score less the candidate's. Its true value is shown to be over `low`, and under `high`. */
+  gap: z.object({ estimate: figure, low: figure, high: figure }).nullable().optional(),
+  trials: tallySchema,
+  /** Only in format 1: some trials were skipped, since the candidate was clearly worse. */
+  stopped: z.boolean().optional(),
   /** The control's trials that the verdict rests on; `null` when none was needed or none could be had. */
-  control: Tally | null;
+  control: tallySchema.nullable(),
   /** A control was needed but was off or out of reach, and counted as faultless. */
-  uncontrolled: boolean;
-  /** Passes over scored trials, with the 95% Wilson interval; `null` when stopped or when nothing was scored. */
-  passRate: { rate: number; low: number; high: number } | null;
-  /** The chance that all `k` trials of a case pass; `null` like `passRate`. */
-  passHatK: { k: number; value: number } | null;
-  /** USD per workflow run. `delta` is candidate less baseline; `crossHarness` labels a saving across harnesses. */
-  cost: Change & { delta: number | null; crossHarness: boolean };
-  /** Per workflow run. */
-  tokens: Change;
+  uncontrolled: z.boolean(),
+  /** The mean score over the inputs, with its 95% Wilson interval; `null` when nothing was scored. */
+  passRate: z.object({ rate: figure, low: figure, high: figure }).nullable(),
+  /** The chance that all `k` trials of an input pass, over the inputs that had that many. */
+  passHatK: z.object({ k: count, value: figure }).nullable(),
+  /** The ids under which the models answered, and the first and last day on which they did. */
+  answered: z.object({ by: z.array(z.string()), from: z.string(), to: z.string() }).optional(),
+  cost: costSchema,
+  tokens: changeSchema,
   /** Summed over the calls of one workflow run. */
-  latencyMs: Change;
-  results: TrialResult[];
-}
+  latencyMs: changeSchema,
+  results: z.array(trialSchema),
+});
+export type Assessment = z.infer<typeof assessmentSchema>;
 
-/** What an arm's verdict rests on so far. */
-export interface Standing extends Evidence {
-  /** The control's trials behind `control`: those of the waves that the arm ran, whatever other arms made it run. */
-  controlResults: TrialResult[];
-  /** Why a control that was needed could not be had. */
-  uncontrolled?: string;
-  /** Whether a control is needed, and its trials have yet to run. */
-  controlDue: boolean;
-}
-
-/** Weighs an arm's trials so far against the control, if it needs one. */
-export function standing(study: Study, arm: Arm, margin: number): Standing {
-  const results = study.results.get(arm.name) ?? [];
-  const alone = { candidate: tally(results), control: null, margin, controlResults: [], controlDue: false };
-  if (!needsControl(alone.candidate.fail, arm.planned, margin)) return alone;
-
-  const control = study.controls.get(arm.judge);
-  if (control && "unavailable" in control) return { ...alone, uncontrolled: control.unavailable };
-  const last = results.reduce((most, one) => (one.outcome === "skipped" ? most : Math.max(most, one.trial)), 0);
-  if (!control || control.through < last) return { ...alone, controlDue: true };
-  const cases = new Set(results.map((result) => result.case));
-  const controlResults = control.results.filter((result) => result.trial <= last && cases.has(result.case));
-  return { ...alone, control: tally(controlResults), controlResults };
-}
-
-/** Whether every trial of an arm has a result, those of a control that it needs included. */
-export function isComplete(study: Study, arm: Arm, margin: number): boolean {
-  return (study.results.get(arm.name)?.length ?? 0) >= arm.planned && !standing(study, arm, margin).controlDue;
-}
-
-/**
- * The cases that a changed script breaks by itself, which no margin for noise excuses: it fails them on the recorded
- * answers, and in every trial. If it passes any, it only wants other answers, as after a change of schema.
- */
-export function brokenByScript({ subject }: Study, results: TrialResult[], { controlResults }: Standing): string[] {
-  const broken = new Set(subject.kind === "workflow" ? subject.script?.brokenCases : []);
-  const ranOnThem = (all: TrialResult[]): TrialResult[] =>
-    all.filter((one) => broken.has(one.case) && one.outcome !== "skipped");
-  const [own, control] = [ranOnThem(results), ranOnThem(controlResults)];
-  const isSure = tally(own).fail === own.length && tally(control).fail * 2 <= control.length;
-  return isSure ? [...new Set(own.map((one) => one.case))] : [];
-}
-
-/** An arm's verdict, rates and cost. With trials missing it is `inconclusive`. */
-export function assess(study: Study, arm: Arm, margin: number): Assessment {
-  const evidence = standing(study, arm, margin);
-  const results = priced(inOrder(study, study.results.get(arm.name) ?? []));
-  const trials = evidence.candidate;
-  const scored = trials.skipped > 0 ? 0 : trials.pass + trials.fail;
-  const change = (figure: "cost" | "tokens" | "latencyMs"): Change =>
-    perRunChange(figure, study.perRun, study.cases, results);
-  const cost = change("cost");
-  const verdict = brokenByScript(study, results, evidence).length > 0 ? "not-comparable" : decide(evidence);
+/** The figures behind a candidate's verdict. One that still needs a round is `inconclusive`. */
+export function assess(standing: Standing): Assessment & { inputs: number } {
+  const { comparison } = standing;
+  const { study, candidate, sample } = comparison;
+  const { verdict, cause } = "round" in standing ? inconclusive({ kind: "incomplete" }) : standing;
+  const results = inOrder(comparison, "candidate");
+  const control = comparison.trials("control");
+  const inputs = inputsOf(sample).map((own) => own.flatMap((slot) => comparison.trial("candidate", slot) ?? []));
+  const scored = inputs
+    .map((own) => own.filter((trial) => pointsOf(trial) !== undefined))
+    .filter(({ length }) => length > 0);
+  const most = scored.reduce((longest, { length }) => Math.max(longest, length), 0);
+  const change = (of: "tokens" | "latencyMs"): Change => {
+    const { error: _, ...figures } = perRunChange(of, study, inputs.flat());
+    return figures;
+  };
+  const { error, ...cost } = perRunChange("cost", study, cause?.kind === "cut-prompt" ? [] : inputs.flat());
+  const bound = (sign: number): number | null => (error === null ? null : (delta(cost) ?? 0) + sign * error);
+  const points = scored.map((own) => meanOf(own.map((trial) => pointsOf(trial) ?? 0)));
   return {
-    verdict: isComplete(study, arm, margin) ? verdict : "inconclusive",
-    trials,
-    stopped: trials.skipped > 0,
-    control: evidence.control,
-    uncontrolled: evidence.uncontrolled !== undefined,
-    passRate: scored > 0 ? wilson({ n: scored, hits: trials.pass }) : null,
-    passHatK: scored > 0 ? meanPassHatK(passesByCase(results)) : null,
-    cost: { ...cost, delta: delta(cost), crossHarness: arm.crossHarness },
+    verdict,
+    cause,
+    inputs: inputs.length,
+    setAside: comparison.setAside.size || undefined,
+    gap: scored.length > 0 ? gapOf(comparison) : null,
+    trials: tally(results),
+    control: control.length > 0 ? tally(control) : null,
+    uncontrolled: comparison.uncontrolled && results.some(({ outcome }) => outcome === "fail"),
+    passRate: scored.length > 0 ? wilson({ n: points.length, hits: meanOf(points) * points.length }) : null,
+    passHatK: meanPassHatK(
+      scored.filter(({ length }) => length === most).map((own) => ({ n: most, hits: tally(own).pass })),
+    ),
+    answered: answeredOf(results),
+    cost: { ...cost, delta: delta(cost), low: bound(-1), high: bound(1), crossHarness: candidate.crossHarness },
     tokens: change("tokens"),
     latencyMs: change("latencyMs"),
     results,
   };
 }
 
-/** Results by case and then by trial, so that nothing depends on which finished first. */
-export function inOrder<T extends TrialResult>({ cases }: Study, results: T[]): T[] {
-  const rank = new Map(cases.map(({ id }, index) => [id, index]));
-  return [...results].sort((a, b) => (rank.get(a.case) ?? 0) - (rank.get(b.case) ?? 0) || a.trial - b.trial);
+/** One side's trials by case and then by number, so that nothing depends on which finished first. */
+export function inOrder(comparison: Comparison, role: "candidate" | "control"): Trial[] {
+  const rank = new Map(comparison.study.cases.map(({ id }, index) => [id, index]));
+  return comparison.trials(role).sort((a, b) => (rank.get(a.case) ?? 0) - (rank.get(b.case) ?? 0) || a.trial - b.trial);
 }
 
-function passesByCase(results: TrialResult[]): Count[] {
-  const scored = results.filter(({ outcome }) => outcome === "pass" || outcome === "fail");
-  return [...groupBy(scored, (result) => result.case).values()].map((own) => ({
-    n: own.length,
-    hits: tally(own).pass,
-  }));
+function gapOf(comparison: Comparison): Assessment["gap"] {
+  const scored = comparison.sample.filter((slot) => pointsOf(comparison.trial("candidate", slot)) !== undefined);
+  const estimate = meanOf(comparison.inputGaps("against", scored));
+  const [low, high] = [lowerLimit(comparison.inputGaps("hopeful")), upperLimit(comparison.inputGaps("against"))];
+  return { estimate, low: Math.min(low, estimate), high: Math.max(high, estimate) };
 }
 
-/** An observation as a report shows it. */
-export function plainResult({
-  cache: _cache,
-  liveSteps: _liveSteps,
-  code: _code,
-  ...result
-}: Observation): TrialResult {
-  return result;
-}
-
-function priced(results: Observation[]): TrialResult[] {
-  const firsts = new Map<string, Observation>();
-  return results.map((result) => {
-    if (!result.price) return plainResult(result);
-    const first = firsts.get(result.case) ?? result;
-    firsts.set(result.case, first);
-    return { ...plainResult(result), price: { ...result.price, cost: costAtFirstShare(result, first) } };
-  });
+function answeredOf(trials: Trial[]): Assessment["answered"] {
+  const [from, ...later] = trials.flatMap(({ answeredAt }) => answeredAt?.slice(0, 10) ?? []).sort();
+  const by = [...new Set(trials.flatMap(({ answeredBy = [] }) => answeredBy.map(({ id }) => id)))].sort();
+  return from === undefined ? undefined : { by, from, to: later.at(-1) ?? from };
 }

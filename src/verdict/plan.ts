@@ -1,4 +1,6 @@
 import type { Assessment } from "./assess.js";
+import { isSaving } from "./cost.js";
+import { isPositive } from "./decision.js";
 
 /** Moving one step to one candidate, and the USD that this saves a run. */
 export interface Swap {
@@ -13,19 +15,22 @@ interface StepChoices {
   candidates: ({ model: string } & Pick<Assessment, "verdict" | "cost">)[];
 }
 
-/** Per step, the cheapest `comparable` candidate that is known to save anything. */
+/** For each step, the cheapest candidate that is known to save: a `comparable` one or, failing that, a `promising` one. */
 export function cheapestPlan(steps: StepChoices[]): Swap[] {
   return steps.flatMap(({ step, candidates }) =>
     candidates
-      .filter(({ verdict }) => verdict === "comparable")
-      .map(({ model, cost }) => ({ step, model, saving: -(cost.delta ?? 0) }))
-      .filter(({ saving }) => saving > 0)
-      .sort((a, b) => b.saving - a.saving)
-      .slice(0, 1),
+      .filter(({ verdict, cost }) => isPositive(verdict) && isSaving(cost))
+      .sort(
+        (a, b) =>
+          Number(a.verdict === "promising") - Number(b.verdict === "promising") ||
+          (a.cost.delta ?? 0) - (b.cost.delta ?? 0),
+      )
+      .slice(0, 1)
+      .map(({ model, cost }) => ({ step, model, saving: -(cost.delta ?? 0) })),
   );
 }
 
-/** Whether a rerun of the whole workflow is one to adopt: its outcome holds, and it is not known to cost more. */
+/** Whether a rerun of the whole workflow is one to offer: its outcome holds, and it is not known to cost more. */
 export function holdsAndPays({ verdict, cost }: Pick<Assessment, "verdict" | "cost">): boolean {
-  return verdict === "comparable" && (cost.delta ?? 0) <= 0;
+  return isPositive(verdict) && (cost.low ?? cost.delta ?? 0) <= 0;
 }

@@ -1,30 +1,39 @@
+import { z } from "zod";
 import type { Role } from "../model/receipt.js";
 
-/** USD by whose account it went on. */
-interface ByRole {
-  candidates: number;
-  judge: number;
-  control: number;
-}
+const figure = z.number();
 
 /** What a run bought, or would buy. `usd` leaves out the `unpriced` calls, whose cost is unknown. */
-export interface Purchases {
-  usd: ByRole;
-  calls: number;
-  unpriced: number;
-}
+export const purchasesSchema = z.object({
+  usd: z.object({ candidates: figure, judge: figure, control: figure }),
+  calls: figure,
+  unpriced: figure,
+});
+export type Purchases = z.infer<typeof purchasesSchema>;
 
-/** Adds up some calls, smallest first, so that the sum does not depend on their order. */
-export function purchases(calls: { role: Role; cost: number | null }[]): Purchases {
-  const of = (role: Role): number =>
+/** Adds up some calls, each made so many `times`, or once. The sum does not depend on their order. */
+export function purchases(calls: { role: Role; cost: number | null; times?: number }[]): Purchases {
+  const sumOf = (term: (call: (typeof calls)[number]) => number): number =>
     calls
-      .flatMap((call) => (call.role === role && call.cost !== null ? [call.cost] : []))
+      .map((call) => term(call) * (call.times ?? 1))
       .sort((a, b) => a - b)
-      .reduce((sum, cost) => sum + cost, 0);
+      .reduce((sum, value) => sum + value, 0);
+  const of = (role: Role): number => sumOf((call) => (call.role === role ? (call.cost ?? 0) : 0));
   return {
     usd: { candidates: of("candidate"), judge: of("judge"), control: of("control") },
-    calls: calls.length,
-    unpriced: calls.filter(({ cost }) => cost === null).length,
+    calls: Math.round(sumOf(() => 1)),
+    unpriced: Math.round(sumOf(({ cost }) => Number(cost === null))),
+  };
+}
+
+/** Several lots of purchases as one. */
+export function together(lots: Purchases[]): Purchases {
+  const sumOf = (term: (lot: Purchases) => number): number => lots.reduce((sum, lot) => sum + term(lot), 0);
+  const of = (role: keyof Purchases["usd"]): number => sumOf(({ usd }) => usd[role]);
+  return {
+    usd: { candidates: of("candidates"), judge: of("judge"), control: of("control") },
+    calls: sumOf(({ calls }) => calls),
+    unpriced: sumOf(({ unpriced }) => unpriced),
   };
 }
 

@@ -1,74 +1,146 @@
-import { type Count, fisherP, gapUpperBound } from "./statistics.js";
-import type { Tally, Verdict } from "./trial.js";
+import { CHECKED, checkRareOutcomes, checkReach, checkStale } from "./checks.js";
+import { type Asking, type Comparison, inputsOf, meanOf, type Reading } from "./comparison.js";
+import { type Cause, type Decision, inconclusive } from "./decision.js";
+import { evidence, evidenceUnder, fewestInputs, SHOWN } from "./evidence.js";
+import { type Slot, slotsOf } from "./study.js";
+import { pointsOf } from "./trial.js";
 
-/** How much more often than the control a comparable candidate may fail, unless the user says otherwise. */
+/** How far a candidate's mean score may fall short of the control's, unless the user says otherwise. */
 export const DEFAULT_MARGIN = 0.1;
 
-const FINAL_P = 0.05;
-/** Stricter than the final test, because it is looked at after every wave. */
-const EARLY_P = 0.01;
+const FEWEST_RUNS = 5;
 /** Keeps a gap of exactly the margin, such as 0.4 - 0.3, from counting as over it. */
 const FLOAT_NOISE = 1e-12;
-/** Past this many times the trials, more of them is no remedy worth naming. */
+/** Past this many times the inputs, more of them is no remedy worth naming. */
 const MOST_GROWTH = 40;
 
-/** What a verdict rests on. With no `control`, a faultless one of the same size stands in. */
-export interface Evidence {
-  candidate: Tally;
-  control: Tally | null;
-  margin: number;
-}
-
-/** The verdict that holds whichever way the `error` and `unscored` trials would have gone. */
-export function decide(evidence: Evidence): Verdict {
-  if (ran(evidence.candidate) === 0) return "inconclusive";
-  if (isWorse(evidence, FINAL_P)) return "not-comparable";
-  return isComparable(evidence) ? "comparable" : "inconclusive";
-}
-
-/** Whether a candidate is so clearly worse that further waves would be wasted. */
-export function canStop(evidence: Evidence): boolean {
-  return ran(evidence.candidate) > 0 && isWorse(evidence, EARLY_P);
-}
-
-/** Whether `failures` among `planned` trials are too many to be comparable with a faultless control. */
-export function needsControl(failures: number, planned: number, margin: number): boolean {
-  return failures > 0 && gapUpperBound({ n: planned, hits: failures }, { n: planned, hits: 0 }) > margin;
-}
-
-/** The fewest trials per case, in place of `trials`, that would give a verdict if the failure rates stayed as seen. */
-export function trialsToSettle({ candidate, control, margin }: Evidence, trials: number): number | undefined {
-  for (let more = trials + 1; more <= trials * MOST_GROWTH; more++) {
-    const settles = [Math.floor, Math.ceil].every((round) => {
-      const grown = (seen: Tally): Tally => {
-        const [all, fail] = [Math.round((ran(seen) * more) / trials), round((seen.fail * more) / trials)];
-        return { pass: all - fail, fail, error: 0, unscored: 0, skipped: 0 };
-      };
-      return decide({ candidate: grown(candidate), control: control && grown(control), margin }) !== "inconclusive";
-    });
-    if (settles) return more;
+/**
+ * The verdict that a sample allows, if any. `isWhole` says that it holds every input that may be tried, so that single
+ * trials count too. The control is the dear model, and is asked only where it can change the verdict.
+ */
+export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decision | undefined> {
+  const { rules } = comparison.study;
+  const mayReject = (): boolean => isWorse(comparison, "hopeful", isWhole);
+  const mayAccept = (): boolean => isWithin(comparison, "against", isWhole);
+  const isLargeEnough = isWhole || inputsOf(comparison.sample).length >= fewestInputs(rules.margin);
+  if (!mayAccept() && (isLargeEnough || mayReject())) {
+    yield* comparison.ask("control", failedBy(comparison, "candidate"));
+    // A control that has failed twice may also fail where the candidate passed.
+    const isNoisy = failedBy(comparison, "control").length >= 2;
+    if (mayReject() || (isNoisy && !mayAccept())) yield* comparison.ask("control", comparison.sample);
   }
-  return undefined;
+  if (isWorse(comparison, "for", isWhole)) return { verdict: "not-comparable" };
+  if (!mayAccept()) return undefined;
+
+  if (rules.trials === undefined && !rules.byHand) {
+    const first = inputsOf(comparison.sample).slice(0, CHECKED.inputs);
+    const repeats = first.flatMap((own) => slotsOf([own[0].case], CHECKED.trials).slice(own.length));
+    if (repeats.length > 0) {
+      if (!(yield* comparison.ask("candidate", repeats))) return inconclusive(whyOpen(comparison, isWhole));
+      comparison.sample = [...comparison.sample, ...repeats];
+      return yield* weigh(comparison, isWhole);
+    }
+  }
+  const doubt = (yield* checkRareOutcomes(comparison)) ?? (yield* checkStale(comparison)) ?? checkReach(comparison);
+  const cause = whyNotProven(comparison);
+  return doubt ?? (cause ? { verdict: "promising", cause } : { verdict: "comparable" });
 }
 
-/** How many trials ran, however they ended. */
-export function ran(trials: Tally): number {
-  return trials.pass + trials.fail + trials.error + trials.unscored;
+/** The verdict of a study that ends undecided, with the cause that blocks it. */
+export function* giveUp(comparison: Comparison, isWhole: boolean): Asking<Decision> {
+  const cause = whyOpen(comparison, isWhole);
+  if (cause.kind !== "too-close" && cause.kind !== "too-few-inputs") return inconclusive(cause);
+  return (yield* checkRareOutcomes(comparison)) ?? (yield* checkStale(comparison)) ?? inconclusive(cause);
 }
 
-function isComparable({ candidate, control, margin }: Evidence): boolean {
-  if (candidate.skipped > 0) return false;
-  if (candidate.pass === ran(candidate)) return true;
-  if (control && control.pass * 2 < ran(control)) return false;
-  return gapUpperBound(mostFailures(candidate), control ? fewestFailures(control) : faultless(candidate)) <= margin;
+/** Whether some gaps show that their true mean is within the margin. */
+export function showsWithin(gaps: number[], margin: number): boolean {
+  return evidenceUnder(gaps, margin) >= SHOWN;
 }
 
-function isWorse({ candidate, control, margin }: Evidence, level: number): boolean {
-  const own = fewestFailures(candidate);
-  const other = control ? mostFailures(control) : faultless(candidate);
-  return own.hits / own.n - other.hits / other.n > margin + FLOAT_NOISE && fisherP(own, other) < level;
+/** Whether some gaps show that the candidate is worse, and their mean is over the margin. */
+export function showsWorse(gaps: number[], margin: number): boolean {
+  return meanOf(gaps) > margin + FLOAT_NOISE && evidence(gaps, 1) >= SHOWN;
 }
 
-const fewestFailures = (trials: Tally): Count => ({ n: ran(trials), hits: trials.fail });
-const mostFailures = (trials: Tally): Count => ({ n: ran(trials), hits: ran(trials) - trials.pass });
-const faultless = (like: Tally): Count => ({ n: ran(like), hits: 0 });
+/** Whether the candidate has failed on two inputs, or on the only one. One unlucky input is no pattern. */
+export function failsRepeatedly(comparison: Comparison): boolean {
+  const failed = inputsOf(failedBy(comparison, "candidate")).length;
+  return failed >= Math.min(2, inputsOf(comparison.sample).length);
+}
+
+function isWithin(comparison: Comparison, reading: Reading, isWhole: boolean): boolean {
+  const { margin } = comparison.study.rules;
+  const gaps = comparison.inputGaps(reading);
+  return (
+    showsWithin(gaps, margin) ||
+    (isWhole && meanOf(gaps) <= margin && showsWithin(comparison.trialGaps(reading), margin))
+  );
+}
+
+function isWorse(comparison: Comparison, reading: Reading, isWhole: boolean): boolean {
+  const { margin } = comparison.study.rules;
+  return (
+    showsWorse(comparison.inputGaps(reading), margin) ||
+    (isWhole && failsRepeatedly(comparison) && showsWorse(comparison.trialGaps(reading), margin))
+  );
+}
+
+function failedBy(comparison: Comparison, role: "candidate" | "control"): Slot[] {
+  return comparison.sample.filter((slot) => comparison.trial(role, slot)?.outcome === "fail");
+}
+
+/** Why a gap that is within the margin is only `promising`. */
+function whyNotProven(comparison: Comparison): Cause | undefined {
+  const { study, sample } = comparison;
+  const chosen = study.subject.kind === "workflow" ? study.subject.chosen : undefined;
+  const unseen = new Set(study.cases.slice(0, chosen?.unseen));
+  if (chosen && sample.some((slot) => !unseen.has(slot.case))) {
+    return { kind: "too-few-unseen-runs", moreRuns: chosen.moreRuns };
+  }
+  if (runsOf(comparison) < FEWEST_RUNS || !showsWithin(comparison.inputGaps("against"), study.rules.margin)) {
+    return tooFew(comparison) ?? { kind: "too-close" };
+  }
+  const isUnchecked = comparison.trials("candidate").some(({ judgement }) => judgement?.check === null);
+  return isUnchecked ? { kind: "judge-unchecked" } : undefined;
+}
+
+/** What stands between a sample and a verdict. */
+function whyOpen(comparison: Comparison, isWhole: boolean): Cause {
+  const { sample, obstacles, setAside, uncontrolled } = comparison;
+  const trials = sample.flatMap((slot) => [comparison.trial("candidate", slot), comparison.trial("control", slot)]);
+  const open = trials.filter((trial) => trial && pointsOf(trial) === undefined);
+  const errors = open.filter((trial) => trial?.outcome === "error").length;
+  const margin = comparison.study.rules.margin;
+  const weighs =
+    open.length > (sample.length * margin) / 2 ||
+    (open.length > 0 && (isWithin(comparison, "hopeful", isWhole) || isWorse(comparison, "against", isWhole)));
+  if (weighs) return { kind: errors * 2 >= open.length ? "errors" : "unscored" };
+  const obstacle = obstacles.candidate ?? (uncontrolled ? undefined : obstacles.control);
+  if (obstacle) return obstacle;
+  if (sample.length === 0 && setAside.size > 0) return { kind: "redacted" };
+  return tooFew(comparison) ?? { kind: "too-close" };
+}
+
+/** How many inputs would settle it at the gaps seen, since evidence grows in step with them. */
+export function inputsToSettle(comparison: Comparison): number | undefined {
+  const { margin } = comparison.study.rules;
+  const gaps = comparison.inputGaps("against");
+  const growth = SHOWN / (meanOf(gaps) > margin ? evidence(gaps, 1) : evidenceUnder(gaps, margin));
+  return growth <= MOST_GROWTH ? Math.max(Math.ceil(gaps.length * growth), gaps.length + 1) : undefined;
+}
+
+function tooFew(comparison: Comparison): Cause | undefined {
+  const { cases, rules } = comparison.study;
+  const inputs = inputsToSettle(comparison);
+  if (inputs === undefined) return undefined;
+  const recorded = new Set(cases.map(({ baseline }) => baseline)).size;
+  const usable = new Set(cases.map(({ input }) => input)).size - comparison.setAside.size;
+  const moreRuns = Math.max(Math.ceil(((inputs - usable) * recorded) / usable), FEWEST_RUNS - recorded, 0);
+  const capped = (rules.mostInputs ?? usable) < Math.min(usable, Math.max(inputs, FEWEST_RUNS));
+  return moreRuns > 0 || capped ? { kind: "too-few-inputs", moreRuns, capped } : undefined;
+}
+
+function runsOf({ sample }: Comparison): number {
+  return new Set(sample.map((slot) => slot.case.baseline)).size;
+}

@@ -1,6 +1,5 @@
-/** Standard normal quantiles at 95% and 97.5%. */
-const Z_ONE_SIDED = 1.6448536269514722;
-const Z_TWO_SIDED = 1.959963984540054;
+/** The standard normal quantile at 97.5%. */
+const Z = 1.959963984540054;
 
 /** So many `hits` in `n` trials. */
 export interface Count {
@@ -39,35 +38,28 @@ export function lowerBound(trials: number, passes: number, confidence = 0.95): n
   let [low, high] = [0, 1];
   while (high - low > 1e-14) {
     const rate = (low + high) / 2;
-    const atLeast = sum(passes, trials, (hits) =>
-      Math.exp(logChoose(trials, hits) + hits * Math.log(rate) + (trials - hits) * Math.log1p(-rate)),
-    );
+    // The binomial terms, from all trials passing down to `passes` of them.
+    let [logTerm, atLeast] = [trials * Math.log(rate), 0];
+    for (let hits = trials; hits >= passes; hits--) {
+      atLeast += Math.exp(logTerm);
+      logTerm += Math.log((hits * (1 - rate)) / ((trials - hits + 1) * rate));
+    }
     if (atLeast < 1 - confidence) low = rate;
     else high = rate;
   }
   return low;
 }
 
-/** A rate with its score interval (Wilson, 1927), two-sided at 95% by default. */
-export function wilson({ n, hits }: Count, z = Z_TWO_SIDED): { rate: number; low: number; high: number } {
-  const centre = (hits + (z * z) / 2) / (n + z * z);
-  const half = (z * Math.sqrt((hits * (n - hits)) / n + (z * z) / 4)) / (n + z * z);
+/** A rate with its score interval (Wilson, 1927), two-sided at 95%. */
+export function wilson({ n, hits }: Count): { rate: number; low: number; high: number } {
+  const centre = (hits + (Z * Z) / 2) / (n + Z * Z);
+  const half = (Z * Math.sqrt((hits * (n - hits)) / n + (Z * Z) / 4)) / (n + Z * Z);
   return { rate: hits / n, low: hits === 0 ? 0 : centre - half, high: hits === n ? 1 : centre + half };
 }
 
-/** The one-sided 95% upper bound on `first`'s rate less `second`'s (Newcombe, 1998, method 10). */
-export function gapUpperBound(first: Count, second: Count): number {
-  const [a, b] = [wilson(first, Z_ONE_SIDED), wilson(second, Z_ONE_SIDED)];
-  return a.rate - b.rate + Math.hypot(a.high - a.rate, b.rate - b.low);
-}
-
-/** Fisher's exact one-sided p: the chance that `first` has this many of the hits, or more, if the rates are equal. */
-export function fisherP(first: Count, second: Count): number {
-  const hits = first.hits + second.hits;
-  const all = logChoose(first.n + second.n, hits);
-  return sum(first.hits, Math.min(first.n, hits), (own) =>
-    Math.exp(logChoose(first.n, own) + logChoose(second.n, hits - own) - all),
-  );
+/** Student's t at 97.5%, by the series of Cornish and Fisher with its last term fitted. It is within 2% from 1 up. */
+export function studentT(degrees: number): number {
+  return Z + 2.37 / degrees + 2.82 / degrees ** 2 + 2.56 / degrees ** 3 + 3 / degrees ** 4;
 }
 
 function checkCounts(trials: number, passes: number): void {
@@ -76,23 +68,4 @@ function checkCounts(trials: number, passes: number): void {
       `Expected whole numbers with 0 <= passes <= trials, not ${passes} passes in ${trials} trials.`,
     );
   }
-}
-
-function sum(from: number, to: number, term: (index: number) => number): number {
-  let total = 0;
-  for (let index = from; index <= to; index++) total += term(index);
-  return total;
-}
-
-const logFactorials = [0];
-
-function logFactorial(n: number): number {
-  for (let next = logFactorials.length; next <= n; next++) {
-    logFactorials.push((logFactorials[next - 1] ?? 0) + Math.log(next));
-  }
-  return logFactorials[n] ?? 0;
-}
-
-function logChoose(n: number, k: number): number {
-  return logFactorial(n) - logFactorial(k) - logFactorial(n - k);
 }

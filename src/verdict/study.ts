@@ -1,72 +1,119 @@
-import type { CacheUse } from "./cache-share.js";
-import type { PerRun } from "./cost.js";
-import type { Case, TrialResult } from "./trial.js";
+import type { Cause } from "./decision.js";
+import type { Price, Trial } from "./trial.js";
 
-/** One candidate of a study. */
-export interface Arm {
+/** One recorded call, or one whole recorded run, as far as a verdict needs to know it. */
+export interface Case {
+  /** Unique within its study. */
+  id: string;
+  /** The name of the recorded run. */
+  baseline: string;
+  label: string;
+  /** A digest of the request. Cases that share it are one input. */
+  input: string;
+  recorded: Price;
+  /** The reference's booleans, labels and empty or filled lists. */
+  outcomes: string[];
+  /** A secret was redacted in its request, which may have taken away what the step looks for. */
+  redacted?: boolean;
+  /** A changed script fails on it even when every model answers as recorded. */
+  broken?: boolean;
+}
+
+/** What is tried in place of the recorded model: another model, a plan or a changed script. */
+export interface Candidate {
   name: string;
   /** The judge of its free text, and of the control that it is held against. */
   judge: string | null;
-  /** How many trials it should end with, skipped ones included. */
-  planned: number;
   crossHarness: boolean;
-  /** Why it gets no trials, with the remedy. */
-  blocked?: string;
+  /** Why it gets no trials. */
+  blocked?: Cause;
 }
 
-/** One step, tried in isolation. */
+/** One step as recorded on one model, tried in isolation. */
 interface StepSubject {
   kind: "step";
   step: string;
-  /** The models that the baselines ran it on. */
+  /** How a plan names it: the step, with the recorded model if the step has several. */
+  name: string;
   models: string[];
-  /** How many testable cases there were before sampling. */
-  available: number;
   untestable: { baseline: string; label: string; reason: string }[];
 }
 
 /** The whole workflow, rerun with some steps swapped or with a changed script. */
 interface WorkflowSubject {
   kind: "workflow";
-  /** Step to model. */
+  /** From step to candidate. */
   swaps: Record<string, string>;
-  /**
-   * A changed script. Of `probedSteps`, it is known to leave alone all but `changedSteps`. On `brokenCases` it fails
-   * even when every model answers as recorded.
-   */
-  script?: { path: string; changedSteps: string[]; probedSteps: string[]; brokenCases: string[] };
+  /** The steps that the swaps are of, without the recorded model that a name may hold. */
+  steps: string[];
+  /** A changed script. Of `probedSteps`, it is known to leave alone all but `changedSteps`. */
+  script?: { path: string; changedSteps: string[]; probedSteps: string[] };
+  /** For a plan that was chosen: how many of the first cases took no part in that, and how many runs are lacking. */
+  chosen?: { unseen: number; moreRuns: number };
 }
 
-/** What a study will try: every arm on every case, so many times. */
-export interface Design {
+/** The settings that decide which trials are run. */
+export interface Rules {
+  margin: number;
+  earlyStop: boolean;
+  control: boolean;
+  /** Exactly this many trials for each input that is tried. */
+  trials?: number;
+  mostInputs?: number;
+  /** The user ran the trials, so there are no rounds: the verdict rests on all that there is. */
+  byHand?: boolean;
+}
+
+/** What a step, or the whole workflow, takes in an average recorded run, and over how many calls. */
+export interface PerRun extends Price {
+  calls: number;
+}
+
+/** One question: are these candidates comparable on these cases? It is plain data. */
+export interface Study {
   /** Unique within its suite. */
   id: string;
   subject: StepSubject | WorkflowSubject;
+  /** In the order in which they are tried. */
   cases: Case[];
-  trialsPerCase: number;
+  candidates: Candidate[];
+  rules: Rules;
   perRun: PerRun;
-  arms: Arm[];
 }
 
-/** A trial's result, with what only the fold needs. */
-export interface Observation extends TrialResult {
-  cache?: CacheUse;
-  /** In a rerun of the workflow, the steps that made live calls. */
-  liveSteps?: string[];
-  /** An error's code. */
-  code?: string;
+/** Whose trial it is: a candidate's, or the control's as one judge scores it. */
+export type Side = { candidate: string } | { controlFor: string | null };
+
+/** One trial of one case. */
+export interface Slot {
+  case: Case;
+  /** From 1. */
+  trial: number;
 }
 
-/** The control's trials 1 to `through` of every case, or why there are none. */
-export type Control = { results: TrialResult[]; through: number } | { unavailable: string };
+/** The trials of a study so far. A later trial in the same slot replaces the earlier one. */
+export class Trials {
+  readonly #bySide = new Map<string, Map<string, Trial>>();
 
-/** A design with the evidence so far: results by arm, controls by judge. */
-export interface Study extends Design {
-  results: Map<string, Observation[]>;
-  controls: Map<string | null, Control>;
+  add(side: Side, trial: Trial): void {
+    this.of(side).set(slotKey(trial.case, trial.trial), trial);
+  }
+
+  /** One side's trials, by `slotKey`. */
+  of(side: Side): Map<string, Trial> {
+    const key = JSON.stringify(side);
+    const trials = this.#bySide.get(key) ?? new Map<string, Trial>();
+    this.#bySide.set(key, trials);
+    return trials;
+  }
 }
 
-/** A study with no evidence yet. */
-export function openStudy(design: Design): Study {
-  return { ...design, results: new Map(design.arms.map((arm) => [arm.name, []])), controls: new Map() };
+/** Names a slot within one side of a study. */
+export function slotKey(caseId: string, trial: number): string {
+  return `${trial} ${caseId}`;
+}
+
+/** Trials 1 to `trials` of some cases. */
+export function slotsOf(cases: Case[], trials: number): Slot[] {
+  return Array.from({ length: trials }, (_, at) => cases.map((one) => ({ case: one, trial: at + 1 }))).flat();
 }

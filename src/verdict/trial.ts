@@ -1,55 +1,94 @@
-import type { Json } from "../data/json.js";
-import type { Score } from "../scoring/score.js";
+import { z } from "zod";
+import { jsonShape } from "../data/shape.js";
+import { scoreSchema } from "../scoring/score.js";
 
-/** How a trial ended. `skipped` means that the verdict was already decided. */
-export type Outcome = Score["outcome"] | "skipped";
+const known = z.number().nullable();
+const count = z.int().nonnegative();
+const byInputKind = z.tuple([z.number(), z.number(), z.number()]);
+
+/** What something takes, with its cost in USD. `null` is unknown, never zero. */
+export const priceSchema = z.object({ cost: known, tokens: known, latencyMs: known });
+export type Price = z.infer<typeof priceSchema>;
+
+/** Why a trial was not bought. `usd` is what its round would have cost, and `message` says what is missing. */
+export const obstacleSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("budget"), usd: z.number(), unpriced: count }),
+  z.object({ kind: z.literal(["not-stored", "no-judge"]) }),
+  z.object({ kind: z.literal("out-of-reach"), message: z.string() }),
+]);
+export type Obstacle = z.infer<typeof obstacleSchema>;
+
+/** One fresh answer to one case, by a candidate or by the control, with its score and its cost. */
+export const trialSchema = scoreSchema.extend({
+  /** The id of a case. */
+  case: z.string(),
+  /** Which answer to that case it is, from 1. */
+  trial: count,
+  /** `skipped` means that it was wanted and not bought. */
+  outcome: z.enum(["pass", "fail", "unscored", "error", "skipped"]),
+  /** Why it is `unscored`. */
+  cause: z.enum([...scoreSchema.shape.cause.unwrap().options, "unchecked-files", "new-checkpoint"]).optional(),
+  /** Why it was `skipped`. */
+  obstacle: obstacleSchema.optional(),
+  /** The code of the error that took the place of an answer. */
+  code: z.string().optional(),
+  /** A long answer is cut to an excerpt. The whole is under one of the `stored` keys. */
+  answer: jsonShape.optional(),
+  stored: z.array(z.string()).optional(),
+  /** The answer's booleans, labels and empty or filled lists, as `outcomeName` writes them. */
+  outcomes: z.array(z.string()).optional(),
+  /** What the trial changed in its workspace, as a git patch. */
+  diff: z.string().optional(),
+  /** What the answer would take in production. Absent when there was no answer. */
+  price: priceSchema.optional(),
+  /**
+   * Input tokens that were uncached, read from the prompt cache and written to it, and what the calls would cost if
+   * all their input were of one of these kinds.
+   */
+  cache: z.object({ tokens: byInputKind, costs: byInputKind.nullable() }).optional(),
+  /** Each model spec that was asked, with the id under which its server answered. */
+  answeredBy: z.array(z.object({ model: z.string(), id: z.string() })).optional(),
+  /** When the newest of its answers was bought, in ISO 8601. */
+  answeredAt: z.string().optional(),
+  /** Set when the server read far fewer tokens than the prompt has. */
+  cutPrompt: z.object({ read: z.number(), recorded: z.number() }).optional(),
+  /** In a rerun of the workflow, a new checkpoint that nobody answered. */
+  unanswered: z.string().optional(),
+  /** In a rerun of the workflow, the steps that made live calls. */
+  liveSteps: z.array(z.string()).optional(),
+});
+export type Trial = z.infer<typeof trialSchema>;
+
+/** How a trial ended. */
+export type Outcome = Trial["outcome"];
 
 /** Trials, counted by outcome. */
-export type Tally = Record<Outcome, number>;
-
-/** Of a step or a workflow on a candidate. */
-export type Verdict = "comparable" | "not-comparable" | "inconclusive";
-
-/** What something takes. `null` is unknown, never zero. */
-export interface Price {
-  /** USD. */
-  cost: number | null;
-  tokens: number | null;
-  latencyMs: number | null;
-}
-
-/** One recorded call, or one whole recorded run, with the answer that trials are held against. */
-export interface Case {
-  /** Unique within its step. */
-  id: string;
-  /** The baseline's name: its file's, without the extension. */
-  baseline: string;
-  label: string;
-  /** A digest of the request: cases that share it are one input. */
-  input: string;
-  /** The prompt, or a run's arguments, cut to a readable length. */
-  task: string;
-  reference: Json;
-  recorded: Price;
-}
-
-/** One fresh answer to one case, scored. */
-export interface TrialResult extends Omit<Score, "outcome"> {
-  /** A `Case.id`. */
-  case: string;
-  /** From 1. */
-  trial: number;
-  outcome: Outcome;
-  answer?: Json;
-  /** What the trial changed in its workspace, as a git patch. */
-  diff?: string;
-  /** What the answer would take in production. Absent when there was no answer. */
-  price?: Price;
-}
+export const tallySchema = z.object({ pass: count, fail: count, error: count, unscored: count, skipped: count });
+export type Tally = z.infer<typeof tallySchema>;
 
 /** Counts trials by outcome. */
-export function tally(results: Iterable<{ outcome: Outcome }>): Tally {
+export function tally(trials: Iterable<{ outcome: Outcome }>): Tally {
   const counts = { pass: 0, fail: 0, error: 0, unscored: 0, skipped: 0 };
-  for (const { outcome } of results) counts[outcome]++;
+  for (const { outcome } of trials) counts[outcome]++;
   return counts;
 }
+
+/** How many trials ran, however they ended. */
+export function ran(trials: Tally): number {
+  return trials.pass + trials.fail + trials.error + trials.unscored;
+}
+
+/** A trial's score from 0 to 1, if it has one. */
+export function pointsOf(trial: Pick<Trial, "outcome" | "score"> | undefined): number | undefined {
+  if (trial?.outcome === "pass") return 1;
+  return trial?.outcome === "fail" ? (trial.score ?? 0) : undefined;
+}
+
+/** The worst of what several judges said: the lowest failure, else an error, else no score, else a pass. */
+export function worstOf<T extends Pick<Trial, "outcome" | "score">>(first: T, ...others: T[]): T {
+  const rank = (one: T): number => (one.outcome === "fail" ? (one.score ?? 0) : RANKS[one.outcome]);
+  return others.reduce((worst, one) => (rank(one) < rank(worst) ? one : worst), first);
+}
+
+/** A partial score must not hide that another judge had none to give. */
+const RANKS = { error: Number.MIN_VALUE, unscored: 2 * Number.MIN_VALUE, skipped: 1, pass: 2 };

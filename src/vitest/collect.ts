@@ -8,10 +8,9 @@ import { count } from "../report/figures.js";
 import { type FoldedSuite, foldSuite } from "../report/fold.js";
 import { agentProblems, suiteProblems } from "../report/problems.js";
 import type { Report } from "../report/report.js";
+import { spendOf } from "../report/spend.js";
 import { redactor } from "../secrets/secrets.js";
-import type { Entry } from "../study/log.js";
-import { foldHandMade } from "./hand-made.js";
-import { handTrialOf } from "./hand-score.js";
+import { byHandOf, logsByHand, receiptsOf } from "./by-hand.js";
 
 /** How a run went, apart from its tests. */
 export interface RunState {
@@ -35,12 +34,15 @@ const LONGEST_PROBLEM = 2000;
 
 /** Whether a file holds any of our suites. */
 export function holdsEvals(module: TestModule): boolean {
-  return [...module.children.allTests()].some((test) => test.meta().agentprismEvals ?? handTrialOf(test));
+  return [...module.children.allTests()].some((test) => test.meta().agentprismEvals ?? byHandOf(test));
 }
 
 /** The report on a run, from its tests' `meta` alone, so that merged shards give the same as one run. */
 export function collectReport(modules: readonly TestModule[], run: RunState): Report {
-  const files = [...modules].sort((a, b) => (a.relativeModuleId < b.relativeModuleId ? -1 : 1)).map(collectFile);
+  const estimated = new Set<string>();
+  const files = [...modules]
+    .sort((a, b) => (a.relativeModuleId < b.relativeModuleId ? -1 : 1))
+    .map((module) => collectFile(module, estimated));
   const present = new Set(modules.map((module) => module.relativeModuleId));
   const expected = new Set(run.shard ? [] : modules.flatMap((module) => module.meta().agentprismEvals?.allFiles ?? []));
   const missing = [...expected].filter((file) => !present.has(file));
@@ -61,26 +63,30 @@ export function collectReport(modules: readonly TestModule[], run: RunState): Re
   const portable = (text: string): string => (run.root.length > 1 ? text.replaceAll(`${run.root}/`, "") : text);
   const redact = redactor();
   const report: Report = {
-    format: 1,
+    format: 2,
     complete:
       (measured || run.dryRun) && !run.interrupted && missing.length === 0 && files.every((file) => file.complete),
     problems: redact(problems).map((problem) => shorten(problem, LONGEST_PROBLEM)),
     suites: files.flatMap((file) => file.suites.map(({ suite }) => suite)),
     agentSuites: files.flatMap((file) => file.agentSuites),
+    spend: spendOf(modules.flatMap((module) => [...module.children.allTests()].flatMap(receiptsOf))),
   };
   return redact(mapStrings(report, portable));
 }
 
-function collectFile(module: TestModule): Collected {
+function collectFile(module: TestModule, estimated: Set<string>): Collected {
   const file = module.relativeModuleId;
   const tests = [...module.children.allTests()];
   // A suite that a filter leaves out whole is no part of the run, like a file that it leaves out.
   const groups = [...groupBy(tests, (test) => test.parent).values()].filter((own) => own.some(wasSelected));
-  const suites = [...groups.flatMap((own) => foldDeclared(file, own)), ...foldHandMade(file, tests)];
+  const suites = [
+    ...groups.flatMap((own) => foldDeclared(file, own, estimated)),
+    ...logsByHand(tests).map((log) => foldSuite({ file, ...log })),
+  ];
   const agentSuites = groups.flatMap((own) => foldAgents(file, own));
   const agentsDone = agentSuites.every(({ agents }) => agents.every(({ trials }) => trials.skipped === 0));
   const broken = [module, ...module.children.allSuites()].flatMap((suite) => suite.errors());
-  const refused = new Set(tests.filter(isRefusal).map((test) => test.meta().agentprismEvals?.header?.name));
+  const refused = new Set(tests.filter(isRefusal).map(suiteNameOf));
   return {
     suites,
     agentSuites,
@@ -95,18 +101,12 @@ function collectFile(module: TestModule): Collected {
   };
 }
 
-function foldDeclared(file: string, tests: TestCase[]): FoldedSuite[] {
-  const header = tests[0]?.meta().agentprismEvals?.header;
-  return header ? [foldSuite(file, header, tests.flatMap(entriesOf))] : [];
-}
-
-/** A trial whose test failed before it could take down a result, as on a time-out, ended in an error. */
-function entriesOf(test: TestCase): Entry[] {
-  const { entries = [], planned } = test.meta().agentprismEvals ?? {};
-  if (!planned || test.result().state !== "failed" || entries.some(({ kind }) => kind === "trial")) return entries;
-  const { study, arm, ...slot } = planned;
-  const result = { ...slot, outcome: "error" as const, reason: firstError(test), differences: [], notes: [] };
-  return [...entries, { kind: "trial", study, arm, result }];
+function foldDeclared(file: string, tests: TestCase[], estimated: Set<string>): FoldedSuite[] {
+  const metas = tests.map((test) => test.meta().agentprismEvals ?? {});
+  const header = metas[0]?.header;
+  const entries = metas.flatMap((meta) => meta.entries ?? []);
+  const lost = metas.some(({ verdict }) => verdict !== "ended");
+  return header ? [foldSuite({ file, header, entries, lost }, estimated)] : [];
 }
 
 function foldAgents(file: string, tests: [TestCase, ...TestCase[]]): AgentSuiteReport[] {
@@ -115,36 +115,34 @@ function foldAgents(file: string, tests: [TestCase, ...TestCase[]]): AgentSuiteR
     if (trial?.outcome !== "skipped" || test.result().state !== "failed") return trial ?? [];
     return { ...trial, outcome: "error" as const, error: firstError(test) };
   });
-  const { parent } = tests[0];
   const gated = tests[0].meta().agentprismEvals?.gated ?? false;
-  return trials.length > 0
-    ? [foldAgentSuite({ name: parent.type === "suite" ? parent.name : file, file, gated, trials })]
-    : [];
+  return trials.length > 0 ? [foldAgentSuite({ name: suiteNameOf(tests[0]), file, gated, trials })] : [];
 }
 
 /** The failed tests whose cause no suite's report states. */
 function failedTests(tests: TestCase[]): string[] {
   const failed = tests.filter((test) => {
     const { state, errors = [] } = test.result();
-    return state === "failed" && !test.meta().agentprismEvals?.planned && errors[0]?.name !== "EvalFailure";
+    return state === "failed" && errors[0]?.name !== "EvalFailure";
   });
   const lines = failed
     .slice(0, MOST_FAILED_TESTS)
-    .map(
-      (test) => `${isRefusal(test) ? test.meta().agentprismEvals?.header?.name : test.fullName}: ${firstError(test)}`,
-    );
+    .map((test) => `${isRefusal(test) ? suiteNameOf(test) : test.fullName}: ${firstError(test)}`);
   return failed.length > lines.length
     ? [...lines, `${count(failed.length - lines.length, "more test")} failed.`]
     : lines;
 }
 
 function isRefusal(test: TestCase): boolean {
-  return test.result().state === "failed" && test.meta().agentprismEvals?.header !== undefined;
+  return test.result().state === "failed" && test.meta().agentprismEvals?.verdict === "refused";
+}
+
+function suiteNameOf({ parent }: TestCase): string {
+  return parent.type === "suite" ? parent.name : parent.relativeModuleId;
 }
 
 function wasSelected(test: TestCase): boolean {
-  const meta = test.meta().agentprismEvals;
-  return test.result().state !== "skipped" || Boolean(meta?.planned && meta.entries?.length);
+  return test.result().state !== "skipped" || test.meta().agentprismEvals?.verdict === "ended";
 }
 
 function firstError(test: TestCase): string {

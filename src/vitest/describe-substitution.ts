@@ -1,178 +1,138 @@
-import { afterAll, type TestContext } from "vitest";
-import {
-  describeEval,
-  type EvalTestAPI,
-  type EvalTestContext,
-  type Harness,
-  type HarnessRun,
-  type JudgeResult,
-} from "vitest-evals";
-import { errorMessage } from "../data/errors.js";
+import { setMaxListeners } from "node:events";
+import { describe, type TestContext, test } from "vitest";
 import { foldSuite } from "../report/fold.js";
-import { gateFailure, verdictsOf } from "../report/problems.js";
-import type { SuiteReport } from "../report/report.js";
-import type { Entry, Log } from "../study/log.js";
-import { checkSuiteOptions, type SuiteOptions } from "../study/options.js";
-import { type PlannedSuite, planSuite } from "../study/suite.js";
-import { type PlannedTrial, SuiteRun } from "../study/suite-run.js";
-import { attemptRun, judgeResult } from "./attempt-run.js";
+import { findingProblems, unconfirmedProblem, verdictsOf } from "../report/problems.js";
+import type { Finding } from "../report/report.js";
+import { VERDICTS } from "../report/wording.js";
+import { type Entry, studyOf } from "../study/log.js";
+import type { PlannedStudy } from "../study/planned-study.js";
+import { isPositive } from "../verdict/decision.js";
 import { publishable } from "./harness-run.js";
 import { awaited } from "./hooks.js";
-import { type JudgeOption, judgeModels } from "./judge-option.js";
 import { EvalFailure } from "./meta.js";
-import { runSettings } from "./run-settings.js";
+import { type OpenSuite, openSuite, type SubstitutionOptions } from "./open-suite.js";
 
-/** Options of `describeSubstitution`. */
-export type SubstitutionOptions = SuiteOptions<JudgeOption>;
-
-/** A trial that the suite has made and scored. Its harness and judge only hand it to vitest-evals. */
-interface Made {
-  run: HarnessRun;
-  result: JudgeResult;
+/** The test of one verdict. Without a study, it awaits the whole suite. */
+interface VerdictTest {
+  title: string;
+  study?: PlannedStudy;
+  candidate?: string;
 }
 
-type It = EvalTestAPI<Made>;
-
-const harness: Harness<Made> = { name: "substitution", run: async ({ run }) => run };
-const judges = [{ name: "comparable", assess: ({ input }: { input: Made }): JudgeResult => input.result }];
-
-/** Tests that run alone, between the trials, for as long as the trials that they start may take. */
-const ALONE = { concurrent: false, retry: 0, repeats: 0, timeout: 0 };
-
-/** Errors that end every later trial of their candidate too. */
-const LASTING = ["AUTH_REQUIRED", "PROVIDER_USAGE_LIMIT", "BUDGET_EXCEEDED", "ANSWERS_UNWRITABLE"];
+/** A test waits for as long as its study takes. Each trial has the time-out that a test would. */
+const WAITING = { concurrent: true, retry: 0, repeats: 0, timeout: 0 };
 
 /** Declares a suite that tries each candidate on each step of some baselines, and then the cheapest plan. Await it. */
 export function describeSubstitution(name: string, options: SubstitutionOptions): Promise<void> {
-  const what = `describeSubstitution("${name}")`;
-  return awaited(what, async (declared) => {
-    checkSuiteOptions(what, options);
-    const { judge, ...rest } = options;
-    const suite = await planSuite(name, rest, judgeModels(judge), runSettings()).catch((cause) => {
-      throw new Error(`${name}: ${errorMessage(cause)}`, { cause });
-    });
-    describeEval(name, { harness, judges, judgeThreshold: null }, (it) => {
+  return awaited(`describeSubstitution("${name}")`, async (declared) => {
+    const suite = await openSuite(name, options);
+    describe(name, () => {
       declared();
-      afterAll(() => suite.setup.lab.engine?.dispose?.());
-      new Declaration(suite, it).declare();
+      declare(suite);
     });
   });
 }
 
-/** The tests of one suite. */
-class Declaration {
-  readonly #suite: PlannedSuite;
-  readonly #it: It;
-  readonly #run: SuiteRun;
-  readonly #entries: Entry[];
-  readonly #reported = new Set<string>();
-  #folded: { entries: number; report: SuiteReport } | undefined;
+function declare(suite: OpenSuite): void {
+  const { header } = suite;
+  const tests = testsOf(suite);
+  /** By study, the entries that no test has taken yet. */
+  const pending = new Map<string | undefined, Entry[]>();
+  const taken = [...suite.entries];
+  let started: { whole: Promise<void>; ended: Map<string, Promise<void>> } | undefined;
+  let isRefused = false;
+  const stop = new AbortController();
 
-  constructor(suite: PlannedSuite, it: It) {
-    this.#suite = suite;
-    this.#it = it;
-    this.#run = new SuiteRun(suite);
-    this.#entries = [...suite.entries];
-  }
-
-  declare(): void {
-    const { header, entries, confirms } = this.#suite;
-    const it = this.#it;
-    const meta = { agentprismEvals: publishable({ header, entries }) };
-    it("the plan can be bought", { ...ALONE, meta }, ({ task }) => this.#run.check(this.#logTo(task)));
-    if (header.dryRun) return;
-
-    for (const [wave, { through, trials }] of this.#run.waves().entries()) {
-      for (const trial of trials) this.#declareTrial(trial);
-      it(`wave ${wave + 1}: the control, where needed`, ALONE, async ({ task, signal, skip }) => {
-        const log = this.#logTo(task);
-        if (!(await this.#run.mayBuy(log))) skip("the plan was refused");
-        await this.#run.endWave(through, log, signal);
-        throwOnErrors(task);
-      });
-    }
-    if (confirms) {
-      it("the cheapest plan, on the whole workflow", ALONE, async ({ task, signal, skip }) => {
-        const log = this.#logTo(task);
-        if (!(await this.#run.mayBuy(log))) skip("the plan was refused");
-        await this.#run.confirm(log, signal);
-        const report = this.#report();
-        if (!report.workflow) skip("there is no plan to confirm");
-        throwOnErrors(task);
-        this.#assert(verdictsOf({ ...report, steps: [] }));
-      });
-    }
-    for (const [at, [label]] of verdictsOf(this.#report()).entries()) {
-      it(`verdict: ${label}`, ALONE, async ({ task, skip }) => {
-        if (!(await this.#run.mayBuy(this.#logTo(task)))) skip("the plan was refused");
-        this.#assert(verdictsOf(this.#report()).slice(at, at + 1));
-      });
-    }
-  }
-
-  #declareTrial(trial: PlannedTrial): void {
-    const { design, arm, slot } = trial;
-    const planned = { study: design.id, arm: arm.name, case: slot.case.id, trial: slot.trial };
-    const subject = design.subject.kind === "step" ? `${design.subject.step} on ${arm.name}` : "whole workflow";
-    const options = { concurrent: true, retry: 0, repeats: 0, meta: { agentprismEvals: { planned } } };
-    this.#it(`${subject}: ${slot.case.id}, trial ${slot.trial}`, options, ({ run, task, signal, skip }) =>
-      this.#runTrial(trial, { run, task, signal, skip }),
-    );
-  }
-
-  async #runTrial(
-    trial: PlannedTrial,
-    { run, task, signal, skip }: EvalTestContext<Made> & Pick<TestContext, "task" | "signal" | "skip">,
-  ): Promise<void> {
-    const log = this.#logTo(task);
-    if (!(await this.#run.mayBuy(log))) skip("the plan was refused");
-    const { attempt, result } = await this.#run.trial(trial, log, signal);
-    const { outcome, reason = "", code = "", differences } = result;
-    if (!attempt || outcome === "skipped") return skip("already decided");
-    await run({
-      run: attemptRun(this.#suite.setup.lab, attempt),
-      result: judgeResult({ outcome, reason }, { differences }),
+  /** Runs what the tests that Vitest has selected need, and no more. */
+  function start(task: TestContext["task"]): NonNullable<typeof started> {
+    const selected = tests.filter((_, at) => task.suite?.tasks[at]?.mode === "run");
+    const studies = suite.studies.flatMap((planned) => {
+      const names = selected.flatMap(({ study, candidate }) => (study === planned ? [candidate] : []));
+      const candidates = planned.study.candidates.filter(({ name }) => names.includes(name));
+      return names.length > 0 ? [{ ...planned, study: { ...planned.study, candidates } }] : [];
     });
-    if (outcome !== "error") return;
-    const cause = `${trial.arm.name} ${code}`;
-    if (LASTING.includes(code) && this.#reported.has(cause)) skip("stopped by the same error");
-    this.#reported.add(cause);
-    throw new EvalFailure(publishable(reason));
-  }
-
-  #assert(findings: ReturnType<typeof verdictsOf>): void {
-    const failures = this.#suite.header.gate.on
-      ? findings.flatMap(([label, one]) => gateFailure(label, one) ?? [])
-      : [];
-    if (failures.length > 0) throw new EvalFailure(publishable(failures.join("\n")));
-  }
-
-  #report(): SuiteReport {
-    const entries = this.#entries.length;
-    if (this.#folded?.entries !== entries)
-      this.#folded = { entries, report: foldSuite("", this.#suite.header, this.#entries).suite };
-    return this.#folded.report;
-  }
-
-  #logTo({ meta }: TestContext["task"]): Log {
-    return (entry) => {
-      this.#entries.push(entry);
-      meta.agentprismEvals ??= {};
-      meta.agentprismEvals.entries ??= [];
-      meta.agentprismEvals.entries.push(publishable(entry));
+    const part = selected.some(({ study }) => !study) ? {} : { studies, confirms: false };
+    const ends = new Map<string, () => void>();
+    const ended = new Map(
+      suite.studies.map(({ study: { id } }) => [id, new Promise<void>((end) => ends.set(id, end))]),
+    );
+    const log = (entry: Entry): void => {
+      const id = [studyOf(entry)].find((one) => ended.has(one ?? ""));
+      (pending.get(id) ?? pending.set(id, []).get(id))?.push(entry);
     };
+    setMaxListeners(0, stop.signal);
+    return { ended, whole: suite.run({ log, part, signal: stop.signal, onEnd: (id) => ends.get(id)?.() }) };
+  }
+
+  for (const [at, { title, study, candidate }] of tests.entries()) {
+    const meta = {
+      agentprismEvals: { verdict: "open" as const, ...(at === 0 && publishable({ header, entries: suite.entries })) },
+    };
+    test(title, { ...WAITING, meta }, async ({ task, signal, skip }) => {
+      const own = task.meta.agentprismEvals ?? {};
+      const id = study?.study.id;
+      signal.addEventListener("abort", () => stop.abort(signal.reason));
+      started ??= start(task);
+      try {
+        await Promise.race([started.whole, ...(id === undefined ? [] : [started.ended.get(id)])]);
+      } catch (error) {
+        // One test says why, and the others do not repeat it.
+        if (isRefused) skip("the suite was refused");
+        isRefused = true;
+        own.verdict = "refused";
+        throw error;
+      } finally {
+        for (const key of id === undefined ? [...pending.keys()] : [id]) {
+          const entries = pending.get(key) ?? [];
+          own.entries = [...(own.entries ?? []), ...entries];
+          taken.push(...entries);
+          pending.delete(key);
+        }
+      }
+      own.verdict = "ended";
+      if (header.dryRun) return;
+      const entries = id === undefined ? taken : taken.filter((entry) => studyOf(entry) === id);
+      const report = foldSuite({ file: "", header, entries }).suite;
+      const verdicts = verdictsOf(study?.study.subject.kind === "step" ? report : { ...report, steps: [] });
+      const found = verdicts.filter(({ finding }) => !("model" in finding) || finding.model === candidate);
+      const problems = [...found.flatMap((one) => findingProblems(header.gate, one)), ...unconfirmedProblem(report)];
+      const last = found.at(-1)?.finding;
+      if (last) Object.assign(task.meta, summaryOf(last));
+      if (problems.length > 0) throw new EvalFailure(publishable(problems.join("\n")));
+      if (!last) skip("no plan was tried on the whole workflow");
+    });
   }
 }
 
-/** Fails a test in which trials without a test of their own ended in an error. */
-function throwOnErrors({ meta }: TestContext["task"]): void {
-  const results = (meta.agentprismEvals?.entries ?? []).flatMap((entry) =>
-    entry.kind === "trial"
-      ? [entry.result]
-      : entry.kind === "control" && "results" in entry.control
-        ? entry.control.results
-        : [],
-  );
-  const failed = results.find(({ outcome }) => outcome === "error");
-  if (failed) throw new EvalFailure(failed.reason);
+function testsOf({ header, studies, confirms }: OpenSuite): VerdictTest[] {
+  if (header.dryRun) return [{ title: "the estimate" }];
+  const tests = studies.flatMap((study): VerdictTest[] => {
+    const { subject, candidates } = study.study;
+    const titleOf = (name: string): string =>
+      subject.kind === "step" ? `${subject.name} on ${name}` : "the whole workflow";
+    return candidates.map(({ name }) => ({ title: `verdict: ${titleOf(name)}`, study, candidate: name }));
+  });
+  return confirms || tests.length === 0
+    ? [...tests, { title: "verdict: the cheapest plan, on the whole workflow" }]
+    : tests;
+}
+
+/** A verdict as the run and the score that vitest-evals would have left, for its own reporter and `serve`. */
+function summaryOf({ verdict, inputs, trials, gap, cost, explanation }: Finding): object {
+  const output = { verdict, inputs, trials, gap };
+  const score = verdict === "inconclusive" ? null : Number(isPositive(verdict));
+  const rationale = [VERDICTS[verdict], ...explanation].join("\n");
+  const events = [{ type: "message", role: "assistant", content: rationale }];
+  return publishable({
+    harness: {
+      name: "substitution",
+      run: { output, session: { events }, usage: { metadata: { cost: cost.candidate } }, errors: [] },
+    },
+    eval: {
+      scores: [{ name: "comparable", score, metadata: { rationale } }],
+      avgScore: score ?? 0,
+      output,
+      thresholdFailed: false,
+    },
+  });
 }

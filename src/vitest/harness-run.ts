@@ -13,7 +13,7 @@ interface RunFacts {
   cost: number | null;
   model?: string;
   error?: { code: string; message: string };
-  artifacts: Record<string, unknown>;
+  artifacts: Record<string | symbol, unknown>;
 }
 
 /** A run in vitest-evals' terms: each call is a span, and its prompt, tool calls and answer are the session. */

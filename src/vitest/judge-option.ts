@@ -37,15 +37,19 @@ function harnessRunner(harness: JudgeHarness): AgentRunner {
   return {
     id: `harness ${harness.name}`,
     tools: false,
-    async run(prompt, { schema, signal, onUsage }) {
-      const input = { prompt, responseFormat: { type: "json" as const, schema: schema as JsonValue } };
+    async run(prompt, { instructions: system, schema, signal, onUsage }) {
+      const input = {
+        prompt,
+        system,
+        responseFormat: schema && { type: "json" as const, schema: schema as JsonValue },
+      };
       const { output, session, usage } = await harness.run(input, { signal, artifacts: {}, setArtifact() {} });
       const { inputTokens = 0, outputTokens = 0, totalTokens = inputTokens + outputTokens } = usage;
       onUsage?.({ ...NO_USAGE, input: inputTokens, output: outputTokens, total: totalTokens });
       const last = session.events.findLast((event) => event.type === "message" && event.role === "assistant");
       const reply = output ?? (last?.type === "message" ? last.content : undefined) ?? "";
       try {
-        return typeof reply === "string" ? JSON.parse(reply) : reply;
+        return typeof reply === "string" && schema ? JSON.parse(reply) : reply;
       } catch {
         throw new WorkflowError("the judge's reply is not JSON", "SCHEMA_NONCOMPLIANCE");
       }

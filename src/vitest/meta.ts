@@ -1,13 +1,13 @@
 import type { AgentTrial } from "../agents/agent-report.js";
+import type { RunSettings } from "../study/context.js";
 import type { Entry, SuiteHeader } from "../study/log.js";
-import type { RunSettings } from "../study/suite.js";
 
 /** What our tests keep in their `meta`. What is declared up front survives skips, time-outs and merges of shards. */
 interface EvalMeta {
   /** Declared on the first test of a `describeSubstitution`. */
   header?: SuiteHeader;
-  /** Declared on a trial's test. */
-  planned?: { study: string; arm: string; case: string; trial: number };
+  /** Declared on the test of a verdict as `open`, and changed when the test has its study's entries. */
+  verdict?: "open" | "ended" | "refused";
   entries?: Entry[];
   /** Declared on a trial of a `describeAgent` as `skipped`, and replaced when it ends. */
   agentTrial?: AgentTrial;

@@ -1,6 +1,7 @@
 import { isAbsolute, relative } from "node:path";
 import { configDefaults, type Plugin } from "vitest/config";
 import { parseCLI, type Vitest } from "vitest/node";
+import type { BudgetLimits } from "../model/budget.js";
 import { EVAL_FILE, EVAL_GLOB } from "./eval-files.js";
 import { DEFAULTS } from "./meta.js";
 import { EvalsReporter } from "./reporter.js";
@@ -9,6 +10,8 @@ import { EvalsReporter } from "./reporter.js";
 export interface PluginOptions {
   /** Whether this run is for the evals. Default: whether the command line names `evals` or an eval file. */
   evals?: boolean;
+  /** For all suites together that have no `budget` of their own. Default: $5, and 2,000 calls of unknown price. */
+  budget?: Partial<BudgetLimits>;
 }
 
 const SUPPORTED_VITEST = 4;
@@ -40,13 +43,11 @@ export function evalsPlugin(options: PluginOptions = {}): Plugin {
             `Install it: npm install --save-dev vitest@${SUPPORTED_VITEST}`,
         );
       }
-      addReporter(vitest, active);
+      addReporter(vitest, { evals: active, budget: options.budget });
       if (!active) return;
-      // Waves rest on the order of the tests, and a rerun on every save would spend again.
+      // Suites spend from one budget in their order, and a rerun on every save would spend again.
       project.config.sequence.shuffle = false;
       vitest.onFilterWatchedSpecification(({ moduleId }) => !EVAL_FILE.test(moduleId));
-      const { root, maxConcurrency, testTimeout } = project.config;
-      project.provide("agentprismEvals", { root, concurrency: maxConcurrency, timeout: testTimeout });
     },
   };
 }
@@ -58,11 +59,11 @@ function namesEvals(filter: string, root: string): boolean {
 }
 
 /** Vitest's default reporter would list every slow trial, so one that lists only failures takes its place. */
-function addReporter({ config }: Vitest, evals: boolean): void {
+function addReporter({ config }: Vitest, { evals, budget }: PluginOptions): void {
   const others = config.reporters.flatMap((reporter): typeof config.reporters => {
     if (!Array.isArray(reporter)) return reporter.constructor.name === EvalsReporter.name ? [] : [reporter];
     if (reporter[0] === "agentprism-evals/reporter") return [];
     return evals && reporter[0] === "default" ? [["minimal", { silent: config.silent }]] : [reporter];
   });
-  config.reporters = [...others, new EvalsReporter({ evals })];
+  config.reporters = [...others, new EvalsReporter({ evals, budget })];
 }

@@ -1,40 +1,48 @@
 import type { TestCase, TestModule } from "vitest/node";
-import { duration, usd, whole } from "../report/figures.js";
+import { type Ledger, SHARED_ACCOUNT } from "../model/ledger.js";
+import { count, duration, usd, whole } from "../report/figures.js";
+import { plainLine } from "../report/plain-text.js";
+import { dotted } from "../report/wording.js";
 
 const EVERY_MS = { terminal: 200, log: 10_000 };
 const FIRST_AFTER_MS = 1000;
+const MOST_NAMED = 3;
 const CLEAR_LINE = "\r\u001b[K";
 
 /** A line on how far a run is: rewritten in place on a terminal, and printed now and then in a log. */
 export class ProgressLine {
   readonly #stream = process.stderr;
   readonly #started = performance.now();
-  readonly #bought = new Map<string, number>();
+  readonly #ledger: Ledger;
+  readonly #budget: number;
+  /** The names of the verdicts that are still open, by test. */
+  readonly #open = new Map<string, string>();
   readonly #timer: NodeJS.Timeout;
   #planned = 0;
   #done = 0;
-  #missed = 0;
   #due = FIRST_AFTER_MS;
 
-  constructor() {
+  /** `budget` is that of the suites which have none of their own, in USD. */
+  constructor(ledger: Ledger, budget: number) {
+    this.#ledger = ledger;
+    this.#budget = budget;
     this.#timer = setInterval(() => this.#show(), EVERY_MS.terminal).unref();
   }
 
-  /** Counts a file's trials in. */
+  /** Counts a file's verdicts and agent trials in. */
   expect(module: TestModule): void {
-    for (const test of module.children.allTests()) if (isTrial(test) && test.options.mode === "run") this.#planned++;
+    for (const test of module.children.allTests()) {
+      const { verdict, agentTrial } = test.meta().agentprismEvals ?? {};
+      if (test.options.mode !== "run") continue;
+      if (verdict) this.#open.set(test.id, test.name.replace(/^verdict: /, ""));
+      if (agentTrial) this.#planned++;
+    }
   }
 
-  /** Counts a test as done, with what it bought. */
+  /** Counts a test as done. */
   finish(test: TestCase): void {
-    const { entries = [], agentTrial } = test.meta().agentprismEvals ?? {};
-    for (const receipt of entries.flatMap((entry) => (entry.kind === "receipts" ? entry.receipts : []))) {
-      if (receipt.ageDays === undefined) this.#bought.set(receipt.key, receipt.cost ?? 0);
-    }
-    if (!isTrial(test) || test.options.mode !== "run") return;
-    const { outcome } = entries.find((entry) => entry.kind === "trial")?.result ?? agentTrial ?? { outcome: "error" };
-    this.#done++;
-    if (outcome === "fail" || outcome === "error") this.#missed++;
+    this.#open.delete(test.id);
+    if (test.meta().agentprismEvals?.agentTrial && test.options.mode === "run") this.#done++;
   }
 
   /** Makes room for other output. */
@@ -50,15 +58,21 @@ export class ProgressLine {
 
   #show(): void {
     const elapsed = performance.now() - this.#started;
-    if (this.#planned === 0 || elapsed < this.#due) return;
-    const spent = [...this.#bought.values()].reduce((sum, cost) => sum + cost, 0);
-    const line = `${whole(this.#done)}/${whole(this.#planned)} trials · ${whole(this.#missed)} failed · ${usd(spent)} spent · ${duration(elapsed)}`;
+    if (elapsed < this.#due) return;
+    const shared = this.#ledger.account(SHARED_ACCOUNT).totals().spent.usd;
+    const own = this.#ledger.spent() - shared;
+    const open = [...this.#open.values()];
+    const line = plainLine(
+      dotted([
+        duration(elapsed),
+        (shared > 0 || own === 0) && `${usd(shared)} of ${usd(this.#budget)} spent`,
+        own > 0 && `${usd(own)} spent from the suites' own budgets`,
+        this.#done < this.#planned && `${whole(this.#done)}/${whole(this.#planned)} agent trials`,
+        open.length > 0 &&
+          `${count(open.length, "verdict")} open: ${open.slice(0, MOST_NAMED).join(", ")}${open.length > MOST_NAMED ? ", …" : ""}`,
+      ]),
+    );
     this.#stream.write(this.#stream.isTTY ? `${CLEAR_LINE}${line.slice(0, this.#stream.columns - 1)}\r` : `${line}\n`);
     this.#due = this.#stream.isTTY ? 0 : elapsed + EVERY_MS.log;
   }
-}
-
-function isTrial(test: TestCase): boolean {
-  const meta = test.meta().agentprismEvals;
-  return Boolean(meta?.planned ?? meta?.agentTrial);
 }

@@ -1,7 +1,11 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import picocolors from "picocolors";
 import type { Reporter, SerializedError, TestCase, TestModule, TestSpecification, Vitest } from "vitest/node";
 import { errorMessage } from "../data/errors.js";
+import { type BudgetLimits, DEFAULT_BUDGET } from "../model/budget.js";
+import { openLedger } from "../model/ledger.js";
 import { appendStepSummary, REPORT_FOLDER, writeReport } from "../report/files.js";
 import type { Report } from "../report/report.js";
 import { renderTerminal } from "../report/terminal.js";
@@ -17,12 +21,15 @@ const MACHINE_READABLE = ["json", "junit", "tap", "tap-flat"];
 /** Folds a run's trials into verdicts, prints them and writes the report. It may fail a run, and never clears one. */
 export class EvalsReporter implements Reporter {
   readonly #forEvals: boolean;
+  readonly #budget: Partial<BudgetLimits> | undefined;
   #vitest!: Vitest;
   #progress: ProgressLine | undefined;
   #files: string[] = [];
+  #scratch: string | undefined;
 
   /** With `evals`, the run is known to be for the evals. Otherwise the reporter is silent unless it finds some. */
-  constructor(options: { evals?: boolean } = {}) {
+  constructor(options: { evals?: boolean; budget?: Partial<BudgetLimits> } = {}) {
+    this.#budget = options.budget;
     this.#forEvals = options.evals ?? false;
   }
 
@@ -33,10 +40,12 @@ export class EvalsReporter implements Reporter {
   onTestRunStart(specifications: readonly TestSpecification[]): void {
     const { root, mergeReports } = this.#vitest.config;
     this.#files = specifications.map(({ moduleId }) => relative(root, moduleId).replaceAll("\\", "/"));
-    if (mergeReports || !this.#isForEvals()) return;
+    if (mergeReports) return;
+    const ledger = this.#shareSettings(specifications);
+    if (!this.#isForEvals()) return;
     // A run that is killed must not leave an earlier run's verdicts in its place.
-    this.#save({ format: 1, complete: false, problems: ["The run did not finish."], suites: [], agentSuites: [] });
-    this.#progress = new ProgressLine();
+    this.#save({ format: 2, complete: false, problems: ["The run did not finish."], suites: [], agentSuites: [] });
+    this.#progress = new ProgressLine(openLedger(ledger), this.#budget?.usd ?? DEFAULT_BUDGET.usd);
     for (const signal of SIGNALS) process.prependOnceListener(signal, this.#interrupt);
   }
 
@@ -58,13 +67,34 @@ export class EvalsReporter implements Reporter {
 
   onTestRunEnd(modules: readonly TestModule[], errors: readonly SerializedError[], reason: string): void {
     if (this.#isForEvals() || modules.some(holdsEvals)) this.#finish(modules, errors, reason === "interrupted");
+    this.#removeScratch();
   }
 
   /** Vitest exits a millisecond after a signal, so this does all its work at once. */
   readonly #interrupt = (): void => {
     void this.#vitest.cancelCurrentRun("keyboard-input");
     this.#finish(this.#vitest.state.getTestModules(), [], true);
+    this.#removeScratch();
   };
+
+  /** Tells every worker the run's limits, and the file in which they all keep account of one budget. */
+  #shareSettings(specifications: readonly TestSpecification[]): string {
+    this.#scratch = mkdtempSync(join(tmpdir(), "agentprism-evals-run-"));
+    const shared = {
+      budget: this.#budget,
+      ledger: join(this.#scratch, "ledger.jsonl"),
+      startedAt: new Date().toISOString(),
+    };
+    for (const project of new Set(specifications.map((one) => one.project))) {
+      const { root, maxConcurrency, testTimeout } = project.config;
+      project.provide("agentprismEvals", { root, concurrency: maxConcurrency, timeout: testTimeout, ...shared });
+    }
+    return shared.ledger;
+  }
+
+  #removeScratch(): void {
+    if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
+  }
 
   #isForEvals(): boolean {
     return this.#forEvals || this.#files.some((file) => EVAL_FILE.test(file));

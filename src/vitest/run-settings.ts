@@ -1,5 +1,5 @@
 import { inject } from "vitest";
-import type { RunSettings } from "../study/suite.js";
+import type { RunSettings } from "../study/context.js";
 import { DEFAULTS } from "./meta.js";
 
 /** The project's root and the run's limits: the plugin's, or the defaults without it. */

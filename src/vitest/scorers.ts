@@ -1,19 +1,23 @@
 import type { Judge, JudgeContext, JudgeResult } from "vitest-evals";
 import { z } from "zod";
+import { errorCode, errorMessage } from "../data/errors.js";
 import { canonicalJson, isRecord, type JsonSchema, sha256 } from "../data/json.js";
+import { checkOptions } from "../data/shape.js";
+import type { Receipt } from "../model/receipt.js";
 import { type DriftOptions, driftNote } from "../scoring/drift.js";
 import { checkFieldPaths } from "../scoring/fields/check-field-paths.js";
 import { type Fields, field } from "../scoring/fields/field.js";
 import { hasFreeText } from "../scoring/fields/has-free-text.js";
 import { scoreAnswer } from "../scoring/score-answer.js";
 import { credentialsIn } from "../secrets/credentials.js";
-import { judgeFor } from "../study/judges.js";
-import { checkOptions } from "../study/options.js";
-import { type Marked, referenceOf, scoreAttempt } from "../study/score-attempt.js";
-import { judgeResult } from "./attempt-run.js";
-import { type JudgeAccess, judgeDesk } from "./judge-desk.js";
+import { redactedLike } from "../secrets/secrets.js";
+import { bareScore, type Said } from "../study/judged-trial.js";
+import { askJudge, judgeFor } from "../study/judges.js";
+import type { Reference } from "../study/work.js";
+import { type JudgeOptions, judgeAccess } from "./judge-access.js";
+import { judgeResult } from "./judge-result.js";
 import { secretsOf } from "./secret-keeper.js";
-import { attemptBehind } from "./substitution-harness.js";
+import { contextOf, type Substitution, substitutionOf } from "./substitution-run.js";
 
 /** What a scorer is given. The reference is the harness's own, unless the assertion or the input has `expected`. */
 // biome-ignore lint/suspicious/noExplicitAny: vitest-evals accepts a judge for any harness only with these.
@@ -27,7 +31,7 @@ export interface FieldScorerOptions<Output = unknown> {
 }
 
 /** Options of `referenceJudge`. */
-export interface ReferenceJudgeOptions extends JudgeAccess {
+export interface ReferenceJudgeOptions extends JudgeOptions {
   /** Added to the built-in rubric. */
   rubric?: string;
   /** The maker of each model that is not known by name. */
@@ -78,55 +82,88 @@ export function driftTripwire(options: DriftOptions): Judge<ScorerContext> {
 
 function scorer(name: string, options: ComparableOptions, asksJudge: boolean): Judge<ScorerContext> {
   const { fields, rubric, families } = options;
-  const desk = judgeDesk(options);
+  const access = judgeAccess(options);
 
-  async function mark(context: ScorerContext): Promise<Marked> {
-    const { task, reference, schema: own, behind } = heldAgainst(context);
-    const schema = options.schema ?? own;
+  async function score(context: ScorerContext, receipts: Receipt[]): Promise<Said> {
+    const { substitution, ...held } = heldAgainst(context);
     const { output: answer, run, signal } = context;
-    checkFieldPaths(fields, [{ reference, schema }, { reference: answer }]);
-    const judges = asksJudge && hasFreeText(reference, { schema, fields }) ? desk.judges(context) : [];
-    const model = behind?.attempt.assignment.role === "control" ? undefined : run.usage.model;
+    const schema = options.schema ?? held.schema;
+    const unjudged = substitution?.trial;
+    if (unjudged && unjudged.outcome !== "pass" && unjudged.cause !== "unchecked-files") {
+      return { ...bareScore(unjudged.outcome, unjudged.reason), cause: unjudged.cause, code: unjudged.code };
+    }
+    if (!substitution?.inStudy) checkFieldPaths(fields, [{ ...held, schema }, { reference: answer }]);
+    // No verdict on the summary could make unchecked files pass, so none is bought.
+    const isJudged =
+      asksJudge && unjudged?.outcome !== "unscored" && hasFreeText(held.reference, { ...held, schema, fields });
+    const judges = isJudged ? access.judges(context) : [];
+    const model = substitution?.isControl || substitution?.inStudy ? undefined : run.usage.model;
     const judge = judges.length > 0 ? judgeFor(judges, model ? [model] : [], families) : undefined;
-    if (behind) return scoreAttempt(desk.lab(behind.lab), behind.attempt, { fields, schema, judge, rubric }, signal);
-    const secrets = [...secretsOf(run), ...credentialsIn(context.input)];
-    const { ask, receipts } = desk.hear(judge, sha256(canonicalJson([task, reference, answer])), { signal, secrets });
-    return {
-      ...(await scoreAnswer({
-        task,
-        reference,
-        answer,
-        secrets,
-        schema,
-        fields,
-        judge: judge && ask && { model: judge.model, rubric, ask },
-      })),
-      receipts,
+    const secrets = substitution ? [] : [...secretsOf(run), ...credentialsIn(context.input)];
+    const reference = substitution ? redactedLike(held.reference, answer) : held.reference;
+    const scored = {
+      ...held,
+      reference,
+      answer: substitution ? redactedLike(answer, reference) : answer,
+      schema,
+      fields,
+      secrets,
     };
+    if (!substitution) {
+      const asking = access.askAbout(judge, sha256(canonicalJson([held.task, reference, answer])), { signal, secrets });
+      const textJudge = judge && asking.ask && { model: judge.model, rubric, ask: asking.ask };
+      return scoreAnswer({ ...scored, judge: textJudge }).finally(() => receipts.push(...asking.receipts));
+    }
+    const { sample, occurrence, trial } = substitution;
+    // Identical answers to a case are judged once.
+    const asker = {
+      scope: { sample, trial: trial.trial, sharedWith: 1 },
+      occurrence,
+      signal,
+      onReceipt: (receipt: Receipt) => receipts.push(receipt),
+    };
+    const textJudge = judge && {
+      model: judge.model,
+      rubric,
+      ask: askJudge(access.context(contextOf(run)), judge, asker),
+    };
+    const said: Said = await scoreAnswer({ ...scored, judge: textJudge }).catch((error) => ({
+      ...bareScore("error", errorMessage(error)),
+      code: errorCode(error),
+    }));
+    return trial.outcome === "unscored" && said.outcome !== "fail"
+      ? { ...said, outcome: "unscored", reason: trial.reason, cause: trial.cause }
+      : said;
   }
 
   return {
     name,
     async assess(context): Promise<JudgeResult> {
-      const { receipts, code: _, ...score } = await mark(context);
-      const deferred = !asksJudge && score.outcome === "unscored";
-      const where = attemptBehind(context.run)?.attempt.assignment.source.name;
-      const cause = deferred ? score.reason?.replace("no judge is set", "only comparable() scores that") : score.reason;
-      const reason = cause && where ? `${cause}, in ${where}` : cause;
-      return judgeResult({ outcome: score.outcome, reason }, { score, deferred, receipts });
+      const receipts: Receipt[] = [];
+      const said = await score(context, receipts);
+      const deferred = !asksJudge && said.cause === "no-judge";
+      const where = substitutionOf(context.run)?.baseline;
+      const cause = deferred ? "free text differs, and only comparable() scores that" : said.reason;
+      return judgeResult(
+        { ...said, reason: cause && where ? `${cause}, in ${where}` : cause },
+        { score: said, deferred, receipts },
+      );
     },
   };
 }
 
-function heldAgainst({ run, input, expected, output }: ScorerContext): {
-  task: string;
-  reference: unknown;
-  schema?: JsonSchema;
-  behind?: ReturnType<typeof attemptBehind>;
-} {
-  const behind = attemptBehind(run);
-  const isOwnAnswer = canonicalJson(output) === canonicalJson(run.output);
-  if (behind && expected === undefined && isOwnAnswer) return { ...referenceOf(behind.attempt.assignment), behind };
+function heldAgainst({
+  run,
+  input,
+  expected,
+  output,
+}: ScorerContext): Omit<Reference, "reference"> & { reference: unknown; substitution?: Substitution } {
+  const substitution = substitutionOf(run);
+  const isOwnAnswer = output === run.output || canonicalJson(output) === canonicalJson(run.output);
+  if (substitution && expected === undefined && isOwnAnswer) {
+    const { task, schema, tools } = substitution;
+    return { task, schema, tools, reference: run.artifacts?.reference, substitution };
+  }
   const { expected: inInput, ...asked } = isRecord(input) ? input : {};
   const reference = [expected, inInput, isOwnAnswer ? run.artifacts?.reference : undefined].find(
     (one) => one !== undefined,
@@ -136,12 +173,7 @@ function heldAgainst({ run, input, expected, output }: ScorerContext): {
       "There is no reference to score against. Give the scorer a whole run of substitutionHarness, or pass { expected }.",
     );
   }
-  const task = behind
-    ? referenceOf(behind.attempt.assignment).task
-    : isRecord(input)
-      ? JSON.stringify(asked)
-      : String(input ?? "");
-  return { task, reference };
+  return { task: substitution?.task ?? (isRecord(input) ? JSON.stringify(asked) : String(input ?? "")), reference };
 }
 
 function checked<T>(where: string, keys: string[], options: T): T {

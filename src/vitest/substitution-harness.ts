@@ -1,22 +1,32 @@
+import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
-import { attachHarnessRunToError, type Harness, type HarnessRun, type JsonValue } from "vitest-evals/harness";
+import {
+  attachHarnessRunToError,
+  type Harness,
+  type HarnessContext,
+  type HarnessRun,
+  type JsonValue,
+} from "vitest-evals/harness";
 import type { BaselineCall } from "../baseline/baseline.js";
+import { whyUntestable } from "../baseline/cases.js";
+import type { Source } from "../baseline/source.js";
 import { WorkflowError } from "../data/errors.js";
 import { canonicalJson } from "../data/json.js";
-import type { Candidate } from "../replay/candidate.js";
-import { invalidTarget, type Selector, selectCalls } from "../replay/targets.js";
-import { type Attempt, attemptTrial, type Work } from "../study/attempt.js";
-import { whyUntestable } from "../study/cases.js";
-import { type Lab, type LabOptions, openLab } from "../study/lab.js";
-import { type CandidateOption, candidateOf, checkLabOptions } from "../study/options.js";
-import { type IsolationRuns, reportedAttempt } from "../study/reported-attempt.js";
-import type { Source } from "../study/source.js";
-import { attemptRun } from "./attempt-run.js";
-import { type BaselineInput, sourceLoader } from "./baseline-input.js";
-import { handTrial } from "./hand-trial.js";
+import { invalidTarget, type Selector, selectCalls, type Target } from "../replay/targets.js";
+import { answerTrial } from "../study/answer-trial.js";
+import type { ChangedScript } from "../study/changed-script.js";
+import { type ContextOptions, openContext, type SuiteContext } from "../study/context.js";
+import { type CandidateOption, candidateName, candidateOf, checkContextOptions } from "../study/options.js";
+import { crossesHarness, modelOf, perRunOf } from "../study/pricing.js";
+import { type IsolationRuns, reportedAnswer } from "../study/reported-answer.js";
+import type { BaselineInput } from "../study/sources.js";
+import { caseOf, type Work } from "../study/work.js";
+import type { PerRun } from "../verdict/study.js";
 import { publishable } from "./harness-run.js";
-import { afterUse, dryRunGuard } from "./hooks.js";
+import { afterUse, dryRunGuard, testFinder } from "./hooks.js";
 import { runSettings } from "./run-settings.js";
+import { redactTest } from "./secret-keeper.js";
+import { type ByHand, substitutionRun } from "./substitution-run.js";
 
 /** One trial of a suite that is put together by hand. */
 export interface SubstitutionInput {
@@ -33,67 +43,83 @@ export interface SubstitutionInput {
   report?: string | object;
 }
 
-const attempts = new WeakMap<object, { lab: Lab; attempt: Attempt }>();
-let harnesses = 0;
+/** A rerun with several swaps or a changed script, which only a study asks for. */
+export interface RerunInput extends Pick<SubstitutionInput, "baseline" | "trial"> {
+  mode: "propagation";
+  live: Target[];
+  script?: ChangedScript;
+}
 
-/** The attempt behind a run of `substitutionHarness`. */
-export function attemptBehind(run: HarnessRun): { lab: Lab; attempt: Attempt } | undefined {
-  return attempts.get(run) ?? attempts.get(run.session);
+/** A harness, with the context that its trials share. */
+export interface SubstitutionHarness<Output extends JsonValue | undefined> extends Harness<SubstitutionInput, Output> {
+  readonly context: SuiteContext;
+  /** A study says so, and may set a limit on what is bought. */
+  run(
+    input: SubstitutionInput | RerunInput,
+    context: HarnessContext & { study?: Pick<SuiteContext, "limit"> },
+  ): Promise<HarnessRun<Output>>;
 }
 
 /** A vitest-evals harness that has a candidate answer one recorded call, or rerun the workflow from there. */
 export function substitutionHarness<Output extends JsonValue | undefined = JsonValue | undefined>(
-  options: LabOptions = {},
-): Harness<SubstitutionInput, Output> {
-  checkLabOptions("substitutionHarness", options);
-  const lab = openLab(options, runSettings().root);
-  const sourceOf = sourceLoader(lab);
-  const guard = dryRunGuard();
+  options: ContextOptions = {},
+): SubstitutionHarness<Output> {
+  checkContextOptions("substitutionHarness", options);
+  const context = openContext(options, runSettings());
+  const [guard, testOf, factsOf] = [dryRunGuard(), testFinder(), byHandFacts(context)];
   const counts = new Map<string, number>();
   const reported: IsolationRuns = new Map();
-  const id = ++harnesses;
-  if (lab.engine?.dispose) afterUse(() => lab.engine?.dispose?.());
+  afterUse(context.close);
+
+  const nextTrial = (work: Work): number => {
+    const key = canonicalJson([work.source.name, "call" in work ? [work.call.index, work.candidate] : work.live]);
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    return counts.get(key) ?? 1;
+  };
   return {
     name: "substitution",
-    async run(input, { signal } = { artifacts: {}, setArtifact() {} }) {
-      guard(signal);
-      const candidate = input.model === undefined ? {} : candidateOf(input.model);
-      const source = await sourceOf(input.baseline);
-      const work = workOf(lab, source, input, candidate);
-      const key = canonicalJson([source.name, "call" in work ? work.call.index : work.live, candidate]);
-      counts.set(key, (counts.get(key) ?? 0) + 1);
-      const { trial = counts.get(key) ?? 1, report } = input;
-      const assignment = {
-        ...work,
-        trial,
-        role: input.model === undefined ? ("control" as const) : ("candidate" as const),
-      };
-      const attempt = await (report && "call" in assignment
-        ? reportedAttempt(assignment, typeof report === "string" ? resolve(lab.root, report) : report, reported)
-        : attemptTrial(lab, assignment, signal));
-      const calls = "live" in work ? attempt.calls : undefined;
-      const run = attemptRun<Output>(lab, attempt, { calls, trial: handTrial(id, lab, attempt) });
-      for (const handle of [run, run.session]) attempts.set(handle, { lab, attempt });
-      const { outcome, code = "", message = "" } = attempt.failure ?? {};
-      if (outcome !== "error" || code === "CHECKPOINT_REQUIRED") return run;
+    context,
+    async run(input, { signal, study } = { artifacts: {}, setArtifact() {} }) {
+      if (!study) guard(signal);
+      const test = testOf(signal);
+      test?.context.onTestFinished(() => redactTest(test, []));
+      const work = workOf(context, await context.sources.get(input.baseline), input);
+      const counted = study ? 1 : nextTrial(work);
+      work.trial = input.trial ?? counted;
+      const report = "report" in input ? input.report : undefined;
+      const own = { ...context, ...study };
+      const answered = await (report && "call" in work
+        ? reportedAnswer(work, typeof report === "string" ? resolve(context.root, report) : report, reported)
+        : answerTrial(own, work, signal));
+      const run = substitutionRun<Output>(own, answered, study ? undefined : factsOf(answered.work));
+      const { outcome, code = "", message = "" } = answered.failure ?? {};
+      if (study || outcome !== "error" || code === "CHECKPOINT_REQUIRED") return run;
       throw attachHarnessRunToError(new WorkflowError(publishable(message), code), run);
     },
   };
 }
 
-function workOf(
-  lab: Lab,
-  source: Source,
-  { target, mode = "isolation" }: SubstitutionInput,
-  candidate: Candidate,
-): Work {
+/** The input that has the harness do some work. */
+export function inputFor(work: Work): SubstitutionInput | RerunInput {
+  const { source, trial } = work;
+  if ("live" in work)
+    return { baseline: source.baseline, mode: "propagation", live: work.live, script: work.script, trial };
+  const { model, ...settings } = work.candidate;
+  const candidate = model && Object.keys(settings).length > 0 ? { model, ...settings } : model;
+  return { baseline: source.baseline, target: { callIndex: work.call.index }, model: candidate, trial };
+}
+
+function workOf(context: SuiteContext, source: Source, input: SubstitutionInput | RerunInput): Work {
+  if ("live" in input) return { source, trial: 1, live: input.live, script: input.script };
   const { baseline } = source;
+  const { target, model, mode = "isolation" } = input;
+  const candidate = model === undefined ? {} : candidateOf(model);
   const named = (name: string): Selector =>
     baseline.calls.some(({ label }) => label === name) ? { label: name } : { step: name };
   const selector =
     typeof target === "number" ? { callIndex: target } : typeof target === "string" ? named(target) : target;
   const calls = selectCalls(baseline, selector);
-  if (mode === "propagation") return { source, live: [{ ...selector, ...candidate }] };
+  if (mode === "propagation") return { source, trial: 1, live: [{ ...selector, ...candidate }] };
   if (mode !== "isolation") throw new Error(`mode is "${mode}". Write "isolation" or "propagation".`);
   if (calls.length > 1) {
     throw invalidTarget(
@@ -102,7 +128,40 @@ function workOf(
     );
   }
   const call = calls[0] as BaselineCall;
-  const obstacle = whyUntestable({ source, call }, lab.workspace);
+  const obstacle = whyUntestable({ source, call }, context.workspace);
   if (obstacle) throw invalidTarget("untestable", `"${call.label}" in ${source.name} cannot be tested: ${obstacle}`);
-  return { source, call, candidate };
+  return { source, trial: 1, call, candidate };
+}
+
+/** Makes the function that tells the reporter what a trial by hand was of. */
+function byHandFacts(context: SuiteContext): (work: Work) => ByHand {
+  const harness = randomUUID();
+  // Worked out once, so that a trial's time does not grow with the length of its baseline.
+  const perRuns = new Map<string, PerRun>();
+  const perRun = ({ name, baseline }: Source, step?: string, from?: string): PerRun => {
+    const key = JSON.stringify([name, step, from]);
+    const counts = (call: BaselineCall): boolean => call.step === step && (call.options.model ?? "default") === from;
+    if (!perRuns.has(key)) perRuns.set(key, perRunOf(context, [baseline], step === undefined ? undefined : counts));
+    return perRuns.get(key) as PerRun;
+  };
+  return (work) => {
+    const { source } = work;
+    const whole = "live" in work;
+    const [candidate = {}] = whole ? work.live : [work.candidate];
+    const calls = whole ? work.live.flatMap((target) => selectCalls(source.baseline, target)) : [work.call];
+    const steps = new Set(calls.map((call) => call.step));
+    const [step, from] = [steps.size > 1 ? "*" : [...steps].join(), calls[0]?.options.model ?? "default"];
+    return {
+      harness,
+      whole,
+      step,
+      from,
+      recordedModel: (calls[0] && modelOf(calls[0])) ?? "default",
+      candidate: candidateName(candidate),
+      crossHarness: calls.some((call) => crossesHarness(call, candidate.model)),
+      case: caseOf(context, work),
+      perRun: whole ? perRun(source) : perRun(source, step, from),
+      runCost: perRun(source).cost,
+    };
+  };
 }

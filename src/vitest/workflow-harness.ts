@@ -12,25 +12,26 @@ import { isAnswerFault, WorkflowError } from "../data/errors.js";
 import { toPortable } from "../data/folder.js";
 import { canonicalJson, type Json, sha256 } from "../data/json.js";
 import { readTextFile } from "../data/json-file.js";
+import type { Receipt } from "../model/receipt.js";
 import type { AgentRunner } from "../model/runner.js";
-import { trialRunner } from "../model/trial-runner.js";
+import { storedAnswers } from "../model/stored-answers.js";
 import { NO_MODEL, propagate } from "../replay/run-propagation.js";
 import { credentialsIn, serversOf } from "../secrets/credentials.js";
 import { unredacted } from "../secrets/secrets.js";
-import { type Lab, type LabOptions, openLab } from "../study/lab.js";
+import { type ContextOptions, openContext, type SuiteContext } from "../study/context.js";
 import { nestedWorkflows } from "../study/nested-workflows.js";
-import { checkLabOptions } from "../study/options.js";
-import { expectedCost, priceOf } from "../study/pricing.js";
+import { checkContextOptions } from "../study/options.js";
+import { estimateOf, priceOf } from "../study/pricing.js";
+import type { BaselineInput } from "../study/sources.js";
 import { gitState } from "../workspace/git-state.js";
 import { scratchPath } from "../workspace/scratch.js";
-import { type BaselineInput, sourceLoader } from "./baseline-input.js";
 import { harnessRun, publishable } from "./harness-run.js";
 import { afterUse, dryRunGuard } from "./hooks.js";
 import { runSettings } from "./run-settings.js";
 import { secretKeeper } from "./secret-keeper.js";
 
 /** Options of `workflowHarness`. */
-export interface WorkflowHarnessOptions extends Omit<LabOptions, "check" | "models"> {
+export interface WorkflowHarnessOptions extends Omit<ContextOptions, "check" | "models"> {
   /** A script's text, or its path from the project's root. */
   script?: string;
   /** The texts or paths of nested workflows, by name. Default: the files of those names beside `script`. */
@@ -45,6 +46,7 @@ interface Ended {
   name: string;
   result?: Json;
   calls: RunCall[];
+  receipts?: Receipt[];
   error?: { code: string; message: string };
 }
 
@@ -52,25 +54,24 @@ interface Ended {
 export function workflowHarness<Output extends JsonValue | undefined = JsonValue | undefined>(
   options: WorkflowHarnessOptions = {},
 ): Harness<WorkflowInput, Output> {
-  const { script: _script, workflows: _workflows, exec: _exec, ...labOptions } = options;
-  checkLabOptions("workflowHarness", labOptions);
-  const lab = openLab(labOptions, runSettings().root);
-  const sourceOf = sourceLoader(lab);
+  const { script: _script, workflows: _workflows, exec: _exec, ...shared } = options;
+  checkContextOptions("workflowHarness", shared);
+  const context = openContext(shared, runSettings());
   const guard = dryRunGuard();
   const handOver = secretKeeper();
   const counts = new Map<string, number>();
-  if (lab.engine?.dispose) afterUse(() => lab.engine?.dispose?.());
+  afterUse(context.close);
 
   async function end(input: WorkflowInput, signal: AbortSignal | undefined): Promise<Ended> {
-    if ("baseline" in input) return replay(lab, (await sourceOf(input.baseline)).baseline, options);
+    if ("baseline" in input) return replay(context, (await context.sources.get(input.baseline)).baseline, options);
     const { args, script: given = options.script, trial: numbered, ...others } = input;
-    const { script, workflows } = await readScripts(lab, { ...options, script: given });
+    const { script, workflows } = await readScripts(context, { ...options, script: given });
     if (!script || Object.keys(others).length > 0)
       throw new Error("workflowHarness runs { baseline }, or { args } with a script.");
     const sample = sha256(canonicalJson([parseScript(script).meta.name, args])).slice(0, 16);
     counts.set(sample, (counts.get(sample) ?? 0) + 1);
     return runLive(
-      lab,
+      context,
       { ...options, script, workflows, args, signal },
       { sample, trial: numbered ?? counts.get(sample) ?? 1 },
     );
@@ -82,14 +83,14 @@ export function workflowHarness<Output extends JsonValue | undefined = JsonValue
       guard(signal);
       const ended = await end(input, signal);
       const secrets = credentialsOf({ args: "args" in input ? (input.args as Json) : null, calls: ended.calls });
-      const { name, result, calls, error } = unredacted(ended, secrets);
+      const { name, result, calls, receipts, error } = unredacted(ended, secrets);
       const whole = harnessRun<Output>({
         name,
         output: result,
         calls,
-        cost: priceOf(lab, calls).cost,
+        cost: priceOf(context, calls).cost,
         error,
-        artifacts: { calls },
+        artifacts: { calls, receipts },
       });
       const run = handOver(whole, secrets, signal);
       if (error) throw attachHarnessRunToError(new WorkflowError(publishable(error.message, secrets), error.code), run);
@@ -100,7 +101,7 @@ export function workflowHarness<Output extends JsonValue | undefined = JsonValue
 
 /** Reads a script, given as its text or its path, and the workflows that it calls. */
 async function readScripts(
-  { root }: Lab,
+  { root }: SuiteContext,
   { script = "", workflows: given }: WorkflowHarnessOptions,
   recorded?: string[],
 ): Promise<{ script: string; workflows: Record<string, string> }> {
@@ -111,15 +112,15 @@ async function readScripts(
 }
 
 /** Without a script of today's there is nothing to run: the baseline is the run. */
-async function replay(lab: Lab, baseline: Baseline, options: WorkflowHarnessOptions): Promise<Ended> {
+async function replay(context: SuiteContext, baseline: Baseline, options: WorkflowHarnessOptions): Promise<Ended> {
   const name = baseline.workflow;
   if (!options.script && !options.workflows) return { name, result: baseline.result, calls: baseline.calls };
-  const today = await readScripts(lab, options, Object.keys(baseline.workflows ?? {}));
+  const today = await readScripts(context, options, Object.keys(baseline.workflows ?? {}));
   const { result, calls, error } = await propagate({
     baseline,
     script: today.script || undefined,
     workflows: { ...baseline.workflows, ...today.workflows },
-    engine: lab.engine,
+    engine: context.engine,
     runner: NO_MODEL,
     cwd: scratchPath(),
   });
@@ -127,7 +128,7 @@ async function replay(lab: Lab, baseline: Baseline, options: WorkflowHarnessOpti
 }
 
 async function runLive(
-  lab: Lab,
+  context: SuiteContext,
   {
     script,
     args,
@@ -138,16 +139,18 @@ async function runLive(
   scope: { sample: string; trial: number },
 ): Promise<Ended> {
   const { name } = parseScript(script).meta;
-  const git = await gitState(lab.root);
+  const git = await gitState(context.root);
   const blank: Baseline = { format: 1, workflow: name, id: scope.sample, script, result: null, git, calls: [] };
   const secrets = credentialsIn(args);
-  const workspace = lab.workspaces.open({ baseline: blank, secrets });
-  const stored = trialRunner(lab.runner, {
-    ...lab,
+  const workspace = context.workspaces.open({ baseline: blank, secrets });
+  const receipts: Receipt[] = [];
+  const stored = storedAnswers(context.runner, {
+    ...context,
     secrets,
     workspace,
     scope: { role: "candidate", ...scope },
-    estimate: (prompt, { model }) => expectedCost(lab, model, prompt),
+    onReceipt: (receipt) => receipts.push(receipt),
+    estimate: (prompt, { model }) => estimateOf(context, model, prompt),
   });
   const runner: AgentRunner = {
     ...stored,
@@ -156,9 +159,9 @@ async function runLive(
       return unredacted(await stored.run(prompt, request), secrets);
     },
   };
-  const agents = agentsUsed([script, workflows, args], undefined, lab.root);
+  const agents = agentsUsed([script, workflows, args], undefined, context.root);
   const options = {
-    engine: lab.engine,
+    engine: context.engine,
     runner,
     args,
     workflows,
@@ -176,5 +179,8 @@ async function runLive(
       ? undefined
       : { code: run.errorCode ?? "SCRIPT_ERROR", message: `The run ${run.status}: ${run.reason}` };
   const [named = blank] = nameSteps([{ ...blank, args: args as Json, result: run.result as Json, calls }]);
-  return toPortable({ name, result: named.result, calls: named.calls, error: swallowed ?? failure }, workspace.path);
+  return toPortable(
+    { name, result: named.result, calls: named.calls, receipts, error: swallowed ?? failure },
+    workspace.path,
+  );
 }

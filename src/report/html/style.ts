@@ -10,6 +10,7 @@ export const STYLE = `
   --tone: var(--accent); --wash: var(--accent-wash);
 }
 .comparable { --tone: var(--good); --wash: var(--good-wash); }
+.promising { --tone: var(--accent); --wash: var(--accent-wash); }
 .not-comparable { --tone: var(--bad); --wash: var(--bad-wash); }
 .inconclusive, ins { --tone: light-dark(#805400, #f0c362); --wash: light-dark(#fcefcb, #382d12); }
 

@@ -34,7 +34,7 @@ function grid({ name, steps, dryRun }: SuiteReport, data: TrialData): Markup {
       const finding = step.candidates.find((candidate) => candidate.model === model);
       if (!finding) return html`<td class="empty">not tried</td>`;
       return html`<td class="finding ${finding.verdict}">${findingSummary(finding)}
-${evidence(finding, `${step.step} on ${model}`, shared, data)}</td>`;
+${evidence(finding, `${step.name ?? step.step} on ${model}`, shared, data)}</td>`;
     });
     return [stepHeading(step), ...cells];
   });
@@ -42,7 +42,7 @@ ${evidence(finding, `${step.step} on ${model}`, shared, data)}</td>`;
 }
 
 function stepHeading(step: StepReport): Markup {
-  return html`<th scope="row">${step.step}${sentences([say.stepScope(step), ...say.untestable(step)], "facts")}</th>`;
+  return html`<th scope="row">${step.name ?? step.step}${sentences([say.stepScope(step), ...say.untestable(step)], "facts")}</th>`;
 }
 
 function evidence(finding: Finding, title: string, shared: number, data: TrialData): Markup {

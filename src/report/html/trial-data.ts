@@ -1,16 +1,16 @@
 import type { AgentCaseReport } from "../../agents/agent-report.js";
-import type { Case, TrialResult } from "../../verdict/trial.js";
-import type { ControlReport } from "../report.js";
+import type { Trial } from "../../verdict/trial.js";
+import type { CaseReport, ControlReport } from "../report.js";
 import { html, Markup } from "./markup.js";
 
 /** The cases of a step or a plan, with the control's trials: all its candidates share them. */
 interface Shared {
-  cases: Case[];
+  cases: CaseReport[];
   controls: ControlReport[];
 }
 
 type View = { title: string; summary: string } & (
-  | { shared: number; results: TrialResult[] }
+  | { shared: number; results: Trial[] }
   | { instruction: string; results: AgentCaseReport["results"] }
 );
 

@@ -3,11 +3,11 @@ import { describeEval, type Harness, type Judge } from "vitest-evals";
 import { z } from "zod";
 import { type AgentCase, loadCases } from "../../agents/agent-cases.js";
 import type { AgentTrial } from "../../agents/agent-report.js";
+import { checkOptions } from "../../data/shape.js";
 import { isDryRun } from "../../study/dry-run.js";
-import { checkOptions } from "../../study/options.js";
 import { publishable } from "../harness-run.js";
 import { awaited } from "../hooks.js";
-import { type JudgeAccess, judgeDesk } from "../judge-desk.js";
+import { type JudgeOptions, judgeAccess } from "../judge-access.js";
 import { EvalFailure } from "../meta.js";
 import { runSettings } from "../run-settings.js";
 import type { AgentHarness } from "./agent-harness.js";
@@ -17,8 +17,8 @@ import { expectationsJudge } from "./expectations.js";
 /** The path of the starter suite: 18 cases on arithmetic, instruction following and tool use. */
 export const starterCases: string = fileURLToPath(new URL("../../../evals/starter.yaml", import.meta.url));
 
-/** Options of `describeAgent`. Those of `JudgeAccess` are for `judgedBy`. */
-export interface AgentSuiteOptions<World = unknown, Setup = unknown> extends JudgeAccess {
+/** Options of `describeAgent`. Those of `JudgeOptions` are for `judgedBy`. */
+export interface AgentSuiteOptions<World = unknown, Setup = unknown> extends JudgeOptions {
   /** By name. A harness that is not ours gets the instruction as its input. */
   agents: Record<string, AgentHarness<Setup> | Harness<string>>;
   /** Cases, and globs of JSON or YAML files of cases. */
@@ -74,7 +74,7 @@ async function declare<World, Setup>(
   const judged = cases.find(({ expect }) => expect.some((one) => typeof one === "object" && one.needsJudge));
   if (judged && !(options.judge ?? options.judgeHarness))
     throw new Error(`${name}: case "${judged.name}" uses judgedBy. Set judge.`);
-  const desk = judgeDesk(options);
+  const access = judgeAccess(options);
   const [[, harness]] = agents as [[string, AgentHarness]];
 
   describeEval(name, { harness, judgeHarness, skipIf: isDryRun }, (it) => {
@@ -97,7 +97,7 @@ async function declare<World, Setup>(
         const title = `${agent}: ${one.name}${trials > 1 ? `, trial ${trial}` : ""}`;
         const meta = { agentprismEvals: { agentTrial: planned, gated: gate } };
         test(title, { concurrent: true, retry: 0, repeats: 0, meta }, async ({ run, expect, task }) => {
-          const scoring = { expectations: expectationsJudge(one.expect, desk), judges, judgeThreshold };
+          const scoring = { expectations: expectationsJudge(one.expect, access), judges, judgeThreshold };
           const { reason, ...result } = await runTrial(() => run(input), scoring, { expect, task });
           task.meta.agentprismEvals = { gated: gate, agentTrial: { ...planned, ...result } };
           if (result.outcome === "error" || (gate && result.outcome !== "pass")) throw new EvalFailure(reason);

@@ -2,10 +2,11 @@ import type { Judge } from "vitest-evals";
 import { checkExpectations, sumUp } from "../../agents/check-expectations.js";
 import type { Expectation, ExpectationContext, Observed } from "../../agents/observed.js";
 import { sha256 } from "../../data/json.js";
+import type { Receipt } from "../../model/receipt.js";
 import { redactor } from "../../secrets/secrets.js";
 import { judgeFor } from "../../study/judges.js";
-import { judgeResult } from "../attempt-run.js";
-import { type JudgeAccess, type JudgeDesk, judgeDesk } from "../judge-desk.js";
+import { type JudgeAccess, type JudgeOptions, judgeAccess } from "../judge-access.js";
+import { judgeResult } from "../judge-result.js";
 import type { ScorerContext } from "../scorers.js";
 import { secretsOf } from "../secret-keeper.js";
 import { credentialsUsed, observedIn } from "./agent-run.js";
@@ -13,32 +14,37 @@ import { credentialsUsed, observedIn } from "./agent-run.js";
 /** A vitest-evals judge that passes only if the run had no error and every expectation holds. It reports each by name. */
 export function expectations<World = unknown>(
   list: Expectation<World>[],
-  options: JudgeAccess = {},
+  options: JudgeOptions = {},
 ): Judge<ScorerContext> {
   if (!Array.isArray(list) || list.length === 0)
     throw new Error("expectations takes a list of at least one: [expectation.noError()].");
-  return expectationsJudge(list, judgeDesk(options));
+  return expectationsJudge(list, judgeAccess(options));
 }
 
-/** `expectations`, for the cases of a suite, which share one `desk` and so one budget. */
-export function expectationsJudge<World>(list: Expectation<World>[], desk: JudgeDesk): Judge<ScorerContext> {
+/** `expectations`, for the cases of a suite, which share one `access` and so one budget. */
+export function expectationsJudge<World>(list: Expectation<World>[], access: JudgeAccess): Judge<ScorerContext> {
   return {
     name: "expectations",
     async assess(context) {
       const observed = observedIn(context.run) as Observed<World>;
       const secrets = [...secretsOf(context.run), ...credentialsUsed(observed)];
       const redact = redactor(secrets);
-      const judges = desk.judges(context);
+      const judges = access.judges(context);
+      const receipts: Receipt[] = [];
       const ask: ExpectationContext["ask"] = async (request) => {
         const { model } = context.run.usage;
         const judge = judges.length > 1 ? judgeFor(judges, model ? [model] : []) : judges[0];
-        return desk
-          .hear(judge, sha256(request.prompt), { signal: context.signal, secrets })
-          .ask?.({ ...request, round: 1, order: "answer-first" });
+        const asking = access.askAbout(judge, sha256(request.prompt), { signal: context.signal, secrets });
+        return asking
+          .ask?.({ ...request, round: 1, order: "answer-first" })
+          .finally(() => receipts.push(...asking.receipts));
       };
       const results = redact(await checkExpectations(list, observed, { redact, ask: judges[0] && ask }));
       const { outcome, reason } = sumUp(results, redact(observed.error));
-      return judgeResult({ outcome: outcome === "error" ? "fail" : outcome, reason }, { expectations: results });
+      return judgeResult(
+        { outcome: outcome === "error" ? "fail" : outcome, reason },
+        { expectations: results, receipts },
+      );
     },
   };
 }

@@ -4,12 +4,14 @@ import type { Baseline } from "../baseline/baseline.js";
 import type { WorkspaceOption } from "../baseline/workspace-option.js";
 import { type AnswerStore, openAnswers } from "../model/answer-store.js";
 import { type Budget, type BudgetLimits, createBudget } from "../model/budget.js";
+import { openLedger, SHARED_ACCOUNT } from "../model/ledger.js";
 import { type PriceList, type Prices, priceList } from "../model/prices.js";
 import { besideEngine, defaultRunner } from "../model/router.js";
 import type { AgentRunner } from "../model/runner.js";
 import { stopOnRefusal } from "../model/stop-on-refusal.js";
 import type { ModelMap } from "../replay/candidate.js";
 import { openWorkspaces, type Workspaces } from "../workspace/workspaces.js";
+import { openSources, type Sources } from "./sources.js";
 
 /** The files as a trial left them. */
 export interface CheckedWorkspace {
@@ -24,14 +26,14 @@ export interface CheckedWorkspace {
 type Checked = boolean | { pass: boolean; detail?: string };
 
 /** Who answers trials, where, and on what money. */
-export interface LabOptions {
+export interface ContextOptions {
   /** Default: a router for `anthropic/…` and `openai/…`. It also serves judge and control. */
   runner?: AgentRunner;
   /** Default: the embedded engine. */
   engine?: Engine;
   models?: ModelMap;
   prices?: Prices;
-  /** Default $5, and 2,000 calls of unknown price. */
+  /** A budget of its own. Default: a share in the run's, which is $5 and 2,000 calls of unknown price. */
   budget?: Partial<BudgetLimits>;
   /** The folder of stored answers. Default `fixtures/answers`. */
   answers?: string;
@@ -40,31 +42,52 @@ export interface LabOptions {
   check?(workspace: CheckedWorkspace): Checked | Promise<Checked>;
 }
 
+/** What all suites of a run share. It is plain data, since it goes to every worker. */
+export interface RunSettings {
+  /** Paths in options start here. */
+  root: string;
+  /** How many trials may run at once. */
+  concurrency: number;
+  /** Of one trial, in milliseconds; 0 is no limit. */
+  timeout: number;
+  budget?: Partial<BudgetLimits>;
+  /** The file in which the run's processes keep their accounts. */
+  ledger?: string;
+  /** In ISO 8601. */
+  startedAt?: string;
+}
+
 /** What the trials of one suite share. */
-export interface Lab extends Pick<LabOptions, "engine" | "models" | "workspace" | "check"> {
+export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" | "workspace" | "check"> {
   root: string;
   runner: AgentRunner;
   prices: PriceList;
   budget: Budget;
   store: AnswerStore;
   workspaces: Workspaces;
-  /** Nothing is bought: a trial stops at the first answer that is not stored. */
-  quoting?: boolean;
+  sources: Sources;
+  /** Set where nothing may be bought. A `quote` also makes no copy of any files. */
+  limit?: "stored" | "quote";
+  close(): Promise<void>;
 }
 
-/** Checks the options and reads the stored answers. Paths start at `root`. */
-export function openLab(options: LabOptions, root: string): Lab {
-  const { runner, engine, models, workspace, check, answers = "fixtures/answers" } = options;
+/** Checks the options and reads the stored answers. */
+export function openContext(options: ContextOptions, run: RunSettings): SuiteContext {
+  const { runner, engine, models, workspace, check, budget, answers = "fixtures/answers" } = options;
+  const { root } = run;
+  const workspaces = openWorkspaces({ repository: root, option: workspace });
   return {
     root,
     engine,
     models,
     workspace,
+    workspaces,
     check,
-    workspaces: openWorkspaces({ repository: root, option: workspace }),
     runner: stopOnRefusal(runner ? besideEngine(runner, engine) : defaultRunner(engine)),
     prices: priceList(options.prices),
-    budget: createBudget(options.budget),
-    store: openAnswers(resolve(root, answers)),
+    budget: createBudget(budget ?? run.budget, openLedger(run.ledger).account(budget ? undefined : SHARED_ACCOUNT)),
+    store: openAnswers(resolve(root, answers), { since: run.startedAt }),
+    sources: openSources(root, engine),
+    close: async () => void (await Promise.all([engine?.dispose?.(), workspaces.close()])),
   };
 }

@@ -2,26 +2,26 @@ import { startCall } from "../baseline/run-call.js";
 import { canonicalJson } from "../data/json.js";
 import { readReplayReport } from "../replay/read-replay-report.js";
 import { liveRow } from "../replay/replay-row.js";
-import type { Assignment, Attempt } from "./attempt.js";
+import type { Answered, Work } from "./work.js";
 
 /** For one harness, the isolation runs that it has read for each case and model, in order. */
 export type IsolationRuns = Map<string, string[]>;
 
-/** An attempt that AgentPrism's own isolation has already made, read from its report. It calls nothing. */
-export async function reportedAttempt(
-  assignment: Extract<Assignment, { call: unknown }>,
+/** An answer that AgentPrism's own isolation has already got, read from its report. It calls nothing. */
+export async function reportedAnswer(
+  work: Extract<Work, { call: unknown }>,
   source: string | object,
   seen: IsolationRuns,
-): Promise<Attempt> {
+): Promise<Answered> {
   const {
     call: recorded,
     source: { name, baseline },
-  } = assignment;
+  } = work;
   const { report, targets } = await readReplayReport(source, { baseline });
   const target = targets.find(({ recordedIndex }) => recordedIndex === recorded.index);
   if (!target) throw new Error(`The report has no target "${recorded.label}". Name a call that it ran live.`);
   const { model = recorded.options.model, usage, row } = target;
-  const named = assignment.candidate.model;
+  const named = work.candidate.model;
   if (named !== undefined && named !== model) {
     throw new Error(`The report's "${recorded.label}" was answered by ${model}, not ${named}. Leave out model.`);
   }
@@ -48,11 +48,10 @@ export async function reportedAttempt(
   };
   return {
     ...ending,
-    assignment: {
-      ...assignment,
-      candidate: { model },
+    work: {
+      ...work,
+      candidate: model === recorded.options.model ? {} : { model },
       trial: trialNumber(seen, canonicalJson([name, recorded.index, model]), report.isolationRunId),
-      role: model === recorded.options.model ? "control" : "candidate",
     },
     calls: [call],
     report: { ...report, notes: [], calls: [row ?? liveRow(call, recorded)] },

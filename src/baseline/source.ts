@@ -1,8 +1,11 @@
-import type { NamedBaseline } from "../agentprism/find-baselines.js";
 import { canonicalJson, sha256 } from "../data/json.js";
+import type { Baseline } from "./baseline.js";
 
 /** A baseline that trials are made on. */
-export interface Source extends Omit<NamedBaseline, "file"> {
+export interface Source {
+  /** How reports know it: its file's name, without the extension. */
+  name: string;
+  baseline: Baseline;
   /** Keeps its answers apart from those of other baselines. It survives a new recording on the same arguments. */
   sample: string;
   /** Like `sample`, for one prompt. It counts only the baselines with that prompt, so removing another moves nothing. */
@@ -10,7 +13,7 @@ export interface Source extends Omit<NamedBaseline, "file"> {
 }
 
 /** Makes sources of a suite's baselines. Two runs on the same arguments are two samples, and share no answer. */
-export function sourceMaker(): (named: Omit<NamedBaseline, "file">) => Source {
+export function sourceMaker(): (named: Pick<Source, "name" | "baseline">) => Source {
   const copies = new Map<string, number>();
   return (named) => {
     const { workflow, args, git, calls } = named.baseline;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { sourceMaker } from "../../src/baseline/source.js";
 import { stableSample } from "../../src/study/cases.js";
-import { sourceMaker } from "../../src/study/source.js";
 
 const named = (name, ...prompts) => ({
   name,

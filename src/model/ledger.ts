@@ -1,0 +1,82 @@
+import { randomUUID } from "node:crypto";
+import { appendFileSync, closeSync, fstatSync, openSync, readSync } from "node:fs";
+
+/** Money, and a number of calls of unknown price. */
+interface Amount {
+  usd: number;
+  calls: number;
+}
+
+/** One movement on an account. */
+interface Movement {
+  /** Reserved for calls in flight, or released. */
+  held?: Amount;
+  spent?: Amount;
+  /** An answer that the run has used, whether it was bought now or earlier. Each key counts once. */
+  used?: Amount & { key: string };
+}
+
+type Totals = Record<keyof Movement, Amount>;
+
+/** The money of one budget. */
+export interface Account {
+  add(movement: Movement): void;
+  totals(): Totals;
+}
+
+/** The accounts of one run. */
+export interface Ledger {
+  /** The account of that name, or a new one that nobody shares. */
+  account(name?: string): Account;
+  /** What has been spent from all accounts together, in USD. */
+  spent(): number;
+}
+
+/** The account of the suites that have no budget of their own. */
+export const SHARED_ACCOUNT = "run";
+
+/** A ledger in `file`, to which all of a run's processes append. Without a file it is in memory. */
+export function openLedger(file?: string): Ledger {
+  const accounts = new Map<string, Totals & { keys: Set<string> }>();
+  let read = 0;
+
+  const totalsOf = (name: string): Totals & { keys: Set<string> } => {
+    const nothing = (): Amount => ({ usd: 0, calls: 0 });
+    const totals = accounts.get(name) ?? { held: nothing(), spent: nothing(), used: nothing(), keys: new Set() };
+    accounts.set(name, totals);
+    return totals;
+  };
+  const enter = ([name, movement]: [string, Movement]): void => {
+    const totals = totalsOf(name);
+    if (movement.used && totals.keys.size === totals.keys.add(movement.used.key).size) return;
+    for (const kind of ["held", "spent", "used"] as const) {
+      totals[kind].usd += movement[kind]?.usd ?? 0;
+      totals[kind].calls += movement[kind]?.calls ?? 0;
+    }
+  };
+  const catchUp = (): void => {
+    if (!file) return;
+    const handle = openSync(file, "a+");
+    const added = Buffer.alloc(fstatSync(handle).size - read);
+    readSync(handle, added, { position: read });
+    closeSync(handle);
+    const whole = added.subarray(0, added.lastIndexOf("\n") + 1);
+    read += whole.length;
+    for (const line of whole.toString().split("\n")) if (line) enter(JSON.parse(line));
+  };
+
+  return {
+    account: (name = randomUUID()) => ({
+      add: (movement) =>
+        file ? appendFileSync(file, `${JSON.stringify([name, movement])}\n`) : enter([name, movement]),
+      totals() {
+        catchUp();
+        return totalsOf(name);
+      },
+    }),
+    spent() {
+      catchUp();
+      return [...accounts.values()].reduce((sum, { spent }) => sum + spent.usd, 0);
+    },
+  };
+}

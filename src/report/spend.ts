@@ -1,0 +1,20 @@
+import { groupBy } from "../data/group-by.js";
+import type { Receipt } from "../model/receipt.js";
+import { purchases } from "../verdict/purchases.js";
+import type { Spend } from "./report.js";
+
+const DAY_MS = 86_400_000;
+
+/** What some receipts come to. One purchase can serve several trials, and counts once. */
+export function spendOf(receipts: Receipt[]): Spend {
+  const distinct = [...groupBy(receipts, ({ key }) => key).values()].map(
+    (same) => same.find(({ bought }) => bought) ?? same[0],
+  );
+  const reused = distinct.filter(({ bought }) => !bought);
+  const oldest = reused.reduce((first, { at }) => Math.min(first, Date.parse(at)), Date.now());
+  return {
+    ...purchases(distinct.filter(({ bought }) => bought)),
+    reused: reused.length,
+    oldestDays: reused.length > 0 ? Math.floor((Date.now() - oldest) / DAY_MS) : null,
+  };
+}

@@ -1,0 +1,74 @@
+import type { BaselineCall } from "../baseline/baseline.js";
+import type { Source } from "../baseline/source.js";
+import { type Json, own } from "../data/json.js";
+import type { ReplayCall } from "../replay/replay-report.js";
+import type { Fields } from "../scoring/fields/field.js";
+import { outcomeReader } from "../scoring/fields/outcomes.js";
+import type { Case, Rules, Side, Slot, Study } from "../verdict/study.js";
+import type { SuiteContext } from "./context.js";
+import type { JudgeModel } from "./judges.js";
+import type { SuiteOptions } from "./options.js";
+import { caseIdOf, caseOf, type Recorded, type Reference, referenceOf, type Work } from "./work.js";
+
+/** A suite's options, resolved. */
+export interface Setup {
+  context: SuiteContext;
+  sources: Source[];
+  judges: JudgeModel[];
+  rules: Rules;
+  options: Omit<SuiteOptions<never>, "judge">;
+}
+
+/** A study's cases, with what their answers are held against. */
+interface Cases {
+  fields: Fields | undefined;
+  referenceOf(one: Case): Reference;
+  outcomesOf(one: Case, answer: Json): string[];
+}
+
+/** A study, and the work behind each of its trials. */
+export interface PlannedStudy extends Cases {
+  study: Study;
+  /** Whether so many references hold free text that no verdict can be had without a judge. */
+  hasText: boolean;
+  /** It confirms a plan that the suite chose itself, so it is left out if it cannot be bought. */
+  optional?: boolean;
+  /** `paired` holds the calls of the candidate's rerun that a trial of the control is held against. */
+  workOf(side: Side, slot: Slot, paired?: ReplayCall[]): Work;
+  /** The calls that a trial may have to buy, each with the recorded call that it is like. */
+  callsOf(side: Side, one: Case): { model: string | undefined; like: BaselineCall }[];
+}
+
+/** Makes the cases of a study, in the order given. Of several with the same input, the first stands for all. */
+export function casesOf<T extends Recorded>(
+  setup: Setup,
+  owner: string,
+  items: T[],
+): Cases & { cases: Case[]; itemOf(one: Case): T } {
+  const fields = own(setup.options.fields ?? {}, owner);
+  const byId = new Map(items.map((item) => [caseIdOf(item), item]));
+  const itemOf = ({ id }: Pick<Case, "id">): T => byId.get(id) as T;
+  const shapeOf = ({ source, call }: T) => ({
+    ...call?.options,
+    reference: call ? call.result : source.baseline.result,
+  });
+  const read = outcomeReader(items.map(shapeOf), fields);
+  const outcomesOf = (one: Pick<Case, "id">, answer: unknown): string[] =>
+    read(answer, shapeOf(itemOf(one))).map(outcomeName);
+  const inputs = new Map<string, Case>();
+  for (const item of items) {
+    const one = caseOf(setup.context, item);
+    if (!inputs.has(one.input)) inputs.set(one.input, { ...one, outcomes: outcomesOf(one, shapeOf(item).reference) });
+  }
+  return { cases: [...inputs.values()], fields, itemOf, outcomesOf, referenceOf: (one) => referenceOf(itemOf(one)) };
+}
+
+/** An outcome as reports show it: `approved: false`. */
+export function outcomeName({ field, value }: { field: string; value: Json }): string {
+  return `${field || "the answer"}: ${JSON.stringify(value)}`;
+}
+
+/** The error for an option that names a step which no baseline has. */
+export function unknownStep(option: string, step: string, steps: Map<string, unknown>): Error {
+  return new Error(`${option}: no baseline has a step "${step}". The steps are: ${[...steps.keys()].join(", ")}.`);
+}

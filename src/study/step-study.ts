@@ -1,0 +1,83 @@
+import { inStableOrder, type SourceCall, whyUntestable } from "../baseline/cases.js";
+import { reachable, type Candidate as Substitute } from "../replay/candidate.js";
+import { missingTools } from "../replay/failure.js";
+import { hasFreeText } from "../scoring/fields/has-free-text.js";
+import type { Candidate, Side } from "../verdict/study.js";
+import { judgeFor } from "./judges.js";
+import { candidateName, candidateOf } from "./options.js";
+import { casesOf, type PlannedStudy, type Setup } from "./planned-study.js";
+import { crossesHarness, perRunOf } from "./pricing.js";
+import { partsOf, type StepPart } from "./work.js";
+
+/** A suite's candidates by name. A name shows a candidate's settings only where its model alone would not do. */
+export function candidatesByName({ options }: Setup): Map<string, ReturnType<typeof candidateOf>> {
+  const all = (options.candidates ?? []).map(candidateOf);
+  const isShared = (model: string): boolean => all.filter((one) => one.model === model).length > 1;
+  const named = new Map(all.map((one) => [isShared(one.model) ? candidateName(one) : one.model, one]));
+  if (named.size < all.length) throw new Error("A candidate is listed twice. List each once.");
+  return named;
+}
+
+/** Tries every candidate on one step's calls, each in isolation. There is a study for each recorded model. */
+export function stepStudies(setup: Setup, step: string, recorded: SourceCall[]): PlannedStudy[] {
+  const testable = inStableOrder(recorded.filter((one) => !whyUntestable(one, setup.context.workspace)));
+  return partsOf(step, recorded).map((part) => {
+    const own = new Set(part.calls);
+    return studyOf(
+      setup,
+      part,
+      testable.filter((one) => own.has(one)),
+    );
+  });
+}
+
+function studyOf(setup: Setup, part: StepPart<SourceCall>, testable: SourceCall[]): PlannedStudy {
+  const { context, options, rules, sources } = setup;
+  const { step, name, models } = part;
+  const untestable = part.calls.flatMap((one) => {
+    const reason = one.call.outcome === "result" && whyUntestable(one, context.workspace);
+    return reason ? [{ baseline: one.source.name, label: one.call.label, reason }] : [];
+  });
+  const { cases, itemOf, ...scoring } = casesOf(setup, step, testable);
+  const calls = cases.map((one) => itemOf(one).call);
+  const withText = calls.filter((call) => hasFreeText(call.result, { ...call.options, fields: scoring.fields }));
+
+  const substitutes = candidatesByName(setup);
+  const candidates = [...substitutes].map(([name, { model }]): Candidate => {
+    const reason =
+      cases.length > 0
+        ? missingTools(calls, context.runner, model)
+        : `no testable case: ${untestable[0]?.reason ?? "every recorded call failed. Record a run in which one succeeds."}`;
+    const isJudged = withText.length > 0 && !reason && setup.judges.length > 0;
+    return {
+      name,
+      judge: (isJudged && judgeFor(setup.judges, [model], options.families)?.model) || null,
+      crossHarness: calls.some((call) => crossesHarness(call, model)),
+      blocked: reason ? { kind: "untestable", reason } : undefined,
+    };
+  });
+  const substituteOf = (side: Side): Substitute => ("candidate" in side && substitutes.get(side.candidate)) || {};
+  const own = new Set(part.calls.map(({ call }) => call));
+  const perRun = perRunOf(
+    context,
+    sources.map(({ baseline }) => baseline),
+    (call) => own.has(call),
+  );
+  return {
+    ...scoring,
+    study: {
+      id: `step ${name}`,
+      subject: { kind: "step", step, name, models, untestable },
+      cases,
+      candidates,
+      rules,
+      perRun,
+    },
+    hasText: withText.length > cases.length * rules.margin,
+    workOf: (side, slot) => ({ ...itemOf(slot.case), candidate: substituteOf(side), trial: slot.trial }),
+    callsOf(side, one) {
+      const like = itemOf(one).call;
+      return [{ model: substituteOf(side).model ?? reachable(like.options.model, context.models), like }];
+    },
+  };
+}

@@ -1,0 +1,152 @@
+import { groupBy } from "../data/group-by.js";
+import { type Asking, type Comparison, inputsOf, type Role } from "./comparison.js";
+import { type Decision, inconclusive } from "./decision.js";
+import { type Case, slotsOf } from "./study.js";
+import { pointsOf, type Trial } from "./trial.js";
+
+/** A check looks at this many inputs, and tries a miss this many times in all. */
+export const CHECKED = { inputs: 5, trials: 3 };
+const STALE_SHARE = 1 / 5;
+/** A list of findings seldom scores 1. At this score or less, it has not reproduced its reference. */
+const NEXT_TO_NOTHING = 0.25;
+
+/**
+ * The cases that count. Redaction may blind candidate and control alike, so a case with a redacted request counts only
+ * if the control reproduces its reference.
+ */
+export function* admitted(comparison: Comparison, cases: Case[]): Asking<Case[]> {
+  const doubtful = slotsOf(
+    cases.filter(({ redacted }) => redacted),
+    1,
+  );
+  yield* comparison.ask("control", doubtful);
+  for (const slot of doubtful) if (!reproduces(comparison.trial("control", slot))) comparison.setAside.add(slot.case);
+  return cases.filter((one) => !comparison.setAside.has(one));
+}
+
+/** A reviewer that always approves agrees with most recorded reviews, so each recorded outcome is tried by itself. */
+export function* checkRareOutcomes(comparison: Comparison): Asking<Decision | undefined> {
+  const { cases, rules } = comparison.study;
+  const pairs = cases.flatMap((one) => one.outcomes.map((outcome) => ({ outcome, one })));
+  const outcomes = [...groupBy(pairs, ({ outcome }) => outcome)].map(([outcome, own]) => ({
+    outcome,
+    cases: own
+      .map(({ one }) => one)
+      .sort((a, b) => Number(a.redacted ?? false) - Number(b.redacted ?? false))
+      .slice(0, CHECKED.inputs),
+  }));
+  const all = yield* admitted(comparison, [...new Set(outcomes.flatMap((one) => one.cases))]);
+  yield* comparison.ask("candidate", slotsOf(all, rules.trials ?? 1));
+
+  let doubt: Decision | undefined;
+  for (const { outcome, cases: own } of outcomes) {
+    const counted = own.filter((one) => !comparison.setAside.has(one));
+    const gives = (trial: Trial): boolean => trial.outcome === "pass" || !!trial.outcomes?.includes(outcome);
+    const { given, blamed, unknown } = yield* blame(comparison, counted, gives);
+    const cause = { kind: "rare-outcome" as const, outcome, cases: blamed.map(({ id }) => id) };
+    if (blamed.length > Math.max(1, given + unknown)) return { verdict: "not-comparable", cause };
+    if (counted.length === 0) doubt ??= inconclusive({ kind: "redacted", outcome });
+    else if (blamed.length + unknown > given) doubt ??= inconclusive(unknown > 0 ? whyUnknown(comparison) : cause);
+  }
+  return doubt;
+}
+
+/**
+ * No margin for noise excuses a changed script that fails on the recorded answers and on fresh ones too. If it passes
+ * any of those cases, it only wants other answers, as after a change of schema.
+ */
+export function* checkScript(comparison: Comparison): Asking<Decision | undefined> {
+  const broken = comparison.study.cases.filter((one) => one.broken).slice(0, CHECKED.inputs);
+  const { given, blamed } = yield* blame(comparison, broken, (trial) => trial.outcome !== "fail");
+  if (given > 0 || blamed.length * 2 < Math.max(broken.length, 1)) return undefined;
+  return { verdict: "not-comparable", cause: { kind: "broken-script", cases: blamed.map(({ id }) => id) } };
+}
+
+/** An input that both sides fail has a gap of 0 and proves nothing. Many of them mean that the baselines are stale. */
+export function* checkStale(comparison: Comparison): Asking<Decision | undefined> {
+  const inputs = inputsOf(comparison.sample);
+  const neverPasses = (role: Role, trials: number, one: Case): boolean => {
+    const ran = slotsOf([one], trials).flatMap((slot) => comparison.trial(role, slot) ?? []);
+    return ran.length > 0 && ran.every((trial) => trial.outcome === "fail" && !reproduces(trial));
+  };
+  const failed = inputs.flatMap((own) => (neverPasses("candidate", own.length, own[0].case) ? own[0].case : []));
+  const isMany = (cases: Case[]): boolean => cases.length > inputs.length * STALE_SHARE;
+  let stale = failed;
+  for (const trials of [1, CHECKED.trials]) {
+    if (isMany(stale)) yield* comparison.ask("control", slotsOf(stale, trials));
+    stale = stale.filter((one) => neverPasses("control", trials, one));
+  }
+  return isMany(stale) ? inconclusive({ kind: "stale-baselines", cases: stale.map(({ id }) => id) }) : undefined;
+}
+
+/** What voids the answers themselves: two models under one name, or a prompt that the server did not read whole. */
+export function checkAnswers(comparison: Comparison): Decision | undefined {
+  const own = comparison.trials("candidate");
+  const cut = own.find(({ cutPrompt }) => cutPrompt)?.cutPrompt;
+  if (cut) return inconclusive({ kind: "cut-prompt", ...cut });
+  const answerers = [...own, ...comparison.trials("control")].flatMap(({ answeredBy = [] }) => answeredBy);
+  for (const [model, answers] of groupBy(answerers, (one) => one.model)) {
+    const ids = [...new Set(answers.map(({ id }) => id))].sort();
+    if (ids.length > 1) return inconclusive({ kind: "mixed-models", model, ids });
+  }
+  return undefined;
+}
+
+/** A swap that no rerun reached was never tried. */
+export function checkReach(comparison: Comparison): Decision | undefined {
+  const { subject } = comparison.study;
+  const live = new Set(comparison.trials("candidate").flatMap(({ liveSteps = [] }) => liveSteps));
+  const swapped = subject.kind === "workflow" ? subject.steps : [];
+  const step = swapped.find((one) => (one === "*" ? live.size === 0 : !live.has(one)));
+  return step === undefined ? undefined : inconclusive({ kind: "never-reached", step });
+}
+
+/**
+ * Of some cases: on how many the candidate gives what is wanted, on which it does not although the control does, and
+ * on how many that cannot be told.
+ */
+function* blame(
+  comparison: Comparison,
+  cases: Case[],
+  gives: (trial: Trial) => boolean,
+): Asking<{ given: number; blamed: Case[]; unknown: number }> {
+  const own = yield* mostlyGives(comparison, "candidate", cases, gives);
+  const missed = cases.filter((_, at) => own[at] === false);
+  const control = yield* mostlyGives(comparison, "control", missed, gives);
+  const unsure = comparison.uncontrolled ? 0 : control.filter((one) => one === undefined).length;
+  return {
+    given: own.filter(Boolean).length,
+    blamed: missed.filter((_, at) => control[at] ?? comparison.uncontrolled),
+    unknown: own.filter((one) => one === undefined).length + unsure,
+  };
+}
+
+/** For each case, whether one side gives what is wanted: at once or, after a miss, in most of its trials. */
+function* mostlyGives(
+  comparison: Comparison,
+  role: Role,
+  cases: Case[],
+  gives: (trial: Trial) => boolean,
+): Asking<(boolean | undefined)[]> {
+  const { trials } = comparison.study.rules;
+  const seen = (one: Case, times: number): boolean[] =>
+    slotsOf([one], times).flatMap((slot) => {
+      const trial = comparison.trial(role, slot);
+      return trial && trial.outcome !== "error" ? [gives(trial)] : [];
+    });
+  yield* comparison.ask(role, slotsOf(cases, 1));
+  const missed = cases.filter((one) => seen(one, 1)[0] === false);
+  yield* comparison.ask(role, slotsOf(missed, trials ?? CHECKED.trials));
+  return cases.map((one) => {
+    const tries = seen(one, trials ?? (missed.includes(one) || comparison.study.rules.byHand ? CHECKED.trials : 1));
+    return tries.length > 0 ? tries.filter(Boolean).length * 2 > tries.length : undefined;
+  });
+}
+
+function whyUnknown({ obstacles }: Comparison): NonNullable<Decision["cause"]> {
+  return obstacles.candidate ?? obstacles.control ?? { kind: "errors" };
+}
+
+function reproduces(trial: Trial | undefined): boolean {
+  return (pointsOf(trial) ?? 0) > NEXT_TO_NOTHING;
+}

@@ -1,0 +1,114 @@
+import { groupBy } from "../data/group-by.js";
+import { type Candidate, type Case, type Side, type Slot, type Study, slotKey, type Trials } from "./study.js";
+import { type Obstacle, pointsOf, type Trial } from "./trial.js";
+
+/** Who answers. */
+export type Role = "candidate" | "control";
+
+/** Trials that a verdict needs next. */
+export interface Round {
+  candidate: Candidate;
+  role: Role;
+  slots: Slot[];
+}
+
+/** A step of the rule. It yields if it lacks trials, and is then started again from the top once they are there. */
+export type Asking<T> = Generator<Round, T>;
+
+/**
+ * How to read what is not known. `against` the candidate, its unscored trials fail and the control's pass. `for` it,
+ * the reverse. `hopeful` is like `for`, but the control passes where it was not asked.
+ */
+export type Reading = "against" | "for" | "hopeful";
+
+/**
+ * One candidate beside the control. It sees only the trials that it has asked for, so that its verdict does not depend
+ * on what was bought for other candidates.
+ */
+export class Comparison {
+  readonly study: Study;
+  readonly candidate: Candidate;
+  /** The slots that the mean is taken over. Trials that were chosen for their outcome stay out of it. */
+  sample: Slot[] = [];
+  /** The cases with a redacted request whose reference the control does not reproduce. */
+  readonly setAside = new Set<Case>();
+  /** Why each side has trials that were wanted and not bought. */
+  readonly obstacles: Partial<Record<Role, Obstacle>> = {};
+  readonly #all: Record<Role, Map<string, Trial>>;
+  readonly #asked: Record<Role, Map<string, Trial>>;
+
+  constructor(study: Study, candidate: Candidate, trials: Trials) {
+    this.study = study;
+    this.candidate = candidate;
+    const of = (role: Role): Map<string, Trial> => trials.of(sideOf(candidate, role));
+    this.#all = { candidate: of("candidate"), control: of("control") };
+    this.#asked = study.rules.byHand ? this.#all : { candidate: new Map(), control: new Map() };
+  }
+
+  /** Asks for some trials, and tells whether all of them could be had. */
+  *ask(role: Role, slots: Slot[]): Asking<boolean> {
+    const { rules } = this.study;
+    if (role === "control" && !rules.control) return false;
+    const found = slots.map((slot) => this.#all[role].get(slotKey(slot.case.id, slot.trial)));
+    const missing = slots.filter((_, at) => !found[at]);
+    if (missing.length > 0 && !rules.byHand) yield { candidate: this.candidate, role, slots: missing };
+    for (const trial of found) {
+      if (trial?.obstacle) this.obstacles[role] ??= trial.obstacle;
+      else if (trial) this.#asked[role].set(slotKey(trial.case, trial.trial), trial);
+    }
+    return found.every((trial) => trial && !trial.obstacle);
+  }
+
+  /** A trial that was asked for and has run. */
+  trial(role: Role, slot: Slot): Trial | undefined {
+    return this.#asked[role].get(slotKey(slot.case.id, slot.trial));
+  }
+
+  /** All trials of one side that were asked for and have run. */
+  trials(role: Role): Trial[] {
+    return [...this.#asked[role].values()];
+  }
+
+  /** Whether the control is off or out of reach, and so counts as faultless. */
+  get uncontrolled(): boolean {
+    const { control, byHand } = this.study.rules;
+    return this.#asked.control.size === 0 && (!control || !!byHand || this.obstacles.control?.kind === "out-of-reach");
+  }
+
+  /** The control's score less the candidate's, for each trial of the sample. */
+  trialGaps(reading: Reading, slots = this.sample): number[] {
+    const unknown = reading === "against" ? 0 : 1;
+    const unasked = reading === "for" && !this.uncontrolled ? 0 : 1;
+    return slots.map((slot) => {
+      const control = this.trial("control", slot) ?? this.#standIn(slot);
+      return (
+        (control ? (pointsOf(control) ?? 1 - unknown) : unasked) - (pointsOf(this.trial("candidate", slot)) ?? unknown)
+      );
+    });
+  }
+
+  /** The same, averaged over the trials of each input. */
+  inputGaps(reading: Reading, slots = this.sample): number[] {
+    return inputsOf(slots).map((own) => meanOf(this.trialGaps(reading, own)));
+  }
+
+  /** By hand, the control may have run fewer trials than the candidate. Its first then stands for the rest. */
+  #standIn(slot: Slot): Trial | undefined {
+    return this.study.rules.byHand ? this.trial("control", { ...slot, trial: 1 }) : undefined;
+  }
+}
+
+/** The side of a study on which a candidate's trials, or those of its control, are kept. */
+export function sideOf({ name, judge }: Candidate, role: Role): Side {
+  return role === "candidate" ? { candidate: name } : { controlFor: judge };
+}
+
+/** Some slots, grouped by input. */
+export function inputsOf(slots: Slot[]): [Slot, ...Slot[]][] {
+  return [...groupBy(slots, (slot) => slot.case.input).values()];
+}
+
+/** The mean of some numbers; 0 if there are none. */
+export function meanOf(values: number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / (values.length || 1);
+}

@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { obstacleSchema } from "./trial.js";
+
+const count = z.int().nonnegative();
+const texts = z.array(z.string());
+
+/** Of a step or a workflow on a candidate. `promising` holds on the recorded inputs, which are too few to say more. */
+export const verdictSchema = z.enum(["comparable", "promising", "not-comparable", "inconclusive"]);
+export type Verdict = z.infer<typeof verdictSchema>;
+
+/** Why a verdict is not `comparable`, where that is more than a candidate's being worse. */
+export const causeSchema = z.discriminatedUnion("kind", [
+  ...obstacleSchema.options,
+  /** `moreRuns` would settle it at the gap seen. If `capped`, they are recorded already, and `casesPerStep` is low. */
+  z.object({ kind: z.literal("too-few-inputs"), moreRuns: count, capped: z.boolean() }),
+  z.object({ kind: z.literal("too-close") }),
+  z.object({ kind: z.literal("too-few-unseen-runs"), moreRuns: count }),
+  z.object({ kind: z.literal("rare-outcome"), outcome: z.string(), cases: texts }),
+  z.object({ kind: z.literal("stale-baselines"), cases: texts }),
+  z.object({ kind: z.literal("broken-script"), cases: texts }),
+  z.object({ kind: z.literal("redacted"), outcome: z.string().optional() }),
+  z.object({ kind: z.literal("mixed-models"), model: z.string(), ids: texts }),
+  z.object({ kind: z.literal("cut-prompt"), read: z.number(), recorded: z.number() }),
+  z.object({ kind: z.literal("never-reached"), step: z.string() }),
+  z.object({ kind: z.literal("untestable"), reason: z.string() }),
+  z.object({ kind: z.literal(["errors", "unscored", "judge-unchecked", "incomplete"]) }),
+]);
+export type Cause = z.infer<typeof causeSchema>;
+
+/** A verdict, and its cause. */
+export interface Decision {
+  verdict: Verdict;
+  cause?: Cause;
+}
+
+/** No verdict, for this cause. */
+export function inconclusive(cause: Cause): Decision {
+  return { verdict: "inconclusive", cause };
+}
+
+/** Whether a verdict speaks for its candidate. */
+export function isPositive(verdict: Verdict): boolean {
+  return verdict === "comparable" || verdict === "promising";
+}

@@ -1,0 +1,154 @@
+import { admitted, CHECKED, checkAnswers, checkScript } from "./checks.js";
+import { type Asking, Comparison, inputsOf, meanOf, type Role, type Round } from "./comparison.js";
+import { type Decision, inconclusive } from "./decision.js";
+import { fewestInputs } from "./evidence.js";
+import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh } from "./rule.js";
+import { type Candidate, type Case, type Slot, type Study, slotKey, slotsOf, type Trials } from "./study.js";
+import { pointsOf } from "./trial.js";
+
+/** Rounds end at so many inputs. When the inputs run out, repeats go on to so many trials. */
+const ROUND_ENDS = [8, 16, 30, 45, 70, 100, 150, 220, 300];
+const MOST_INPUTS = 300;
+const MOST_REPEATED = 100;
+/** A study is given up only if so many standard errors of good luck would not decide it. */
+const LUCK = 2;
+
+/** Where one candidate stands: it needs another round, or it has its verdict. */
+export type Standing = { comparison: Comparison } & ({ round: Round } | Decision);
+
+/** The trials that a candidate needs next, or its verdict. It depends on nothing but the study and its trials. */
+export function nextRound(study: Study, candidate: Candidate, trials: Trials): Standing {
+  const comparison = new Comparison(study, candidate, trials);
+  const next = (study.rules.byHand ? decideByHand(comparison) : decide(comparison)).next();
+  return next.done ? { comparison, ...next.value } : { comparison, round: next.value };
+}
+
+/** The cases of a study's first round. */
+export function firstRound(study: Study): Case[] {
+  return inputsToTry(study).slice(0, ROUND_ENDS[0]);
+}
+
+/** The most trials that one side of a study can be asked for, checks included. */
+export function mostTrials(study: Pick<Study, "rules" | "cases">, role: Role): number {
+  const { rules, cases } = study;
+  const inputs = inputsToTry(study).length;
+  const each = rules.trials ?? repeatsOf(inputs, rules.margin).at(-1) ?? 1;
+  const eachChecked =
+    role === "control" ? Math.max(each, CHECKED.trials) : (rules.trials ?? Math.max(each, CHECKED.trials));
+  // Beside each outcome, consistency and a changed script are checked. Staleness may ask the control for every input.
+  const checked = (new Set(cases.flatMap((one) => one.outcomes)).size + 2) * CHECKED.inputs;
+  const sample = inputs * (role === "control" ? eachChecked : each);
+  return Math.min(cases.length * eachChecked, sample + checked * eachChecked);
+}
+
+function* decide(comparison: Comparison): Asking<Decision> {
+  const { study, candidate } = comparison;
+  const { trials, earlyStop, margin } = study.rules;
+  if (candidate.blocked) return inconclusive(candidate.blocked);
+  const all = inputsToTry(study);
+  let inputs: Case[] = [];
+
+  for (const end of roundEnds(study, all.length)) {
+    inputs = yield* admitted(comparison, all.slice(0, end));
+    const isWhole = end === all.length;
+    if (!(yield* extend(comparison, slotsOf(inputs, trials ?? 1)))) return yield* giveUp(comparison, false);
+    const found = checkAnswers(comparison) ?? (yield* checkScript(comparison));
+    const decision = found ?? (earlyStop || isWhole ? yield* weigh(comparison, isWhole) : undefined);
+    if (decision) return checkAnswers(comparison) ?? decision;
+    if (isMostlyOpen(comparison) || (earlyStop && !isWhole && isHopeless(comparison, all.length)))
+      return yield* giveUp(comparison, isWhole);
+  }
+
+  const rounds = trials === undefined ? repeatsOf(inputs.length, margin) : [];
+  for (const repeats of rounds) {
+    if (!areRepeatsWorthIt(comparison, inputs.length * (rounds.at(-1) ?? 1))) break;
+    if (!(yield* extend(comparison, slotsOf(inputs, repeats)))) break;
+    const decision = yield* weigh(comparison, true);
+    if (decision) return checkAnswers(comparison) ?? decision;
+  }
+  return checkAnswers(comparison) ?? (yield* giveUp(comparison, true));
+}
+
+function* decideByHand(comparison: Comparison): Asking<Decision> {
+  const counted = new Map((yield* admitted(comparison, comparison.study.cases)).map((one) => [one.id, one]));
+  comparison.sample = comparison.trials("candidate").flatMap(({ case: id, trial }) => {
+    const one = counted.get(id);
+    return one ? [{ case: one, trial }] : [];
+  });
+  return checkAnswers(comparison) ?? (yield* weigh(comparison, true)) ?? (yield* giveUp(comparison, true));
+}
+
+/** Adds a round to the sample, if all of it can be had. */
+function* extend(comparison: Comparison, slots: Slot[]): Asking<boolean> {
+  if (!(yield* comparison.ask("candidate", slots))) return false;
+  const sample = [...comparison.sample, ...slots].map((slot) => [slotKey(slot.case.id, slot.trial), slot] as const);
+  comparison.sample = [...new Map(sample).values()];
+  return true;
+}
+
+function inputsToTry({ cases, rules }: Pick<Study, "rules" | "cases">): Case[] {
+  return cases.slice(0, rules.mostInputs ?? (rules.earlyStop ? MOST_INPUTS : undefined));
+}
+
+/** A chosen plan also ends a round with its last unseen run, since only those runs can prove it. */
+function roundEnds({ subject }: Study, inputs: number): number[] {
+  const ends = [...ROUND_ENDS, (subject.kind === "workflow" && subject.chosen?.unseen) || inputs];
+  for (let end = MOST_INPUTS * 1.5; end < inputs; end = Math.round(end * 1.5)) ends.push(end);
+  return [...new Set(ends.filter((end) => end < inputs).sort((a, b) => a - b)), inputs];
+}
+
+/** For each round of repeats, how many trials every input has at its end. */
+function repeatsOf(inputs: number, margin: number): number[] {
+  const most = Math.max(MOST_REPEATED, fewestInputs(margin));
+  const totals = [...ROUND_ENDS.filter((total) => total < most), most];
+  return [...new Set(totals.map((total) => Math.ceil(total / Math.max(inputs, 1))))].filter((each) => each > 1);
+}
+
+/** More trials would only end in errors too, or go unscored. */
+function isMostlyOpen(comparison: Comparison): boolean {
+  const { sample } = comparison;
+  return (
+    sample.filter((slot) => pointsOf(comparison.trial("candidate", slot)) === undefined).length * 2 > sample.length
+  );
+}
+
+/** Whether the inputs that are left could not decide it, even if they were kinder to either claim than those seen. */
+function isHopeless(comparison: Comparison, inputs: number): boolean {
+  const { margin } = comparison.study.rules;
+  const gaps = { against: comparison.inputGaps("against"), for: comparison.inputGaps("hopeful") };
+  if (gaps.against.length < fewestInputs(margin) || inputs < MOST_REPEATED) return false;
+  return !mayShow(gaps, inputs, margin);
+}
+
+/** Repeats that have all scored alike tell nothing new. They are bought only up to the count that a verdict needs. */
+function areRepeatsWorthIt(comparison: Comparison, most: number): boolean {
+  const { margin } = comparison.study.rules;
+  const gaps = { against: comparison.trialGaps("against"), for: comparison.trialGaps("hopeful") };
+  const inputs = inputsOf(comparison.sample);
+  const scores = inputs.map((own) => new Set(own.map((slot) => pointsOf(comparison.trial("candidate", slot)))));
+  const areIdentical =
+    gaps.for.length - inputs.length >= (ROUND_ENDS[0] ?? 0) && scores.every(({ size }) => size === 1);
+  if (!areIdentical) return mayShow(gaps, most, margin);
+  const enough = Math.max(fewestInputs(margin), inputs.length * CHECKED.trials);
+  const repeated = (seen: number[]): number[] => (seen.length < enough ? projected(seen, enough, 0) : []);
+  return (
+    (meanOf(gaps.against) <= 0 && gaps.against.length < fewestInputs(margin)) ||
+    (failsRepeatedly(comparison) && showsWorse(repeated(gaps.for), margin))
+  );
+}
+
+/** Whether either claim would be shown at `size` values, if the mean of the new ones moved by `LUCK` standard errors. */
+function mayShow(gaps: { against: number[]; for: number[] }, size: number, margin: number): boolean {
+  const mean = meanOf(gaps.against);
+  const error = Math.sqrt(meanOf(gaps.against.map((gap) => (gap - mean) ** 2)) / gaps.against.length);
+  return (
+    showsWithin(projected(gaps.against, size, -LUCK * error), margin) ||
+    showsWorse(projected(gaps.for, size, LUCK * error), margin)
+  );
+}
+
+/** `seen`, followed by the same values again with `shift` added, up to `size` of them. */
+function projected(seen: number[], size: number, shift: number): number[] {
+  const rest = Array.from({ length: size - seen.length }, (_, at) => (seen[at % seen.length] ?? 0) + shift);
+  return [...seen, ...rest];
+}

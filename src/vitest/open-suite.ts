@@ -1,0 +1,137 @@
+import pLimit from "p-limit";
+import { type HarnessRun, type JsonValue, type Judge, type RunJudge, runJudgeHarness, toolCalls } from "vitest-evals";
+import { errorCode, errorMessage } from "../data/errors.js";
+import type { JsonSchema } from "../data/json.js";
+import { untilAborted } from "../model/observe-call.js";
+import type { Receipt } from "../model/receipt.js";
+import type { RunSettings } from "../study/context.js";
+import { bareScore, type JudgeResult } from "../study/judged-trial.js";
+import { askJudge, type JudgeModel, judgeFor } from "../study/judges.js";
+import type { Log } from "../study/log.js";
+import { checkSuiteOptions, type SuiteOptions } from "../study/options.js";
+import { type PlannedSuite, planSuite } from "../study/plan-suite.js";
+import type { Means, TrialRun } from "../study/run-study.js";
+import { runSuite } from "../study/run-suite.js";
+import { type JudgeOption, judgeModels } from "./judge-option.js";
+import { runSettings } from "./run-settings.js";
+import { comparable, driftTripwire, type ScorerContext } from "./scorers.js";
+import { inputFor, substitutionHarness } from "./substitution-harness.js";
+import { contextOf, substitutionOf } from "./substitution-run.js";
+
+/** Options of `describeSubstitution`. */
+// biome-ignore lint/suspicious/noExplicitAny: vitest-evals accepts a judge for any harness only with this.
+export type SubstitutionOptions = SuiteOptions<JudgeOption, Judge<any>>;
+
+/** A suite that is ready to run. */
+export interface OpenSuite extends PlannedSuite {
+  /** Runs it, or only `part` of it. `onEnd` is told of each study that has ended. */
+  run(options: {
+    log: Log;
+    part?: Partial<PlannedSuite>;
+    signal?: AbortSignal;
+    onEnd?(study: string): void;
+  }): Promise<void>;
+}
+
+type Run = HarnessRun & TrialRun & { input: unknown };
+
+/** Plans a suite whose trials go through `substitutionHarness`, then `comparable`, then the user's own judges. */
+export async function openSuite(name: string, options: SubstitutionOptions): Promise<OpenSuite> {
+  checkSuiteOptions(`describeSubstitution("${name}")`, options);
+  const { judge = [], judges: own = [], ...rest } = options;
+  const { runner, engine, models, prices, budget, answers, workspace, check, rubric, drift } = options;
+  const harness = substitutionHarness({ runner, engine, models, prices, budget, answers, workspace, check });
+  const judgeOptions = [judge].flat();
+  const judges = judgeModels(judgeOptions);
+  const suite = await planSuite(name, { ...rest, judges: own }, judges, harness.context).catch((cause) => {
+    throw new Error(`${name}: ${errorMessage(cause)}`, { cause });
+  });
+  const others = suite.header.dryRun ? [] : [...(drift ? [driftTripwire(drift)] : []), ...own];
+
+  async function assess(one: Judge<ScorerContext>, run: Run, signal: AbortSignal): Promise<JudgeResult> {
+    const { input, output, session } = run;
+    const receipts: Receipt[] = [];
+    const runJudge: RunJudge | undefined = one.judgeHarness
+      ? (asked) => runJudgeHarness(one.judgeHarness as NonNullable<typeof one.judgeHarness>, asked, { signal })
+      : own.includes(one) && judges.length > 0
+        ? storedJudge(
+            () =>
+              judgeFor(
+                judges,
+                (options.candidates ?? []).map((one) => (typeof one === "string" ? one : one.model)),
+                options.families,
+              ),
+            run,
+            receipts,
+            signal,
+          )
+        : undefined;
+    const context = { input, output, run, session, toolCalls: toolCalls(session), harness, signal, runJudge };
+    const result = await untilAborted(signal, () => one.assess(context)).catch((error) => ({
+      score: null,
+      metadata: {
+        score: { ...bareScore("error", `${one.name} failed: ${errorMessage(error)}`), code: errorCode(error) },
+      },
+    }));
+    const metadata = result.metadata as JudgeResult["metadata"];
+    return { name: one.name, score: result.score, metadata: { receipts, ...metadata } };
+  }
+
+  const means: Pick<Means<Run>, "harness" | "judges"> = {
+    async harness(work, { limit, signal }) {
+      const input = inputFor(work);
+      return {
+        ...(await harness.run(input, { signal, study: { limit }, artifacts: {}, setArtifact() {} })),
+        input,
+      } as Run;
+    },
+    async judges(run, { judge: model, fields }, signal) {
+      const scorer = comparable({ fields, rubric, judge: judgeOptions.filter((_, at) => judges[at]?.model === model) });
+      const ours = await assess(scorer, run, signal);
+      const isAnswered = run.output !== undefined && ours.metadata?.score?.outcome !== "error";
+      return [ours, ...(await Promise.all((isAnswered ? others : []).map((one) => assess(one, run, signal))))];
+    },
+  };
+  return {
+    ...suite,
+    run: ({ log, part, signal, onEnd }) =>
+      runSuite({ ...suite, ...part }, { ...means, log, schedule: scheduler(runSettings(), signal) }, onEnd),
+  };
+}
+
+/** Lets a judge of the user's that has no judge harness ask the suite's judge, through the stored answers and budget. */
+function storedJudge(
+  choose: () => JudgeModel | undefined,
+  run: Run,
+  receipts: Receipt[],
+  signal: AbortSignal,
+): RunJudge {
+  return async ({ prompt, system, responseFormat }) => {
+    const [context, judge] = [contextOf(run), choose()];
+    if (!context || !judge) return undefined;
+    const scope = { sample: substitutionOf(run)?.sample ?? "", trial: 1 };
+    const ask = askJudge(context, judge, { scope, signal, onReceipt: (receipt) => receipts.push(receipt) });
+    const schema = responseFormat && ((responseFormat.schema ?? {}) as JsonSchema);
+    return (await ask({ prompt, instructions: system, schema, round: 1, order: "own" })) as JsonValue;
+  };
+}
+
+function scheduler({ concurrency, timeout }: RunSettings, signal?: AbortSignal): Means["schedule"] {
+  const limit = pLimit(concurrency || Number.POSITIVE_INFINITY);
+  return (trial) =>
+    limit(async () => {
+      signal?.throwIfAborted();
+      const deadline = new AbortController();
+      const stop = (): void => deadline.abort(signal?.reason);
+      const expire = (): void =>
+        deadline.abort(new Error(`The trial timed out after ${timeout} ms. Raise testTimeout.`));
+      const timer = timeout > 0 ? setTimeout(expire, timeout) : undefined;
+      signal?.addEventListener("abort", stop);
+      try {
+        return await trial(deadline.signal);
+      } finally {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", stop);
+      }
+    });
+}

@@ -1,10 +1,16 @@
 import type { Json } from "../data/json.js";
 import { violationOf } from "../data/json-schema.js";
+import { schemaViolation } from "../data/schema-check.js";
 import { redactor } from "../secrets/secrets.js";
-import { compareCase } from "./fields/compare-fields.js";
+import { compareAnswers } from "./fields/compare-fields.js";
+import type { Comparison } from "./fields/comparison.js";
 import { describeDifference } from "./fields/describe-difference.js";
-import type { FieldOptions } from "./fields/place.js";
-import { judgeFreeText, type TextJudge } from "./judge/judge.js";
+import { needsPairing } from "./fields/finding-lists.js";
+import type { FieldOptions, Shape } from "./fields/place.js";
+import { toolCallsOf } from "./fields/tool-calls.js";
+import { pairFindings } from "./findings/pair-findings.js";
+import { type ScoredFindings, scoreFindings } from "./findings/score-findings.js";
+import { judgeFreeText, judgementOf, type TextJudge, unusable } from "./judge/judge.js";
 import type { Score } from "./score.js";
 
 /** An answer, the reference that it is held against, and the task that both were given. */
@@ -16,39 +22,75 @@ interface Attempt {
   secrets?: string[];
 }
 
+type Result = Omit<Score, "differences" | "notes"> & { notes?: string[] };
+
 /**
  * Scores an answer by its schema, then its fields, then the judge, who is asked only if all else passed.
  * Rejects with the judge's own error when it could not be reached or paid.
  */
 export async function scoreAnswer(input: Attempt & FieldOptions & { judge?: TextJudge }): Promise<Score> {
-  const { task, reference, answer, schema, fields, judge } = input;
+  const { task, reference, answer, schema, tools, fields, judge } = input;
   if (isEmpty(answer) && !isEmpty(reference)) {
     const differences = [{ path: "", field: "", kind: "missing" as const, reference: reference as Json }];
-    return { outcome: "fail", reason: "the answer is empty", differences, notes: [] };
+    return { outcome: "fail", fault: "empty", reason: "the answer is empty", differences, notes: [] };
   }
-  const violation = schema && (await violationOf(schema, answer));
-  if (violation) return { outcome: "fail", reason: `breaks the schema: ${violation}`, differences: [], notes: [] };
+  const violation = await violationIn(answer, input);
+  if (violation)
+    return { outcome: "fail", fault: "schema", reason: `breaks the schema: ${violation}`, differences: [], notes: [] };
 
-  const { differences, freeText, notes } = compareCase(reference, answer, { schema, fields });
+  const comparison = compareAnswers(reference, answer, { schema, tools, fields });
+  const { differences, notes } = comparison;
   const [first, ...others] = differences;
   if (first) {
     const reason =
       describeDifference(redactor(input.secrets)(first)) + (others.length > 0 ? ` (and ${others.length} more)` : "");
-    return { outcome: "fail", reason, differences, notes };
+    return { outcome: "fail", fault: "fields", reason, differences, notes };
   }
-  if (freeText.length === 0) return { outcome: "pass", differences, notes };
-  if (!judge) {
-    const where = freeText[0]?.path ? ` in ${freeText[0].path}` : "";
-    return {
-      outcome: "unscored",
-      cause: "no-judge",
-      reason: `free text differs${where}, and no judge is set`,
-      differences,
-      notes,
-    };
+  const result = await weigh(task, comparison, judge);
+  return { ...result, differences, notes: [...notes, ...(result.notes ?? [])] };
+}
+
+/** Scores the findings and then the free text of an answer whose other fields all match. */
+async function weigh(task: string, { lists, freeText }: Comparison, judge: TextJudge | undefined): Promise<Result> {
+  const open = lists.find(needsPairing);
+  if (open && !judge) return noJudge("findings differ", open.place.path);
+  const paired = open && judge ? await pairFindings(task, lists, judge) : undefined;
+  const judgement = paired && judge && { judgement: judgementOf(judge, []) };
+  if (paired && "problem" in paired) return { ...unusable(paired.problem), ...judgement };
+
+  const scored = scoreFindings(lists, paired?.pairs ?? new Map());
+  const details = { ...judgement, ...(lists.length > 0 && { findings: scored.findings }) };
+  if (scored.score === 0) return { ...byFindings(scored), ...details };
+  if (freeText[0] && !judge) return { ...noJudge("free text differs", freeText[0].path), ...details };
+
+  const judged = judge && freeText.length > 0 ? await judgeFreeText(task, freeText, judge) : undefined;
+  if (judged && judged.outcome !== "pass") return { ...details, ...judged };
+  const restsOnJudge = judged || [...(paired?.pairs.values() ?? [])].some((pairs) => pairs.length > 0);
+  if (restsOnJudge && judge?.trusted && !(await judge.trusted())) {
+    const reason = "the judge did not reject answers that are known to be wrong";
+    return { ...judgement, ...judged, outcome: "unscored", cause: "judge-untrusted", reason };
   }
-  const judged = await judgeFreeText(task, freeText, judge);
-  return { ...judged, notes: [...notes, ...judged.notes] };
+  return { ...details, ...judged, ...byFindings(scored) };
+}
+
+function byFindings({ score, reason }: ScoredFindings): Result {
+  return score === 1 ? { outcome: "pass" } : { outcome: "fail", fault: "findings", score, reason };
+}
+
+function noJudge(what: string, path: string): Result {
+  return { outcome: "unscored", cause: "no-judge", reason: `${what}${path && ` in ${path}`}, and no judge is set` };
+}
+
+async function violationIn(answer: unknown, { schema, tools = [] }: Shape): Promise<string | undefined> {
+  const calls = tools.length > 0 ? toolCallsOf(answer) : undefined;
+  if (!calls) return schema && violationOf(schema, answer);
+  for (const call of calls) {
+    // A tool that does not exist is left to the comparison, which says which one was expected.
+    const tool = tools.find(({ name }) => name === call.name);
+    const violation = tool && schemaViolation(tool.parameters, call.arguments);
+    if (violation) return `in the call of ${tool.name}, ${violation}`;
+  }
+  return undefined;
 }
 
 function isEmpty(value: unknown): boolean {

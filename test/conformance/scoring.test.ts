@@ -1,8 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { compareFields } from "../../src/scoring/fields/compare-fields.js";
+import { field } from "../../src/scoring/fields/field.js";
 import { orderAgreement } from "../../src/scoring/judge/judge.js";
 import { scoreAnswer } from "../../src/scoring/score-answer.js";
-import { readJsonLines } from "./reference-data.js";
+import { pairingJudge } from "../scoring/simulated-judges.js";
+import { readJson, readJsonLines } from "./reference-data.js";
 
 const count = (items, matches) => items.filter(matches).length;
 
@@ -17,6 +19,7 @@ describe("BFCL: five models against gpt-4o's correct answers", () => {
   const outcomes = (list) => ["pass", "needs-judge", "fail"].map((name) => count(list, (r) => r.outcome === name));
 
   test("no wrong answer passes", () => {
+    console.log("FIG", outcomes(right), outcomes(wrong));
     expect(wrong).toHaveLength(62);
     expect(outcomes(wrong)[0]).toBe(0);
   });
@@ -24,6 +27,44 @@ describe("BFCL: five models against gpt-4o's correct answers", () => {
   test("at most 9% of the right answers fail", () => {
     expect(right).toHaveLength(338);
     expect(outcomes(right)[2] / right.length).toBeLessThanOrEqual(0.09);
+  });
+});
+
+describe("BFCL: nine models against GPT-4 Turbo's correct calls, with optional arguments", () => {
+  const { gold, answers, correct } = readJson("real-models/labels/bfcl-single-call.json");
+  const baseline = Object.keys(answers).find((model) => model.startsWith("gpt-4-turbo"));
+  const results = gold.flatMap((accepted, at) => {
+    if (!correct[baseline][at]) return [];
+    const reference = { toolCalls: answers[baseline][at] };
+    const args = Object.entries(Object.values(accepted)[0]);
+    const parameters = {
+      properties: Object.fromEntries(args.map(([name]) => [name, {}])),
+      required: args.filter(([, values]) => !values.includes("")).map(([name]) => name),
+    };
+    const tools = [{ name: reference.toolCalls[0].name, parameters }];
+    return Object.keys(answers)
+      .filter((model) => model !== baseline)
+      .map((model) => {
+        const answer = answers[model][at] ? { toolCalls: answers[model][at] } : "some text";
+        return { model, correct: correct[model][at], ...compareFields(reference, answer, { tools }) };
+      });
+  });
+  const share = (list, outcome) => count(list, (result) => result.outcome === outcome) / list.length;
+  const [right, wrong] = [1, 0].map((label) => results.filter((result) => result.correct === label));
+
+  test("at most 2% of the right answers fail", () => {
+    console.log(
+      "FIG",
+      baseline,
+      [right, wrong].map((l) => ["pass", "needs-judge", "fail"].map((o) => count(l, (r) => r.outcome === o))),
+    );
+    expect(right.length).toBeGreaterThan(4000);
+    expect(share(right, "fail")).toBeLessThanOrEqual(0.02);
+  });
+
+  test("no wrong answer passes, and at least 80% fail without a judge", () => {
+    expect(share(wrong, "pass")).toBe(0);
+    expect(share(wrong, "fail")).toBeGreaterThanOrEqual(0.8);
   });
 });
 
@@ -65,10 +106,11 @@ describe("code review: two models' lists of the same review's findings", () => {
     .map((review) => [review["claude-opus-4-5"], review["gpt-5.2"]]);
   const asObjects = ({ findings }) => findings.map((text) => ({ text }));
 
-  test("as lists of text they go to the judge whole, whatever their lengths", () => {
+  test("as lists of text they go to the judge whole, unless the reference is empty", () => {
     expect(reviews).toHaveLength(136);
     for (const [{ findings: reference }, { findings: answer }] of reviews) {
-      const freeText = reference.length + answer.length > 0 ? [{ path: "", reference, answer }] : [];
+      if (reference.length === 0) continue;
+      const freeText = [{ path: "", reference, answer }];
       expect(compareFields(reference, answer)).toMatchObject({ differences: [], freeText });
     }
   });
@@ -90,5 +132,48 @@ describe("code review: two models' lists of the same review's findings", () => {
     const same = count(paired, ([left, right]) => left.some((issue) => right.includes(issue)));
     expect(paired.length).toBeGreaterThan(100);
     expect(same / paired.length).toBeGreaterThan(0.95);
+  });
+});
+
+describe("code review: findings paired by their model-labelled matches", () => {
+  const reviews = readJsonLines("public-data/review-findings.jsonl").flatMap(({ gold, reviews }) =>
+    Object.values(reviews).map((review) => ({ gold: gold.map(({ text }) => text), ...review })),
+  );
+  const scoreOf = (reference, answer, same) =>
+    scoreAnswer({ task: "", reference, answer, fields: { "": field.findings() }, judge: pairingJudge(same) });
+  const mean = (scores) => scores.reduce((sum, { score = 1 }) => sum + score, 0) / scores.length;
+
+  test("against the gold issues, the missed and added findings are the data's own", async () => {
+    for (const { gold, "claude-opus-4-5": review } of reviews) {
+      const { findings, matches } = review;
+      const isMatch = (a, b) => matches.some(([issue, at]) => gold[issue] === a && findings[at] === b);
+      const score = await scoreOf(gold, findings, (a, b) => isMatch(a, b) || isMatch(b, a));
+      const missed = gold.filter((_, at) => !matches.some(([issue]) => issue === at));
+      const added = findings.filter((_, at) => !matches.some(([, finding]) => finding === at));
+      expect(score.findings).toMatchObject([{ missed, added, recall: (gold.length - missed.length) / gold.length }]);
+      const isOneToOne =
+        matches.length === gold.length - missed.length && matches.length === findings.length - added.length;
+      if (isOneToOne) expect(score.score ?? 1).toBeCloseTo((2 * matches.length) / (gold.length + findings.length));
+    }
+  });
+
+  test("another model's findings score far above the half of them", async () => {
+    const [whole, halved] = [[], []];
+    for (const review of reviews) {
+      const sides = [review["claude-opus-4-5"], review["gpt-5.2"]];
+      // Only findings with a gold issue have a label that can stand in for the judge.
+      const [reference, answer] = sides.map(({ findings, matches }) => [
+        ...new Set(matches.map(([, at]) => findings[at])),
+      ]);
+      if (reference.length < 2) continue;
+      const issuesOf = (text) =>
+        sides.flatMap(({ findings, matches }) => matches.filter(([, at]) => findings[at] === text).map(([id]) => id));
+      const same = (a, b) => issuesOf(a).some((id) => issuesOf(b).includes(id));
+      whole.push(await scoreOf(reference, answer, same));
+      halved.push(await scoreOf(reference, answer.slice(0, Math.floor(answer.length / 2)), same));
+    }
+    console.log("FIG", whole.length, mean(whole), mean(halved));
+    expect(mean(whole)).toBeGreaterThan(0.95);
+    expect(mean(halved)).toBeLessThan(0.7);
   });
 });

@@ -1,5 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
+import { z } from "zod";
 import { WorkflowError } from "../../src/data/errors.js";
+import { sha256 } from "../../src/data/json.js";
 import { field } from "../../src/scoring/fields/field.js";
 import { orderAgreement } from "../../src/scoring/judge/judge.js";
 import { scoreAnswer } from "../../src/scoring/score-answer.js";
@@ -155,4 +157,100 @@ test("field.text() at the top shows the judge whole answers, unless they are equ
   expect(judge.ask).not.toHaveBeenCalled();
   expect((await scoreAnswer({ ...whole, answer: { n: 2 } })).outcome).toBe("pass");
   expect(prompts(judge)[0]).toMatch(/"n": 1.*"n": 2/s);
+});
+
+test("the judge's requests for text are those of 0.1.0, whose stored verdicts are keyed by them", async () => {
+  const judge = judgeOf(async () => ({ reason: "", verdict: "A_is_worse" }), "Be kind.");
+  const reference = { a: "x y", b: ["p q"], c: [{ k: 1, t: "m n" }] };
+  const answer = { a: "z w", b: ["r s", "t u"], c: [{ k: 1, t: "o p" }] };
+  await scoreAnswer({ task: "Do <task> it.", reference, answer, judge });
+  expect(sha256(JSON.stringify(judge.ask.mock.calls.flat()))).toBe(
+    "c12884323d1fe5298d691e3479bab7e14c22856d232d87d177b0271cf3400f70",
+  );
+});
+
+test.each([
+  [{ answer: "" }, { fault: "empty" }],
+  [{ schema: { type: "number" } }, { fault: "schema" }],
+  [{ reference: 1, answer: 2 }, { fault: "fields" }],
+  [{ judge: voting("answer", "answer") }, { fault: "judged" }],
+  [{}, { cause: "no-judge" }],
+  [{ judge: voting("answer", "neither", "answer", "neither") }, { cause: "judge-split" }],
+  [{ judge: voting(null, "neither") }, { cause: "judge-unusable" }],
+])("case %# says in a typed value why it did not pass", async (input, why) => {
+  expect(await scoreAnswer({ ...attempt, ...input })).toMatchObject(why);
+});
+
+describe("a judge's trust", () => {
+  test.each([
+    [true, { outcome: "pass" }],
+    [false, { outcome: "unscored", cause: "judge-untrusted" }],
+  ])("when it is %s, decides whether its pass counts", async (trust, expected) => {
+    const judge = { ...voting("neither", "neither"), trusted: async () => trust };
+    expect(await scoreAnswer({ ...attempt, judge })).toMatchObject(expected);
+  });
+
+  test("is not asked about a failure or an equal answer", async () => {
+    const judge = { ...voting("answer", "answer"), trusted: vi.fn() };
+    expect((await scoreAnswer({ ...attempt, judge })).outcome).toBe("fail");
+    expect((await scoreAnswer({ ...attempt, answer: attempt.reference, judge })).outcome).toBe("pass");
+    expect(judge.trusted).not.toHaveBeenCalled();
+  });
+});
+
+describe("a zod schema", () => {
+  const schema = z.object({ from: z.number(), to: z.number() }).refine(async ({ from, to }) => from < to, "is empty");
+  const scoreOf = (answer, given = schema) => scoreAnswer({ task: "", reference: answer, answer, schema: given });
+
+  test("rejects a wrong type, and what only a refinement forbids", async () => {
+    expect((await scoreOf({ from: 1, to: 2 })).outcome).toBe("pass");
+    expect((await scoreOf({ from: "1", to: 2 })).reason).toMatch(/^breaks the schema: from: /);
+    expect((await scoreOf({ from: 2, to: 1 })).reason).toBe("breaks the schema: the answer: is empty");
+  });
+
+  test("of zod 3 is an error, never ignored", async () => {
+    const old = await import("zod/v3");
+    await expect(scoreOf({}, old.z.object({ n: old.z.number() }))).rejects.toThrow("zod 4");
+  });
+});
+
+describe("with tools", () => {
+  const order = { properties: { id: { type: "string" } }, required: ["id"] };
+  const refund = {
+    properties: { id: { type: "string" }, why: { $ref: "#/$defs/why" }, notify: { default: true } },
+    required: ["id"],
+    $defs: { why: { enum: ["too late", "broken item"] } },
+  };
+  const tools = Object.entries({ lookup: order, Lookup: order, refund }).map(([name, parameters]) => ({
+    name,
+    parameters,
+  }));
+  const calls = (...list) => ({ toolCalls: list.map(([name, args]) => ({ name, arguments: args })) });
+  const [lookup, pay] = [
+    ["lookup", { id: "A1" }],
+    ["refund", { id: "A1", why: "too late" }],
+  ];
+
+  test.each([
+    ["parallel calls in another order", calls(lookup, pay), calls(pay, lookup), undefined],
+    ["an argument at its default", calls(pay), calls(["refund", { ...pay[1], notify: true }]), undefined],
+    ["another value of the tool's enum", calls(pay), calls(["refund", { id: "A1", why: "broken item" }]), "fields"],
+    ["arguments that break the tool's schema", calls(lookup), calls(["lookup", {}]), "schema"],
+    ["another tool", calls(lookup), calls(["Lookup", { id: "A1" }]), "fields"],
+    ["a tool that does not exist", calls(lookup), calls(["find", { id: "A1" }]), "fields"],
+    ["a missing call", calls(lookup, pay), calls(pay), "fields"],
+    ["text for a call", calls(lookup), "I looked it up.", "fields"],
+    ["a call for text", "It is on its way.", calls(lookup), "fields"],
+  ])("%s needs no judge", async (_, reference, answer, fault) => {
+    const score = await scoreAnswer({ task: "", reference, answer, tools });
+    expect([score.outcome, score.fault]).toEqual([fault ? "fail" : "pass", fault]);
+  });
+
+  test("the request's schema holds for a value, and not for calls", async () => {
+    const schema = { type: "object", properties: { done: { type: "boolean" } }, additionalProperties: false };
+    const scoreOf = (reference, answer) => scoreAnswer({ task: "", reference, answer, tools, schema });
+    expect((await scoreOf(calls(lookup), calls(lookup))).outcome).toBe("pass");
+    expect((await scoreOf({ done: true }, calls(lookup))).fault).toBe("fields");
+    expect((await scoreOf({ done: true }, { done: 1 })).fault).toBe("schema");
+  });
 });

@@ -2,7 +2,7 @@ import { isRecord } from "../../data/json.js";
 import type { Fields } from "./field.js";
 import { isBelow, itemPlace, memberPlace, type Place, rootPlace, type Shape, tupleOf } from "./place.js";
 
-const LIST_RULES = ["ordered", "subset", "superset"];
+const LIST_RULES = ["ordered", "subset", "superset", "findings"];
 const RULES = ["exact", "number", "text", "ignore", "custom", ...LIST_RULES];
 
 /** What was seen at each path. `unknown` is a null, or the inside of an empty list, which could hold anything. */

@@ -1,23 +1,31 @@
-import { canonicalJson, isRecord, type Json, type JsonSchema, own } from "../../data/json.js";
+import { canonicalJson, isRecord, type Json, type JsonObject, own } from "../../data/json.js";
 import type { Difference } from "../score.js";
 import { checkFieldPaths } from "./check-field-paths.js";
 import type { Comparison } from "./comparison.js";
 import type { Fields } from "./field.js";
+import { findingLists, measureOf, needsPairing } from "./finding-lists.js";
+import { isFreeText } from "./has-free-text.js";
 import { isWithin } from "./is-within.js";
 import { pairItems } from "./pair-items.js";
 import {
   type FieldOptions,
+  isBelow,
   itemPlace,
   listKind,
   memberPlace,
   normalText,
+  optionalMembers,
   type Place,
   rootPlace,
+  type Shape,
   stringKind,
 } from "./place.js";
+import { TOOL_CALL, toolCallsOf } from "./tool-calls.js";
+import { visible, walk } from "./walk.js";
+import { bareWord } from "./words.js";
 
 /** How an answer's fields compare with its reference's. `needs-judge`: nothing differs but `freeText`. */
-export interface FieldComparison extends Comparison {
+export interface FieldComparison extends Omit<Comparison, "lists"> {
   outcome: "pass" | "fail" | "needs-judge";
 }
 
@@ -28,25 +36,52 @@ export interface FieldComparison extends Comparison {
 export function compareFields<T = unknown>(
   reference: unknown,
   answer: unknown,
-  options: { schema?: JsonSchema; fields?: NoInfer<Fields<T>> } = {},
+  options: Shape & { fields?: NoInfer<Fields<T>> } = {},
 ): FieldComparison {
-  const { schema, fields } = options as FieldOptions;
-  checkFieldPaths(fields, [{ reference, schema }, { reference: answer }]);
-  return compareCase(reference, answer, { schema, fields });
+  const { schema, tools, fields } = options as FieldOptions;
+  checkFieldPaths(fields, [{ reference, schema, tools }, { reference: answer }]);
+  return compareCase(reference, answer, { schema, tools, fields });
 }
 
 /** `compareFields` for one case of many, where a path may belong to another case. */
 export function compareCase(reference: unknown, answer: unknown, options: FieldOptions): FieldComparison {
-  const [referenceJson, answerJson] = [JSON.stringify(reference) ?? "null", JSON.stringify(answer) ?? "null"];
-  const found = nothingFound();
-  if (referenceJson !== answerJson)
-    compare(JSON.parse(referenceJson), JSON.parse(answerJson), rootPlace(options), found);
+  const { lists, ...found } = compareAnswers(reference, answer, options);
+  for (const list of lists) {
+    const { place, rest, reference, answer } = list;
+    const lost = (side: "reference" | "answer", describe: typeof missing): Difference[] =>
+      rest[side].map((at) => describe(list[side][at] ?? null, itemPlace(place, at)));
+    if (needsPairing(list)) {
+      found.freeText.push({ path: place.path, reference, answer });
+      continue;
+    }
+    if (measureOf(place) !== "precision") found.differences.push(...lost("reference", missing));
+    if (measureOf(place) !== "recall") found.differences.push(...lost("answer", extra));
+  }
   const outcome = found.differences.length > 0 ? "fail" : found.freeText.length > 0 ? "needs-judge" : "pass";
-  return { outcome, ...found, notes: [...new Set(found.notes)] };
+  return { outcome, ...found };
+}
+
+/** Compares two whole answers. Their lists of findings are left to be scored. */
+export function compareAnswers(reference: unknown, answer: unknown, options: FieldOptions): Comparison {
+  const [referenceJson, answerJson] = [JSON.stringify(reference) ?? "null", JSON.stringify(answer) ?? "null"];
+  const hasFindings = Object.values(options.fields ?? {}).some((rule) => rule?.kind === "findings");
+  if (referenceJson === answerJson && !hasFindings) return nothingFound();
+  const [left, right, place] = [JSON.parse(referenceJson), JSON.parse(answerJson), rootPlace(options)];
+  if (options.tools?.length && !toolCallsOf(left) !== !toolCallsOf(right))
+    return { ...nothingFound(), differences: [changed(left, right, place)] };
+  const found = compareAt(left, right, place);
+  return { ...found, notes: [...new Set(found.notes)] };
+}
+
+/** Compares the two values at one place. */
+export function compareAt(reference: Json, answer: Json, place: Place): Comparison {
+  const found = nothingFound();
+  compare(reference, answer, place, found);
+  return found;
 }
 
 function nothingFound(): Comparison {
-  return { differences: [], freeText: [], notes: [] };
+  return { differences: [], freeText: [], notes: [], lists: [] };
 }
 
 function compare(reference: Json, answer: Json, place: Place, found: Comparison): void {
@@ -64,20 +99,49 @@ function compare(reference: Json, answer: Json, place: Place, found: Comparison)
   } else if (typeof reference === "string" && typeof answer === "string") {
     const kind = stringKind(reference, place);
     if (kind !== "exact" && normalText(reference) === normalText(answer)) return;
-    if (kind === "text") found.freeText.push({ path, reference, answer });
+    if (kind === "text" || (kind === "token" && bareWord(reference) === bareWord(answer)))
+      found.freeText.push({ path, reference, answer });
     else found.differences.push(changed(reference, answer, place));
-  } else if (rule?.kind === "text") {
+  } else if (rule?.kind === "text" && !(isEmptyList(reference) && Array.isArray(answer))) {
     if (compareCase(reference, answer, {}).outcome !== "pass") found.freeText.push({ path, reference, answer });
   } else if (Array.isArray(reference) && Array.isArray(answer)) {
     compareLists(reference, answer, place, found);
   } else if (isRecord(reference) && isRecord(answer)) {
-    for (const key of new Set([...Object.keys(reference), ...Object.keys(answer)])) {
-      const [left, right] = [own(reference, key) ?? null, own(answer, key) ?? null];
-      if (left !== right) compare(left, right, memberPlace(place, key, reference), found);
-    }
+    compareObjects(reference, answer, place, found);
   } else if (typeof reference !== "number" || typeof answer !== "number" || !isClose(reference, answer, place)) {
     found.differences.push(changed(reference, answer, place));
   }
+}
+
+function compareObjects(reference: JsonObject, answer: JsonObject, place: Place, found: Comparison): void {
+  for (const key of new Set([...Object.keys(reference), ...Object.keys(answer)])) {
+    const [left = null, right = null] = [own(reference, key), own(answer, key)];
+    if (left === right) continue;
+    const inside = memberPlace(place, key, reference);
+    const optional =
+      (left === null || right === null) && optionalMembers(place, reference).find((one) => one.key === key);
+    // The schema's default stands in for what is left out, but not for a null that was written.
+    const isLeftOut = !Object.hasOwn(reference, key) || !Object.hasOwn(answer, key);
+    const standIn = optional && isLeftOut ? optional.default : undefined;
+    if (standIn !== undefined) compare(left ?? standIn, right ?? standIn, inside, found);
+    else if (isFindingsList(left ?? right, inside) && (optional || inside.rule?.kind === "findings"))
+      compare(left ?? [], right ?? [], inside, found);
+    else if (!optional || inside.rule?.kind === "exact" || inside.rule?.kind === "ignore")
+      compare(left, right, inside, found);
+    else found.freeText.push({ path: inside.path, reference: visible(left, inside), answer: visible(right, inside) });
+  }
+}
+
+/** A list of findings that is left out is an empty one, so that no judge can excuse an invented finding. */
+function isFindingsList(value: Json, place: Place): boolean {
+  if (!Array.isArray(value)) return false;
+  return (
+    place.rule?.kind === "findings" || (!isBelow(place.field, TOOL_CALL) && [...walk(value, place)].some(isFreeText))
+  );
+}
+
+function isEmptyList(value: Json): boolean {
+  return Array.isArray(value) && value.length === 0;
 }
 
 function isClose(reference: number, answer: number, { rule }: Place): boolean {
@@ -87,16 +151,17 @@ function isClose(reference: number, answer: number, { rule }: Place): boolean {
 }
 
 function compareLists(reference: Json[], answer: Json[], place: Place, found: Comparison): void {
+  if (place.rule?.kind === "findings") {
+    found.lists.push(findingLists(reference, answer, place));
+    return;
+  }
   const kind = listKind(reference, answer, place);
   if (kind === "text") {
     compareTextLists(reference, answer, place, found);
     return;
   }
-  const compareItems = (left: number, right: number): Comparison => {
-    const comparison = nothingFound();
-    compare(reference[left] ?? null, answer[right] ?? null, itemPlace(place, left), comparison);
-    return comparison;
-  };
+  const compareItems = (left: number, right: number): Comparison =>
+    compareAt(reference[left] ?? null, answer[right] ?? null, itemPlace(place, left));
   const inOrder = (_: Json, at: number) => ({ reference: at, answer: at, comparison: compareItems(at, at) });
   const { pairs, approximate } =
     kind === "ordered" || (reference.length === 1 && answer.length === 1)
@@ -107,6 +172,7 @@ function compareLists(reference: Json[], answer: Json[], place: Place, found: Co
     for (const difference of comparison.differences) found.differences.push(difference);
     for (const text of comparison.freeText) found.freeText.push(text);
     for (const note of comparison.notes) found.notes.push(note);
+    for (const list of comparison.lists) found.lists.push(list);
   }
   const matching = pairs.filter(({ comparison }) => comparison.differences.length === 0);
   if (matching.some((pair, at) => pair.answer < (matching[at - 1]?.answer ?? 0))) found.notes.push(reordered(place));

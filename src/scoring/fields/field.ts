@@ -1,6 +1,7 @@
 /** How one field is compared, in place of its default. Made by `field.*`. */
 export type FieldRule<V = unknown> =
   | { kind: "exact" | "text" | "ordered" | "subset" | "superset" | "ignore" }
+  | { kind: "findings"; score?: "recall" | "precision" }
   | { kind: "number"; tolerance: number; relative: number }
   | { kind: "custom"; matches(reference: V, answer: V): boolean };
 
@@ -50,6 +51,14 @@ export const field = {
   subset: (): FieldRule => ({ kind: "subset" }),
   /** A list to which the answer may add items, but from which it may leave none out. */
   superset: (): FieldRule => ({ kind: "superset" }),
+  /** A list whose items the judge pairs. It scores the F1 of that pairing, or its recall or precision alone. */
+  findings: (options: { score?: "recall" | "precision" } = {}): FieldRule => {
+    const { score, ...rest } = options;
+    if (![undefined, "recall", "precision"].includes(score) || Object.keys(rest).length > 0) {
+      throw new Error(`field.findings takes { score: "recall" or "precision" }, not ${JSON.stringify(options)}.`);
+    }
+    return { kind: "findings", ...(score && { score }) };
+  },
   /** Not compared, and not shown to the judge. */
   ignore: (): FieldRule => ({ kind: "ignore" }),
   /** Passes when `matches` returns true. It is asked only about two values that are both there and differ. */

@@ -1,24 +1,30 @@
-import { isRecord, type Json } from "../../data/json.js";
-import { type FieldOptions, itemPlace, memberPlace, type Place, rootPlace, stringKind } from "./place.js";
+import { isRecord } from "../../data/json.js";
+import { type FieldOptions, optionalMembers, rootPlace, stringKind } from "./place.js";
+import { type Node, walk } from "./walk.js";
 
-/** Whether some answer to this reference could need a judge. */
+/** Whether the reference holds free text or findings, so that its step cannot be decided without a judge. */
 export function hasFreeText(reference: unknown, options: FieldOptions = {}): boolean {
-  return holdsText(reference as Json | undefined, rootPlace(options));
+  return [...walk(reference, rootPlace(options))].some((node) => isFreeText(node) || isFindings(node));
 }
 
-function holdsText(value: Json | undefined, place: Place): boolean {
-  const rule = place.rule?.kind;
-  if (value === null || value === undefined || rule === "ignore" || rule === "custom") return false;
-  if (rule === "text") return true;
-  if (typeof value === "string") return stringKind(value, place) === "text";
-  if (isRecord(value))
-    return Object.entries(value).some(([key, item]) => holdsText(item, memberPlace(place, key, value)));
-  if (!Array.isArray(value)) return false;
-  if (value.length > 0) return value.some((item, index) => holdsText(item, itemPlace(place, index)));
-  // Against an empty list, an answer's list of free text goes to the judge.
-  const inside = itemPlace(place, 0);
-  const admitsText =
-    inside.schemas.length === 0 ||
-    inside.schemas.some((schema) => [schema.type].flat().includes("string") && !schema.enum && !("const" in schema));
-  return (rule === undefined || rule === "number") && admitsText && holdsText("any text", inside);
+/** Whether some answer to this reference could go to the judge, if only for a word's case or an optional property. */
+export function mayNeedJudge(reference: unknown, options: FieldOptions = {}): boolean {
+  return [...walk(reference, rootPlace(options))].some((node) => {
+    const { value, place } = node;
+    if (isFreeText(node) || isFindings(node)) return true;
+    if (place.rule?.kind === "custom") return false;
+    if (typeof value === "string") return stringKind(value, place) === "token";
+    return isRecord(value) && optionalMembers(place, value).some((member) => member.place.rule?.kind !== "ignore");
+  });
+}
+
+/** Whether only a judge can weigh another value against this one. */
+export function isFreeText({ value, place }: Node): boolean {
+  if (place.rule?.kind === "text") return !Array.isArray(value) || value.length > 0;
+  return typeof value === "string" && place.rule?.kind !== "custom" && stringKind(value, place) === "text";
+}
+
+/** Whether this is a list under `field.findings()` that has items to pair. */
+export function isFindings({ value, place }: Node): boolean {
+  return place.rule?.kind === "findings" && Array.isArray(value) && value.length > 0;
 }

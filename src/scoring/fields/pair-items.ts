@@ -37,9 +37,12 @@ export function pairItems(
   let approximate = false;
 
   // In order of weight: whether the items match, in how many fields they differ, how alike their text is.
-  const cost = ({ differences, freeText }: Comparison): number =>
+  const cost = ({ differences, freeText, lists }: Comparison): number =>
     (differences.length > 0 ? 1e6 + 100 * differences.length : 0) +
-    freeText.reduce((sum, { reference, answer }) => sum + 0.1 + distance(reference, answer), 0);
+    [...freeText, ...lists.filter(({ rest }) => rest.reference.length + rest.answer.length > 0)].reduce(
+      (sum, { reference, answer }) => sum + 0.1 + distance(reference, answer),
+      0,
+    );
 
   const inOrder = (group: Item[]): Pair[] => {
     const [references, answers] = sides(group);

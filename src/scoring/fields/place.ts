@@ -100,18 +100,18 @@ export function stringKind(text: string, place: Place): "exact" | "token" | "tex
   return /^[!-~]*$/.test(text.trim()) ? "token" : "text";
 }
 
-/** How two lists are compared. The reference decides, unless it is empty. */
+/** How two lists are compared. The reference decides. Whatever is added to an empty one is extra. */
 export function listKind(reference: Json[], answer: Json[], place: Place): "ordered" | "text" | "multiset" {
   const rule = place.rule?.kind;
   if (rule === "subset" || rule === "superset") return "multiset";
   if (rule === "ordered" || rule === "exact" || place.schemas.some(tupleOf)) return "ordered";
-  const items = reference.length > 0 ? reference : answer;
+  if (reference.length === 0) return "multiset";
   const isNumber = (item: Json): boolean => typeof item === "number";
-  if (items.some(isNumber) && items.every((item) => item === null || isNumber(item))) return "ordered";
+  if (reference.some(isNumber) && reference.every((item) => item === null || isNumber(item))) return "ordered";
   const inside = itemPlace(place, 0);
   if (inside.rule?.kind === "custom" || inside.rule?.kind === "ignore") return "multiset";
   const isText = (item: Json): boolean => typeof item === "string" && stringKind(item, inside) === "text";
-  return items.every(isText) && answer.every((item) => typeof item === "string") ? "text" : "multiset";
+  return reference.every(isText) && answer.every((item) => typeof item === "string") ? "text" : "multiset";
 }
 
 /** Free text in the form in which equal means equal. Not NFKC, which would take 2² for 22. */

@@ -1,12 +1,14 @@
 import { isRecord, type Json } from "../../data/json.js";
 import { itemPlace, listKind, memberPlace, normalText, type Place, stringKind } from "./place.js";
 
+const LOOSE_RULES = ["text", "custom", "subset", "superset", "findings"];
+
 /** Text that is the same for values that match. `strict-parts` blanks whatever can match without being equal. */
 export function signature(value: Json, place: Place, extent: "whole" | "strict-parts"): string {
   const rule = place.rule?.kind;
   if (value === null || rule === "ignore") return "";
   const blank = extent === "strict-parts";
-  if (blank && (rule === "text" || rule === "custom" || rule === "subset" || rule === "superset")) return "?";
+  if (blank && rule && LOOSE_RULES.includes(rule)) return "?";
   if (typeof value === "number") {
     if (blank && rule === "number") return "?";
     return String(Number.isInteger(value) || rule === "exact" ? value : Number(value.toPrecision(13)));

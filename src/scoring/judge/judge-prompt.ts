@@ -36,13 +36,22 @@ export function rubricVersion(addition?: string): string {
 /** The judge's prompt. What changes least comes first, so that prompt caches apply. */
 export function judgePrompt(parts: { task: string; first: string; second: string; rubric?: string }): string {
   const material = tagged({ task: parts.task, answer_A: parts.first, answer_B: parts.second });
-  return [RUBRIC, ...(parts.rubric ? [`Also apply this:\n${parts.rubric}`] : []), material].join("\n\n");
+  return `${withRubric(RUBRIC, parts.rubric)}\n\n${material}`;
+}
+
+/** A built-in rubric, followed by the user's addition if there is one. */
+export function withRubric(builtIn: string, addition: string | undefined): string {
+  return addition ? `${builtIn}\n\nAlso apply this:\n${addition}` : builtIn;
+}
+
+/** `text`, unable to open or close a tag whose name starts with a match of one of the patterns `names`. */
+export function escapeTags(text: string, names: string[]): string {
+  return text.replace(new RegExp(`<(?=[\\s/\\p{Cf}]*(?:${names.join("|")}))`, "giu"), "&lt;");
 }
 
 /** Each text between tags of its name. No text can open or close any of those tags. */
 export function tagged(texts: Record<string, string>): string {
-  const lookalike = new RegExp(`<(?=[\\s/\\p{Cf}]*(?:${Object.keys(texts).join("|")}))`, "giu");
   return Object.entries(texts)
-    .map(([name, text]) => `<${name}>\n${text.replace(lookalike, "&lt;")}\n</${name}>`)
+    .map(([name, text]) => `<${name}>\n${escapeTags(text, Object.keys(texts))}\n</${name}>`)
     .join("\n\n");
 }

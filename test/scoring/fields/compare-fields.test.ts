@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { z } from "zod";
 import { compareFields } from "../../../src/scoring/fields/compare-fields.js";
 import { field } from "../../../src/scoring/fields/field.js";
 
@@ -16,7 +17,13 @@ describe("by default", () => {
     ["tiny numbers", 1.6e-19, 3.2e-19, "fail"],
     ["a number as a string", 12, "12", "fail"],
     ["a token with white space around it", "src/a.ts", " src/a.ts\n", "pass"],
-    ["a token in another case", "high", "High", "fail"],
+    ["a word in another case", "Yes", "yes.", "needs-judge"],
+    ["a path with a closing slash", "src/cart", "src/cart/", "needs-judge"],
+    ["punctuation inside a token", "1.5", "15", "fail"],
+    ["a number with another sign", "-5", "5", "fail"],
+    ["a number without its point", ".5", "5", "fail"],
+    ["other punctuation alone", "?", "!", "fail"],
+    ["prose added to an empty list", [], ["it may crash"], "fail"],
     ["prose for a token", "ORD-1", "it is ORD-1", "fail"],
     ["other prose", "It is late", "It was delayed", "needs-judge"],
     ["prose without spaces", "配送が遅い", "配達の遅延", "needs-judge"],
@@ -122,6 +129,48 @@ describe("with a schema", () => {
   });
 });
 
+describe("an optional property on one side only", () => {
+  const properties = {
+    id: { type: ["string", "null"] },
+    unit: { type: "string" },
+    size: { enum: ["big", "Big"] },
+    round: { type: ["boolean", "null"], default: false },
+    bugs: { type: "array", items: { type: "string" } },
+  };
+  const schema = { type: "object", properties, required: ["id"] };
+
+  test.each([
+    ["passes at its default", {}, { round: false }, "pass"],
+    ["fails at another value than its default", {}, { round: true }, "fail"],
+    ["goes to the judge without a default", {}, { unit: "cm" }, "needs-judge"],
+    ["goes to the judge against a written null", { round: null }, { round: false }, "needs-judge"],
+    ["fails if it is required", { id: null }, { id: "a" }, "fail"],
+    ["fails if the schema does not name it", {}, { other: 1 }, "fail"],
+  ])("%s", (_, one, other, expected) => {
+    expect([outcome(one, other, { schema }), outcome(other, one, { schema })]).toEqual([expected, expected]);
+  });
+
+  test("is compared as usual when both sides have it", () => {
+    expect(outcome({ unit: "cm" }, { unit: "in" }, { schema })).toBe("fail");
+    expect(outcome({ size: "big" }, { size: "Big" }, { schema })).toBe("fail");
+  });
+
+  test("cannot bring in an invented finding", () => {
+    expect(outcome({}, { bugs: ["it may crash"] }, { schema })).toBe("fail");
+  });
+
+  test("follows an ignore or exact rule", () => {
+    expect(outcome({}, { unit: "cm" }, { schema, fields: { unit: field.ignore() } })).toBe("pass");
+    expect(outcome({}, { unit: "cm" }, { schema, fields: { "": field.exact() } })).toBe("fail");
+  });
+
+  test("is read from a zod schema too", () => {
+    const zod = z.object({ round: z.boolean().default(false), unit: z.string().optional() });
+    expect(outcome({}, { round: false }, { schema: zod })).toBe("pass");
+    expect(outcome({}, { unit: "cm" }, { schema: zod, fields: { round: field.exact() } })).toBe("needs-judge");
+  });
+});
+
 describe("with overrides", () => {
   test.each([
     ["exact prose", field.exact(), "a b", "a b ", "fail"],
@@ -134,6 +183,10 @@ describe("with overrides", () => {
     ["a string for a tolerant number", field.number({ tolerance: 1 }), 12, "12", "fail"],
     ["a token as text", field.text(), "Yes", "Yep", "needs-judge"],
     ["an object as text", field.text(), { n: 1 }, { n: 2 }, "needs-judge"],
+    ["an invented finding as text", field.text(), [], ["a b"], "fail"],
+    ["reworded findings", field.findings(), [{ n: 1, t: "a b" }], [{ n: 2, t: "c d" }], "needs-judge"],
+    ["a missed finding", field.findings(), ["a b", "c d"], ["c d"], "fail"],
+    ["an added finding, by recall", field.findings({ score: "recall" }), ["a b"], ["c d", "a b"], "pass"],
     ["an ordered list", field.ordered(), ["a", "b"], ["b", "a"], "fail"],
     ["a shorter ordered list", field.ordered(), ["a", "b"], ["a"], "fail"],
     ["a subset", field.subset(), [1, 2, 3], [3, 1], "pass"],

@@ -1,0 +1,218 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { compareFields } from "../../../src/scoring/fields/compare-fields.js";
+import { field } from "../../../src/scoring/fields/field.js";
+import { canLoosen, loosen } from "../../../src/scoring/loosening/loosen.js";
+import { looseningSchema, looseningSource, toFields } from "../../../src/scoring/loosening/loosening.js";
+import { safeOverrides } from "../../../src/scoring/loosening/safe-overrides.js";
+import { scoreAnswer } from "../../../src/scoring/score-answer.js";
+import { pairingJudge, sameBug } from "../simulated-judges.js";
+
+const times = (length, make) => Array.from({ length }, (_, at) => make(at));
+/** Eight samples; `make` is given the input and 0 for the reference or 1 for the answer. */
+const round = (make, shape = {}) => times(8, (at) => ({ reference: make(at, 0), answer: make(at, 1), ...shape }));
+const pinned = (samples, fields?) => loosen(samples, fields).loosened.map(looseningSource);
+const dice = (seed) => {
+  const rolls = fc.sample(fc.noBias(fc.nat(999_999)), { seed, numRuns: 20_000 });
+  return () => (rolls.pop() + 0.5) / 1e6;
+};
+const sha = (at, side) => `${at}f3a${side}c9`;
+const bugs = (at, side) => times(2 + side, (n) => ({ line: 10 * n + side, text: `bug${at}${n % 2} take ${side}` }));
+const invoice = (at, side) => times(15, (n) => ({ text: `item ${n} take ${side}`, amount: 10 * n + at }));
+
+describe("what is loosened", () => {
+  test.each([
+    ["a commit id", (at, side) => ({ ok: true, commit: sha(at, side) }), ["commit: field.ignore()"]],
+    ["an id in each item", (at, side) => [{ id: sha(at, side), n: at }], ['"[].id": field.ignore()']],
+    [
+      "an id, and not an invoice with three slips",
+      (at, side) => ({
+        run: sha(at, side),
+        lines: invoice(at, side).map((line, n) => (n || at > 2 ? line : { ...line, amount: 50.5 + side })),
+      }),
+      ["run: field.ignore()"],
+    ],
+    [
+      "the findings of each reviewer, and not the reviewers",
+      (at, side) => [{ who: "style", summary: `take ${side}`, bugs: bugs(at, side) }],
+      ['"[].bugs": field.findings()'],
+    ],
+    ["a mark", (at, side) => ({ mark: at + side }), ["mark: field.number({ tolerance: 1 })"]],
+    ["amounts of all sizes", (at, side) => 4 ** at * (1 + side / 50), ['"": field.number({ relative: 0.02 })']],
+    ["findings", (at, side) => ({ bugs: bugs(at, side) }), ["bugs: field.findings()"]],
+    ["findings as texts", (at, side) => bugs(at, side).map(({ text }) => text), ['"": field.findings()']],
+    ["findings that few inputs have", (at, side) => (at < 3 ? bugs(at, side) : []), ['"": field.findings()']],
+    ["findings a line off", (at, side) => bugs(at, side).slice(0, 2), ['"": field.findings()']],
+    [
+      "findings and their count",
+      (at, side) => ({ count: 2 + side, bugs: bugs(at, side) }),
+      ["bugs: field.findings()", "count: field.ignore()"],
+    ],
+    [
+      "an id, and not the invoice beside it",
+      (at, side) => ({ run: sha(at, side), lines: invoice(at, side) }),
+      ["run: field.ignore()"],
+    ],
+    [
+      "an id, and not an amount with two slips",
+      (at, side) => ({ run: sha(at, side), total: 100 + (at < 2 ? side : 0) }),
+      ["run: field.ignore()"],
+    ],
+    [
+      "a confidence on each invoice line, and not the lines",
+      (at, side) => invoice(at, side).map((line) => ({ ...line, sure: 0.8 + side / 10 })),
+      ['"[].sure": field.number({ tolerance: 0.1 })'],
+    ],
+  ])("%s", (_, make, expected) => {
+    expect(pinned(round(make))).toEqual(expected);
+  });
+
+  test("one wild answer does not widen a tolerance", () => {
+    const samples = round((at, side) => ({ total: 500 + 10 * at + side * (at ? 1 : 300) }));
+    expect(pinned(samples)).toEqual(["total: field.number({ tolerance: 1 })"]);
+  });
+
+  test("a mark's tolerance does not let a constant pass", () => {
+    const samples = round((at, side) => ({
+      why: "it is so",
+      mark: 1 + (at % 5) + side * (at % 5 > 2 ? -1 : at ? 1 : 2),
+    }));
+    expect(pinned(samples)).toEqual(["mark: field.number({ tolerance: 1 })"]);
+  });
+
+  test("a tool's argument, under its own schema", () => {
+    const tools = [{ name: "save", parameters: { properties: { kind: { enum: times(16, (n) => `k${n}`) } } } }];
+    const make = (at, side) => ({
+      toolCalls: [{ name: "save", arguments: { key: sha(at, side), kind: `k${at + 8 * side}`, note: "a b" } }],
+    });
+    expect(pinned(round(make, { tools }))).toEqual(['"toolCalls[].arguments.key": field.ignore()']);
+  });
+});
+
+describe("what is never loosened", () => {
+  const words = "red orange yellow green blue indigo violet black white grey pink brown teal lime navy gold".split(" ");
+  test.each([
+    ["a boolean", (at, side) => ({ n: at, ok: side === 0 })],
+    ["a label with no schema", (at, side) => ({ n: at, label: words[at + 8 * side] })],
+    ["a code that repeats", (at, side) => ({ n: at, level: `P${(at + side) % 3}` })],
+    [
+      "an enum of numbers",
+      (at, side) => ({ n: at, level: side }),
+      { schema: { properties: { level: { enum: [0, 1] } } } },
+    ],
+    ["a step's only id", (at, side) => ({ file: sha(at, side) })],
+    ["the ids that are all of a step", (at, side) => ({ file: sha(at, side), commit: sha(at, side) })],
+    ["a whole list of ids", (at, side) => ({ n: at, files: [sha(at, side)] })],
+    ["an only number that is all noise", (at, side) => 0.5 + ((at + side) % 2) / 5],
+    ["an amount that is wrong, not noisy", (at, side) => ({ n: at, total: (120 + at) / (side ? 10 : 1) })],
+    [
+      "the tools that are called",
+      (at, side) => ({ toolCalls: times(1 + side, () => ({ name: "say", arguments: { text: `a ${at}` } })) }),
+      { tools: [{ name: "say", parameters: {} }] },
+    ],
+  ])("%s", (_, make, shape = {}) => {
+    expect(loosen(round(make, shape))).toEqual({ openEnded: true, fields: {}, loosened: [] });
+  });
+
+  test.each([
+    ["fails half of the time", (at, side) => ({ n: at, total: 100 + (at % 2) * side })],
+    ["only rewords its text", (at, side) => ({ why: `take ${side}`, lines: invoice(at, side) })],
+    ["rewords a long list of texts, line for line", (at, side) => invoice(at, side).map(({ text }) => text)],
+    ["slips twice beside empty lists", (at, side) => ({ bugs: [], total: 100 + (at < 2 ? side : 0) })],
+  ])("a step whose control %s is not open-ended", (_, make) => {
+    expect(loosen(round(make))).toEqual({ openEnded: false, fields: {}, loosened: [] });
+  });
+});
+
+describe("the user's fields", () => {
+  const samples = round((at, side) => ({ mark: at + side, bugs: bugs(at, side) }));
+
+  test("win", () => {
+    const fields = { mark: field.exact(), bugs: field.ordered() };
+    expect(loosen(samples, fields)).toEqual({ openEnded: true, fields, loosened: [] });
+  });
+
+  test("choose recall or precision, which survives being saved", () => {
+    const given = { bugs: field.superset(), mark: field.ignore() };
+    const { fields, loosened } = loosen(samples, given);
+    expect(loosened.map(looseningSource)).toEqual(['bugs: field.findings({ score: "recall" })']);
+    expect(fields).toEqual({ bugs: field.findings({ score: "recall" }), mark: field.ignore() });
+    expect(toFields(looseningSchema.array().parse(JSON.parse(JSON.stringify(loosened))), given)).toEqual(fields);
+  });
+});
+
+describe("on simulated models", () => {
+  test("an equal reviewer scores as the control does, and one that misses half scores far lower", async () => {
+    const roll = dice(1);
+    const review = (at, recall) => {
+      const findings = times(at % 7, (n) => n)
+        .filter(() => roll() < recall)
+        .flatMap((n) =>
+          times(roll() < 0.25 ? 2 : 1, () => ({
+            line: 20 * n + Math.floor(3 * roll()),
+            text: `bug${at}0${n} said ${roll()}`,
+          })),
+        );
+      return { count: findings.length, findings: findings.map((one, n) => ({ id: `F${n}`, ...one })) };
+    };
+    const references = times(60, (at) => review(at, 0.95));
+    const { fields } = loosen(references.slice(0, 8).map((reference, at) => ({ reference, answer: review(at, 0.95) })));
+    const mean = async (recall) => {
+      const judge = pairingJudge(sameBug);
+      const scores = await Promise.all(
+        references.map((reference, at) =>
+          scoreAnswer({ task: "", reference, answer: review(at, recall), fields, judge }),
+        ),
+      );
+      return scores.reduce((sum, { score = 0, outcome }) => sum + (outcome === "pass" ? 1 : score), 0) / scores.length;
+    };
+    const [control, equal, half] = [await mean(0.95), await mean(0.95), await mean(0.5)];
+    expect(control).toBeGreaterThan(0.85);
+    expect(Math.abs(control - equal)).toBeLessThan(0.06);
+    expect(control - half).toBeGreaterThan(0.15);
+  });
+
+  test("the tolerance from eight noisy confidences passes 95% of an equal model's answers", () => {
+    const roll = dice(2);
+    const normal = () => Math.sqrt(-2 * Math.log(roll())) * Math.cos(2 * Math.PI * roll());
+    const answer = () => ({ ok: true, confidence: Math.round(70 + 6 * normal()) / 100 });
+    const outcomes = times(100, () => loosen(round(answer)).fields).flatMap((fields) =>
+      times(20, () => compareFields(answer(), answer(), { fields }).outcome),
+    );
+    expect(outcomes.filter((outcome) => outcome === "pass").length / outcomes.length).toBeGreaterThan(0.95);
+  });
+});
+
+test.each([
+  ["a number", { n: 2 }, true],
+  ["an id", { id: "b2" }, true],
+  ["a finding", { bugs: [] }, true],
+  ["a list of texts", { notes: ["c d"] }, true],
+  ["a number and a boolean", { n: 2, ok: false }, false],
+  ["a label", { label: "low" }, false],
+  ["a missing number", { n: null }, false],
+  ["text alone", { why: "c d" }, false],
+])("whether a difference in %s could be loosened", (_, change, expected) => {
+  const reference = { n: 1, id: "a1", ok: true, label: "high", why: "a b", notes: ["a b"], bugs: bugs(0, 0) };
+  expect(canLoosen({ reference, answer: { ...reference, ...change } })).toBe(expected);
+});
+
+test.each([
+  [
+    "a new id and a noisy number",
+    (at, side) => ({ ok: side > 0, run: sha(at, side), sure: 0.8 + side / 10 }),
+    ["run: field.ignore()", "sure: field.number({ tolerance: 0.1 })"],
+  ],
+  [
+    "findings that are split another way",
+    (at, side) => bugs(at, (at + side) % 2).map(({ text }) => ({ text })),
+    ['"": field.findings()'],
+  ],
+  ["an always-approving verifier", (_, side) => ({ real: side > 0, why: `take ${side}` }), []],
+  ["a constant label", (at, side) => ({ n: at, label: side ? "P1" : `Q${at}` }), []],
+  ["a step's only field", (at, side) => ({ file: sha(at, side) }), []],
+  ["a list that is always empty", (at, side) => ({ n: at, bugs: side ? [] : bugs(at, 0) }), []],
+  ["an amount that is ten times off", (at, side) => ({ n: at, total: side ? 12 : 120 }), []],
+])("the overrides that may be suggested for %s", (_, make, expected) => {
+  expect(safeOverrides(round(make)).map(({ loosening }) => looseningSource(loosening))).toEqual(expected);
+});

@@ -19,14 +19,13 @@ describe("BFCL: five models against gpt-4o's correct answers", () => {
   const outcomes = (list) => ["pass", "needs-judge", "fail"].map((name) => count(list, (r) => r.outcome === name));
 
   test("no wrong answer passes", () => {
-    console.log("FIG", outcomes(right), outcomes(wrong));
     expect(wrong).toHaveLength(62);
     expect(outcomes(wrong)[0]).toBe(0);
   });
 
-  test("at most 9% of the right answers fail", () => {
+  test("at most 8% of the right answers fail", () => {
     expect(right).toHaveLength(338);
-    expect(outcomes(right)[2] / right.length).toBeLessThanOrEqual(0.09);
+    expect(outcomes(right)[2] / right.length).toBeLessThanOrEqual(0.08);
   });
 });
 
@@ -46,18 +45,13 @@ describe("BFCL: nine models against GPT-4 Turbo's correct calls, with optional a
       .filter((model) => model !== baseline)
       .map((model) => {
         const answer = answers[model][at] ? { toolCalls: answers[model][at] } : "some text";
-        return { model, correct: correct[model][at], ...compareFields(reference, answer, { tools }) };
+        return { correct: correct[model][at], ...compareFields(reference, answer, { tools }) };
       });
   });
   const share = (list, outcome) => count(list, (result) => result.outcome === outcome) / list.length;
   const [right, wrong] = [1, 0].map((label) => results.filter((result) => result.correct === label));
 
   test("at most 2% of the right answers fail", () => {
-    console.log(
-      "FIG",
-      baseline,
-      [right, wrong].map((l) => ["pass", "needs-judge", "fail"].map((o) => count(l, (r) => r.outcome === o))),
-    );
     expect(right.length).toBeGreaterThan(4000);
     expect(share(right, "fail")).toBeLessThanOrEqual(0.02);
   });
@@ -172,7 +166,6 @@ describe("code review: findings paired by their model-labelled matches", () => {
       whole.push(await scoreOf(reference, answer, same));
       halved.push(await scoreOf(reference, answer.slice(0, Math.floor(answer.length / 2)), same));
     }
-    console.log("FIG", whole.length, mean(whole), mean(halved));
     expect(mean(whole)).toBeGreaterThan(0.95);
     expect(mean(halved)).toBeLessThan(0.7);
   });

@@ -92,9 +92,7 @@ function loosenValue(one: Surveyed): Loosening | undefined {
   const { field, kind } = one;
   if (!varies(one, ({ differences }) => differences.some((difference) => isChangeOf(field, difference))))
     return undefined;
-  // One amount in fifteen lines that differs each time is a mistake too.
-  const count = one.held.flatMap(({ reference }) => reference.get(field) ?? []).length;
-  if (kind === "number") return one.changes.length * 4 >= count ? spreadOf(one) : undefined;
+  if (kind === "number") return spreadOf(one);
   return kind === "id" && neverRepeats(one) ? { field, rule: "ignore" } : undefined;
 }
 

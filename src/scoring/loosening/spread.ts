@@ -10,10 +10,13 @@ const MOST_NOISE = 1 / 3;
 
 /** The tolerance that covers how a number's answers stray from their references, if that straying is noise. */
 export function spreadOf(number: Surveyed): Loosening | undefined {
-  const { field, nodes } = number;
+  const { field, nodes, held } = number;
   const changes = number.changes.map(({ reference, answer }) => ({ from: Number(reference), to: Number(answer) }));
   const shares = changes.map(({ from, to }) => Math.abs(to - from) / Math.max(Math.abs(from), Math.abs(to)));
-  if (changes.length === 0 || (!isRating(number) && median(shares) > MOST_NOISE)) return undefined;
+  // A number that is nearly always equal, such as the amounts of an invoice with one wrong line, has no noise.
+  const count = held.flatMap(({ reference }) => reference.get(field) ?? []).length;
+  if (changes.length < Math.max(2, count / 4)) return undefined;
+  if (!isRating(number) && median(shares) > MOST_NOISE) return undefined;
 
   const sizes = changes.map(({ from, to }) => Math.abs(to - from));
   const absolute = cover(sizes);

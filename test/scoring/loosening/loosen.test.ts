@@ -212,6 +212,11 @@ test.each([
   ["a constant label", (at, side) => ({ n: at, label: side ? "P1" : `Q${at}` }), []],
   ["a step's only field", (at, side) => ({ file: sha(at, side) }), []],
   ["a list that is always empty", (at, side) => ({ n: at, bugs: side ? [] : bugs(at, 0) }), []],
+  [
+    "one wrong amount in each invoice",
+    (at, side) => invoice(at, 0).map((line, n) => ({ ...line, amount: line.amount + (n === 9 ? side : 0) })),
+    [],
+  ],
   ["an amount that is ten times off", (at, side) => ({ n: at, total: side ? 12 : 120 }), []],
 ])("the overrides that may be suggested for %s", (_, make, expected) => {
   expect(safeOverrides(round(make)).map(({ loosening }) => looseningSource(loosening))).toEqual(expected);

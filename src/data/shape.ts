@@ -11,6 +11,8 @@ export const usageShape = z.object({
   cacheWrite: amount,
   total: amount,
   cost: amount,
+  cacheWriteHour: amount.optional(),
+  tier: z.string().optional(),
 });
 
 /** A `RecordedError` in a file. */

@@ -54,7 +54,8 @@ export function reportTo(options: RunOptions, facts: CallFacts): void {
 
 /** A user's runner may leave out a bucket or report NaN, which JSON cannot hold. Both are 0: unknown. */
 function counted(usage: Usage): Usage {
-  const of = (bucket: keyof Usage): number => (Number.isFinite(usage[bucket]) ? Math.max(0, usage[bucket]) : 0);
+  const of = (bucket: Exclude<keyof Usage, "tier">): number =>
+    Number.isFinite(usage[bucket]) ? Math.max(0, usage[bucket] ?? 0) : 0;
   return {
     input: of("input"),
     output: of("output"),
@@ -62,5 +63,7 @@ function counted(usage: Usage): Usage {
     cacheWrite: of("cacheWrite"),
     total: of("total"),
     cost: of("cost"),
+    ...(of("cacheWriteHour") > 0 && { cacheWriteHour: of("cacheWriteHour") }),
+    ...(typeof usage.tier === "string" && { tier: usage.tier }),
   };
 }

@@ -37,7 +37,7 @@ export interface Settings {
   parallelToolCalls?: boolean;
   reasoningEffort?: string;
   thinkingBudget?: number;
-  /** The answer must be JSON, of no stated schema. */
+  /** The answer must be JSON, of no stated schema. It is returned as text. */
   json?: boolean;
 }
 

@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { isDeepStrictEqual } from "node:util";
 import type * as GenaiPrices from "@pydantic/genai-prices";
 
 /** USD per million tokens. */
@@ -7,10 +8,24 @@ export interface Rates {
   output: number;
   cacheRead?: number;
   cacheWrite?: number;
+  /** For a cache entry that is kept for an hour. */
+  cacheWriteHour?: number;
+}
+
+/** What a call's rates depend on, besides its model. */
+interface Terms {
+  promptTokens: number;
+  tier: string | undefined;
+  at: Date;
+}
+
+/** A model's published prices, and the share of them that is billed. */
+interface Listing {
+  prices: GenaiPrices.ModelPrice;
+  share: number;
 }
 
 const require = createRequire(import.meta.url);
-const listings = new Map<string, GenaiPrices.ModelPrice | undefined>();
 
 const CODING_AGENT = /^(claude|codex|opencode|pi)\//i;
 const PROVIDER_ALIASES = new Map([
@@ -21,32 +36,65 @@ const PROVIDER_ALIASES = new Map([
   ["amazon-bedrock", "aws"],
 ]);
 
-/** The published rates for one call to `spec`, if the bundled list has that very model at that very provider. */
-export function listedRates(spec: string, promptTokens: number): Rates | undefined {
-  if (!listings.has(spec)) listings.set(spec, lookUp(spec));
-  const listing = listings.get(spec);
-  // A coding agent reports the sum of many requests, which says nothing of whether one reached a long-context tier.
-  const size = CODING_AGENT.test(spec) ? 0 : promptTokens;
-  const rate = (key: string): number | undefined => {
-    const price = listing?.[key];
-    return typeof price === "object" ? (price.tiers.findLast(({ start }) => size > start)?.price ?? price.base) : price;
-  };
-  const input = rate("input_mtok");
-  const output = rate("output_mtok");
-  if (!input || !output) return undefined;
-  return { input, output, cacheRead: rate("cache_read_mtok"), cacheWrite: rate("cache_write_mtok") };
+/** What the Claude Code of AgentPrism 0.50 takes its aliases for. It reports only the alias. */
+const CLAUDE_ALIASES = new Map([
+  ["haiku", "claude-haiku-4-5"],
+  ["sonnet", "claude-sonnet-5"],
+  ["opus", "claude-opus-5"],
+  ["fable", "claude-fable-5"],
+]);
+
+/** The spec of the model that an alias such as `claude/haiku` stands for. Any other spec comes back as it is. */
+export function resolveAlias(spec: string): string {
+  const id = CLAUDE_ALIASES.get(/^claude\/(\w+)(\[1m\])?$/.exec(spec.toLowerCase())?.[1] ?? "");
+  return id ? `claude/${id}` : spec;
 }
 
-function lookUp(spec: string): GenaiPrices.ModelPrice | undefined {
+/** Finds the published rates of a call, if the bundled list has that very model, provider and tier. */
+export function listedRates(): (spec: string, terms: Terms) => Rates | undefined {
+  const listings = new Map<string, Listing | undefined>();
+  return (spec, { promptTokens, tier, at }) => {
+    const key = JSON.stringify([spec, tier, at]);
+    if (!listings.has(key)) listings.set(key, lookUp(spec, tier, at));
+    const listing = listings.get(key);
+    // A coding agent reports the sum of many requests, which says nothing of whether one reached a long-context rate.
+    return listing && ratesOf(listing, CODING_AGENT.test(spec) ? 0 : promptTokens);
+  };
+}
+
+function ratesOf({ prices, share }: Listing, size: number): Rates | undefined {
+  const [input, output, cacheRead, cacheWrite, cacheWriteHour] = [
+    "input",
+    "output",
+    "cache_read",
+    "cache_write",
+    "cache_write_1h",
+  ].map((name) => {
+    const price = prices[`${name}_mtok`];
+    const rate =
+      typeof price === "object" ? (price.tiers.findLast(({ start }) => size > start)?.price ?? price.base) : price;
+    return rate && rate * share;
+  });
+  return input && output ? { input, output, cacheRead, cacheWrite, cacheWriteHour } : undefined;
+}
+
+function lookUp(spec: string, tier: string | undefined, timestamp: Date): Listing | undefined {
   const [providerId, id] = splitRoute(spec.toLowerCase());
   // OpenAI's open weights keep `openai/` in their name on whichever server they run.
   if (!providerId || (providerId === "openai" && id.startsWith("gpt-oss"))) return undefined;
   const { calcPrice }: typeof GenaiPrices = require("@pydantic/genai-prices");
-  const found = calcPrice({}, id, { providerId });
+  const found = calcPrice({}, id, { providerId, timestamp });
   // The library matches by prefix and substring, and falls back on other providers' lists.
   if (found?.provider.id !== providerId || !found.provider.models.includes(found.model)) return undefined;
   const names = [found.model.id, ...exactNames(found.model.match)];
-  return names.some((name) => undated(name) === undated(id)) ? found.model_price : undefined;
+  if (!names.some((name) => undated(name) === undated(id))) return undefined;
+  if (!tier) return { prices: found.model_price, share: 1 };
+
+  const priceContext: GenaiPrices.PriceContext = tier === "batch" ? { processing: tier } : { service_tier: tier };
+  const prices = calcPrice({}, id, { providerId, timestamp, priceContext })?.model_price;
+  // For a tier that it does not list, the library gives the standard prices.
+  if (prices && !isDeepStrictEqual(prices, found.model_price)) return { prices, share: 1 };
+  return providerId === "openai" && tier === "flex" ? { prices: found.model_price, share: 0.5 } : undefined;
 }
 
 function splitRoute(spec: string): [provider: string | undefined, id: string] {

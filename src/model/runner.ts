@@ -9,6 +9,10 @@ export interface Usage {
   cacheWrite: number;
   total: number;
   cost: number;
+  /** How many of the `cacheWrite` tokens are kept for an hour, which costs more. */
+  cacheWriteHour?: number;
+  /** The service tier that was billed, such as `flex` or `priority`. Absent for the standard one. */
+  tier?: string;
 }
 
 /** One thing that an agent said or did. `args` is there only where the backend gives a tool call's arguments. */
@@ -87,10 +91,24 @@ export interface RunnerProfile {
   conversations?: boolean;
   /** The most tokens that one answer can have, if the runner sets a cap. */
   maxOutputTokens?: number;
+  /** What differs for one request. Read it through `requestProfile`. */
+  forRequest?(request: RequestOptions): Partial<RequestProfile>;
   /** Why a call would fail: nothing serves the spec (`unknown-model`), or there is no key for it (`no-key`). */
   problem?: { kind: "unknown-model" | "no-key"; message: string };
   /** The runner has no `id`, so its answers cannot be stored. `id` is then the one that keeps those stored so far. */
   unnamed?: boolean;
+}
+
+/** What a runner knows about one request without calling anything. */
+export interface RequestProfile extends RunnerProfile {
+  /** Why the runner cannot honour the request's `mode` or `configOptions`. */
+  unhonoured?: string;
+}
+
+/** The profile of `runner` for one request, whose `id` keys the answer and whose `maxOutputTokens` bounds it. */
+export function requestProfile(runner: AgentRunner, request: RequestOptions): RequestProfile {
+  const profile = profileOf(runner, request.model);
+  return { ...profile, ...profile.forRequest?.(request) };
 }
 
 /** Answers one prompt. Only `run` is required, so any AgentPrism runner is one. */

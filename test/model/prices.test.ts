@@ -1,5 +1,6 @@
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { priceList } from "../../src/model/prices.js";
+import { addUsage, NO_USAGE } from "../../src/model/usage.js";
 
 const usage = (fields) => ({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0, cost: 0, ...fields });
 const mixed = usage({ input: 1000, output: 100, cacheRead: 10_000, cacheWrite: 2000, total: 13_100 });
@@ -32,6 +33,7 @@ it.each([
   "anthropic/claude-haiku-4-5",
   "anthropic/claude-haiku-4-5-20251001",
   "claude-haiku-4-5",
+  "claude/haiku",
   "claude/claude-haiku-4-5[1m]",
   "opencode/anthropic/claude-haiku-4-5",
 ])("finds the published price of %s", (spec) => {
@@ -46,7 +48,8 @@ it.each(["codex/gpt-5.5", "openai/gpt-5.2-codex", "opencode/zai/glm-5.2", "pi/op
 it.each([
   "anthropic/claude-opus-4-6-fast",
   "anthropic/claude-haiku-4-55",
-  "claude/opus",
+  "claude/opusplan",
+  "local/haiku",
   "codex",
   "local/gpt-5.4",
   "my-openai/gpt-5.4",
@@ -72,4 +75,54 @@ it.each([
   [{ input: 1, output: 1, cached: 1 }, "there is no price named cached"],
 ])("refuses the price %j", (price, message) => {
   expect(() => priceList({ "a/b": price })).toThrow(`prices["a/b"]: ${message}`);
+});
+
+it.each([
+  ...["claude/sonnet", "claude/opus[1m]", "claude/opus", "codex/gpt-5.6-sol", "codex/gpt-5.6-luna"],
+  ...["openai/gpt-5.6-sol", "openai/gpt-5.4-mini", "anthropic/claude-opus-4-8"],
+])("can estimate %s, an alias or a suggestion of init", (spec) => expect(listed(spec)).toBeGreaterThan(0));
+
+it("prices an alias by the user's price for it, or for its model", () => {
+  const rates = { input: 1, output: 10 };
+  expect(priceList({ "claude/haiku": rates }).cost("claude/haiku", mixed)).toBeCloseTo(0.014, 9);
+  expect(priceList({ "claude-haiku-4-5": rates }).cost("claude/haiku", mixed)).toBeCloseTo(0.014, 9);
+});
+
+it.each([
+  ["openai/gpt-5.5", undefined, 0.5],
+  ["openai/gpt-5.5", "flex", 0.25],
+  ["openai/gpt-5.5", "priority", 1.25],
+  ["anthropic/claude-haiku-4-5", "batch", 0.05],
+  ["openai/gpt-5.4-nano", "priority", null],
+  ["anthropic/claude-opus-4-8", "fast", null],
+])("prices %s in the tier %s at %s, never at the standard price instead", (spec, tier, cost) => {
+  expect(listed(spec, usage({ input: 1e5, tier }))).toBe(cost);
+});
+
+it("prices flex at half where the list has no rate for it", () => {
+  expect(priceList().cost("openai/gpt-5.5", usage({ input: 1e5, tier: "flex" }), new Date("2026-06-01"))).toBe(0.25);
+});
+
+it("prices one-hour cache writes at their own rate", () => {
+  const written = usage({ cacheWrite: 1e5, cacheWriteHour: 4e4 });
+  expect(listed("anthropic/claude-haiku-4-5", written)).toBeCloseTo(0.06 * 1.25 + 0.04 * 2, 9);
+  expect(priceList({ a: { input: 1, output: 1, cacheWrite: 1.5, cacheWriteHour: 3 } }).cost("a", written)).toBeCloseTo(
+    0.21,
+    9,
+  );
+});
+
+it("keeps the tier and one-hour writes in a sum, and leaves a sum of two tiers unpriced", () => {
+  const flex = { ...mixed, tier: "flex", cacheWriteHour: 5 };
+  expect(addUsage(addUsage(NO_USAGE, flex), flex)).toMatchObject({ tier: "flex", cacheWriteHour: 10 });
+  expect(listed("openai/gpt-5.5", addUsage(flex, mixed))).toBeNull();
+});
+
+it("prices at the time given, else at the list's date, and never by the clock", () => {
+  const [night, day] = [new Date("2026-12-01T20:00Z"), new Date("2026-12-01T08:00Z")];
+  const cost = (prices, at) => prices.cost("deepseek/deepseek-chat", usage({ input: 1e6 }), at);
+  vi.setSystemTime(night);
+  onTestFinished(() => vi.useRealTimers());
+  expect([cost(priceList()), cost(priceList(), night)]).toEqual([0.27, 0.135]);
+  expect([cost(priceList({}, night)), cost(priceList({}, night), day)]).toEqual([0.135, 0.27]);
 });

@@ -29,3 +29,27 @@ it.each([
   expect(sent).toEqual(expected);
   expect(ends[1]).toBe(refusal);
 });
+
+const times = (count, model) => Array(count).fill(model);
+
+it("gives up on a model after five failures in a row, and still serves its provider's others", async () => {
+  const { sent, ends } = await reached([...times(40, "a/1"), "a/2"], (model) => model === "a/1" && new Error("Down"));
+  expect(sent).toEqual([...times(5, "a/1"), "a/2"]);
+  expect(ends[39].message).toBe("Gave up on the model a/1 after 5 calls in a row failed. The last one said: Down");
+  expect(ends[40]).toBe("Hi");
+});
+
+it("gives up on a provider whose models all fail, and on no other", async () => {
+  const models = Array.from({ length: 40 }, (_, n) => `a/${n}`);
+  const { sent } = await reached([...models, "b/1"], () => new Error("Down"));
+  expect(sent).toEqual([...models.slice(0, 10), "b/1"]);
+});
+
+it.each([
+  ["failures with answers between them", (_, n) => n % 5 > 0 && new Error("Down")],
+  ["bad answers", () => new WorkflowError("Not JSON", "SCHEMA_NONCOMPLIANCE")],
+  ["requests that are at fault themselves", () => new WorkflowError("400", "X", { details: { reach: "call" } })],
+  ["a spent budget", () => new WorkflowError("No money", "BUDGET_EXCEEDED")],
+])("does not take %s for an outage", async (_, fail) => {
+  expect((await reached(times(20, "a/1"), fail)).sent).toHaveLength(20);
+});

@@ -10,8 +10,11 @@ export interface Dialect {
   recasesEnums: boolean;
   /** Whether a constraint can stay a keyword. The others move into the description. */
   keeps(keyword: string, value: unknown): boolean;
-  limits: Partial<Record<"fields" | "optional" | "unions" | "depth", number>>;
+  /** `characters` counts field names and enum values; `longEnum`, the characters of one enum of over 250 values. */
+  limits: Partial<Record<Counted | "depth" | "longEnum", number>>;
 }
+
+type Counted = "fields" | "optional" | "unions" | "enumValues" | "characters";
 
 /** A schema that a provider accepts, and the way back from its answers to the original's shape. */
 export interface Adapted {
@@ -23,12 +26,14 @@ export interface Adapted {
 interface Walk {
   root: JsonSchema;
   dialect: Dialect;
-  counts: { fields: number; optional: number; unions: number };
+  counts: Partial<Record<Counted, number>>;
   depth: number;
   refs: string[];
 }
 
-const MOST_FIELDS = 5000;
+/** Ends the walk of a schema whose references multiply as they are written out. */
+const MOST_PARTS = 5000;
+const LONG_ENUM = 250;
 const SHAPE_KEYWORDS =
   /^(\$.*|definitions|type|nullable|enum|const|description|properties|required|additionalProperties|items)$/;
 
@@ -37,8 +42,7 @@ const SHAPE_KEYWORDS =
  * (recursion, a value of any type, a free-form object) or pass the dialect's limits.
  */
 export function adaptSchema(schema: JsonSchema, dialect: Dialect): Adapted | undefined {
-  const from = (depth: number): Adapted =>
-    adapt(schema, { root: schema, dialect, counts: { fields: 0, optional: 0, unions: 0 }, depth, refs: [] });
+  const from = (depth: number): Adapted => adapt(schema, { root: schema, dialect, counts: {}, depth, refs: [] });
   try {
     const adapted = from(0);
     return adapted.schema.type === "object" ? adapted : wrap(from(1));
@@ -60,7 +64,11 @@ function adapt(schema: unknown, outer: Walk): Adapted {
 }
 
 function choice(node: JsonSchema, type: unknown, values: unknown[], walk: Walk): Adapted {
-  if (type === "object") throw new Inexpressible();
+  const characters = values.join("").length;
+  const tooLong = values.length > LONG_ENUM && characters > (walk.dialect.limits.longEnum ?? Number.POSITIVE_INFINITY);
+  if (type === "object" || tooLong) throw new Inexpressible();
+  count(walk, "enumValues", values.length);
+  count(walk, "characters", characters);
   const restore = (value: unknown): unknown => {
     if (!walk.dialect.recasesEnums || typeof value !== "string") return value;
     const same = values.filter((one) => typeof one === "string" && one.toLowerCase() === value.toLowerCase());
@@ -95,6 +103,7 @@ function object(node: JsonSchema, walk: Walk): Adapted {
   const { requiresAllFields } = walk.dialect;
   const fields = properties.map(([name, field]) => {
     count(walk, "fields");
+    count(walk, "characters", name.length);
     if (!required.includes(name)) count(walk, "optional");
     const { schema, restore } = adapt(field, walk);
     const nullIsAbsent = requiresAllFields && !required.includes(name) && schemaViolation(schema, null) !== undefined;
@@ -168,6 +177,8 @@ function deeper(walk: Walk): Walk {
   return { ...walk, depth: walk.depth + 1 };
 }
 
-function count({ counts, dialect }: Walk, what: keyof Walk["counts"]): void {
-  if (++counts[what] > (dialect.limits[what] ?? MOST_FIELDS)) throw new Inexpressible();
+function count({ counts, dialect }: Walk, what: Counted, more = 1): void {
+  counts[what] = (counts[what] ?? 0) + more;
+  const usual = what === "fields" || what === "unions" ? MOST_PARTS : Number.POSITIVE_INFINITY;
+  if (counts[what] > (dialect.limits[what] ?? usual)) throw new Inexpressible();
 }

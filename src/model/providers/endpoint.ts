@@ -1,5 +1,5 @@
 import { canonicalJson, sha256 } from "../../data/json.js";
-import type { Endpoint, Provider, ProviderOptions } from "./provider.js";
+import type { Endpoint, OpenAIOptions, Provider, ProviderOptions } from "./provider.js";
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
 const PUBLIC_HEADERS = new Set(["accept", "content-type", "user-agent", "anthropic-version"]);
@@ -21,34 +21,29 @@ export function resolveEndpoint(provider: Provider, options: ProviderOptions): E
  * Names the settings that change answers. The environment and a loopback port are left out: they say how one machine
  * reaches a model, and stored answers must replay on another.
  */
-export function runnerId(provider: Provider, options: ProviderOptions): string {
+export function runnerId(provider: Provider, options: OpenAIOptions): string {
   const { baseURL = provider.officialURL, maxTokens, temperature, body, structuredOutput = true } = options;
   const url = parseURL(baseURL, "baseURL");
   const server = address(url, LOOPBACK.test(url.hostname) ? "loopback" : url.origin);
-  const settings = canonicalJson({ server, maxTokens, temperature, body, structuredOutput });
+  const api = options.api === "responses" ? options.api : undefined;
+  const settings = canonicalJson({ server, api, maxTokens, temperature, body, structuredOutput });
   return `${provider.name}-${sha256(settings).slice(0, 8)}`;
 }
 
-/** Options that both SDK clients take. The SDKs' own retries are off, since they ignore deadlines and quotas. */
-export function clientOptions(
-  { url, key, foreign }: Endpoint,
+/** The headers that may go to an endpoint, out of those that an SDK made. */
+export function headersFor(
+  { key, foreign }: Endpoint,
+  made: RequestInit["headers"],
   options: ProviderOptions,
-  timeout: number,
-): { baseURL: string; apiKey: string; maxRetries: number; timeout: number; logLevel: "off"; fetch: typeof fetch } {
-  const send: typeof fetch = (input, init) => {
-    const headers = new Headers(init?.headers);
-    // The SDKs add an organisation and custom headers from the environment, whatever the host.
-    if (foreign || !key) {
-      for (const name of [...headers.keys()]) if (!PUBLIC_HEADERS.has(name)) headers.delete(name);
-    }
-    if (foreign && key) headers.set("authorization", `Bearer ${key}`);
-    for (const [name, value] of Object.entries(options.headers ?? {})) headers.set(name, value);
-    // Following a redirect would hand the prompt, and any key outside `Authorization`, to a host that nobody named.
-    return fetch(input, { ...init, headers, redirect: "manual" });
-  };
-  // Without a key the SDKs throw or look for stored credentials. `send` drops this stand-in.
-  const apiKey = key ?? "none";
-  return { baseURL: url.href, apiKey, maxRetries: 0, timeout, logLevel: "off", fetch: send };
+): Headers {
+  const headers = new Headers(made);
+  // The SDKs add an organisation and custom headers from the environment, whatever the host.
+  if (foreign || !key) {
+    for (const name of [...headers.keys()]) if (!PUBLIC_HEADERS.has(name)) headers.delete(name);
+  }
+  if (foreign && key) headers.set("authorization", `Bearer ${key}`);
+  for (const [name, value] of Object.entries(options.headers ?? {})) headers.set(name, value);
+  return headers;
 }
 
 function fromEnvironment(name: string): string | undefined {

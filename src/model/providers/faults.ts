@@ -2,77 +2,165 @@ import { errorMessage, WorkflowError } from "../../data/errors.js";
 import { isRecord } from "../../data/json.js";
 import { redactor } from "../../secrets/secrets.js";
 import type { Reach } from "../stop-on-refusal.js";
-import type { Endpoint, ProviderOptions } from "./provider.js";
+import { type Concession, namedIn } from "./concessions.js";
+import type { Outcome } from "./exchange.js";
+import type { Call } from "./prepare.js";
 
-/** A failed request, and what follows from it. */
-interface Fault {
-  error: WorkflowError;
-  /** Try again, or else whom the failure concerns. */
-  next: "retry" | Reach;
-  /** The wait that the server asked for. */
-  retryAfterMs: number;
+/** What follows from a request that brought no answer. */
+type Fault =
+  | { next: "concede"; concession: Concession }
+  | { next: "fail"; error: WorkflowError }
+  | { next: "retry"; error: WorkflowError; mayBeBilled: boolean; retryAfterMs: number };
+
+/** What a server said, whichever fields it said it in. */
+interface Complaint {
+  /** The HTTP status, or the one that an error inside HTTP 200 names, or 0. */
+  status: number;
+  codes: string;
+  message: string;
+  param: string;
+  /** What the model wrote, where the server rejected that. */
+  raw: string;
 }
 
 const SPENT_CODE = /insufficient_quota|spend_limit_reached|billing_hard_limit_reached|billing_error/;
 const SPENT_TEXT = /credit balance|usage limits/i;
-const BAD_KEY_CODE = /invalid_api_key|authentication_error/;
+const BAD_KEY = /invalid_api_key|authentication_error|API key not valid/;
+/** How Anthropic says, within a stream, what it says with 429 or 5xx outside one. */
+const PASSING_CODE = /\b(overloaded|rate_limit|api)_error/;
+/** A gateway stopped waiting, but the model may have gone on. */
+const GATEWAY_TIMEOUTS = [504, 524];
+/** A Python server's validation error goes on to quote the request, whose words must not pass for the server's. */
+const ECHO = /['"]input\\?['"]:.*/s;
 const LONGEST_QUOTE = 400;
 
-/**
- * Reads an error of either SDK, or the error inside an HTTP 200. The original is not kept as `cause`, since it may
- * quote the key.
- */
-export function readFault(thrown: unknown, model: string, endpoint: Endpoint, options: ProviderOptions): Fault {
-  const fields = isRecord(thrown) ? thrown : {};
-  const status = [fields.status, fields.code].find((value) => typeof value === "number") ?? 0;
-  const codes = [fields.code, fields.errorCode, fields.type].join(" ");
-  const headers = fields.headers instanceof Headers ? fields.headers : new Headers();
-  const said = quote(thrown, [endpoint.key ?? "", ...Object.values(options.headers ?? {})]);
-  const { host } = endpoint.url;
-  const fault = (next: Fault["next"], message: string, code = "AGENT_EXECUTION_ERROR"): Fault => ({
-    error: new WorkflowError(message, code, {
-      recoverable: next === "retry" || next === "call",
-      details: next === "retry" ? undefined : { reach: next },
-    }),
-    next,
-    retryAfterMs: retryAfterMs(headers),
-  });
+/** Refusals that say that this model cannot answer this request. Many servers have no code for them, only words. */
+const MODEL_FAILURES = [
+  {
+    code: "SCHEMA_NONCOMPLIANCE",
+    meaning: "The server rejected what the model wrote",
+    sign: /json_validate_failed|tool_use_failed|output_parse_failed|failed_generation/,
+  },
+  {
+    code: "AGENT_TRUNCATED",
+    meaning: "The request does not fit the model's context window",
+    sign: /context_length_exceeded|exceed_context_size|(prompt|input) is too long|maximum (context|prompt|model) length|(exceeds?|exceeded|than) .{0,30}(context (window|size|length)|model token limit)|input token count.*exceeds|reduce the length of the messages/i,
+  },
+  {
+    code: "AGENT_REFUSED",
+    meaning: "The provider's filter refused the request",
+    sign: /content[_ ](filter|policy|management policy|exists risk)|data_inspection_failed|requires moderation|(input|prompt) was flagged/i,
+  },
+  {
+    code: "AGENT_REFUSED",
+    meaning: "The model cannot take this kind of request",
+    sign: /(not|n't|found that) support (tools\b|tool (use|calling)|function calling|images?\b|vision|multimodal|assistant message prefill)|(image(s|_url| input)?|tools|(tool|function) calling)\W* (is|are) (not|only) supported|not a multimodal model/i,
+  },
+];
 
-  if (status === 402 || SPENT_CODE.test(codes) || (status === 400 && SPENT_TEXT.test(said))) {
-    const message = `The quota at ${host} is spent (${said}). Add credit or raise the limit, and run again.`;
-    return fault("provider", message, "PROVIDER_USAGE_LIMIT");
+/** Reads a failed request. The original error is not kept as `cause`, since it may quote the key. */
+export function readFault(outcome: Outcome, { model, endpoint, options }: Call, negotiable: string[]): Fault {
+  const { status, codes, message, param, raw } = complaintOf(outcome);
+  const secrets = [endpoint.key ?? "", ...Object.values(options.headers ?? {})].flatMap((one) => one.split(/\s+/));
+  const redact = redactor(secrets.filter((word) => word.length > 3));
+  const said = redact(`${status || ""} ${message}`)
+    .replace(/\s+/g, " ")
+    .trim()
+    .slice(0, LONGEST_QUOTE);
+  const { host } = endpoint.url;
+  const stop = (reach: Reach, text: string, code = "AGENT_EXECUTION_ERROR"): Fault => ({
+    next: "fail",
+    error: new WorkflowError(text, code, { recoverable: reach === "call", details: { reach } }),
+  });
+  const mayBeBilled =
+    outcome.kind === "lost"
+      ? outcome.connected
+      : outcome.kind === "reply"
+        ? !outcome.reply.usage
+        : GATEWAY_TIMEOUTS.includes(status);
+  const passing = (text: string): WorkflowError =>
+    new WorkflowError(text, "AGENT_EXECUTION_ERROR", {
+      recoverable: true,
+      details: mayBeBilled ? { mayBeBilled } : undefined,
+    });
+
+  if (outcome.kind === "lost") {
+    const error = passing(`The connection to ${host} failed (${said}). Check that the server is up.`);
+    return { next: "retry", error, mayBeBilled, retryAfterMs: 0 };
   }
-  if (status === 401 || BAD_KEY_CODE.test(codes)) {
-    const message = endpoint.key
+  if (status === 402 || SPENT_CODE.test(codes) || (status === 400 && SPENT_TEXT.test(message))) {
+    const text = `The quota at ${host} is spent (${said}). Add credit or raise the limit, and run again.`;
+    return stop("provider", text, "PROVIDER_USAGE_LIMIT");
+  }
+  if (status === 401 || BAD_KEY.test(`${codes} ${message}`)) {
+    const text = endpoint.key
       ? `${host} refused the key (${said}). Check ${endpoint.keyVariable ?? "the runner's apiKey"}.`
       : `${host} wants a key (${said}). Pass apiKey to the runner: the environment's key is not sent to this server.`;
-    return fault("provider", message, "AUTH_REQUIRED");
+    return stop("provider", text, "AUTH_REQUIRED");
+  }
+  const isPassing = [408, 409, 429].includes(status) || status >= 500;
+  const failure = isPassing ? undefined : MODEL_FAILURES.find(({ sign }) => sign.test(`${codes} ${message}`));
+  // The output cap takes its share of the context window, so the request may fit without it.
+  const objection = failure ? failure.code === "AGENT_TRUNCATED" && "max_tokens" : `${param} ${message}`;
+  const refused = outcome.kind === "status" && [400, 404, 422].includes(status);
+  const concession = refused && objection ? namedIn(objection, negotiable) : undefined;
+  if (concession) return { next: "concede", concession };
+  if (failure) {
+    const { code, meaning } = failure;
+    const details = { raw: redact(raw) };
+    const recoverable = code !== "SCHEMA_NONCOMPLIANCE";
+    return { next: "fail", error: new WorkflowError(`${meaning} (${said}).`, code, { recoverable, details }) };
   }
   if (status === 404 || codes.includes("model_not_found")) {
-    return fault("model", `${host} does not serve "${model}" (${said}). Check the model id and the base URL.`);
+    return stop("model", `${host} does not serve "${model}" (${said}). Check the model id and the base URL.`);
   }
-  // A router's moderation also answers 403, but for one prompt only.
-  if (status === 403 && !/moderation|flagged/i.test(said)) {
-    const message = `${host} denies access to "${model}" (${said}). Check what the key is allowed to use.`;
-    return fault("model", message, "AUTH_REQUIRED");
+  if (status === 403) {
+    const text = `${host} denies access to "${model}" (${said}). Check what the key is allowed to use.`;
+    return stop("model", text, "AUTH_REQUIRED");
   }
   if (status >= 300 && status < 400) {
-    const message = `${host} answered with a redirect (${status}), which is never followed. Use the final address as the base URL.`;
-    return fault("provider", message);
+    const text = `${host} answered with a redirect (${status}), which is never followed. Use the final address as the base URL.`;
+    return stop("provider", text);
   }
-  if (status === 0 && fields.cause !== undefined) {
-    return fault("retry", `The connection to ${host} failed (${said}). Check that the server is up.`);
+  const text = `${host} gave no answer for "${model}" (${said}).`;
+  const error = passing(text);
+  if (outcome.kind === "status") {
+    return isPassing
+      ? { next: "retry", error, mayBeBilled, retryAfterMs: retryAfterMs(outcome.headers) }
+      : stop("call", text);
   }
-  const passing = [408, 409, 429].includes(status) || status >= 500 || codes.includes("overloaded_error");
-  return fault(passing ? "retry" : "call", `${host} gave no answer for "${model}" (${said}).`);
+  // An error inside HTTP 200 may have been billed, so it is bought again only if it is known to pass.
+  return mayBeBilled && PASSING_CODE.test(codes)
+    ? { next: "retry", error, mayBeBilled, retryAfterMs: 0 }
+    : { next: "fail", error };
 }
 
-/** The innermost message, since that of a connection error says only "Connection error". */
-function quote(thrown: unknown, secrets: string[]): string {
-  if (isRecord(thrown) && isRecord(thrown.cause) && thrown.cause.message) return quote(thrown.cause, secrets);
-  const text = isRecord(thrown) && thrown.message === undefined ? JSON.stringify(thrown) : errorMessage(thrown);
-  const words = secrets.flatMap((secret) => secret.split(/\s+/)).filter((word) => word.length > 3);
-  return redactor(words)(text).replace(/\s+/g, " ").slice(0, LONGEST_QUOTE);
+function complaintOf(outcome: Outcome): Complaint {
+  const stated =
+    outcome.kind === "status"
+      ? outcome.body
+      : outcome.kind === "lost"
+        ? rootCause(outcome.error)
+        : Object(outcome.reply).error;
+  const error = (isRecord(stated) && stated.error) || stated;
+  const fields = isRecord(error) ? error : {};
+  const text = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+  const inner = outcome.kind === "reply" && typeof fields.code === "number" && fields.code < 600 ? fields.code : 0;
+  // OpenRouter's own message is "Provider returned error", and the provider's is in the metadata.
+  const messages = [fields.message ?? Object(stated).message ?? fields.detail ?? error, Object(fields.metadata).raw];
+  return {
+    status: outcome.kind === "status" ? outcome.status : inner,
+    codes: [fields.code, fields.type, Object(fields.details).error_code].join(" "),
+    message: messages.filter(Boolean).map(text).join(": ").replace(ECHO, "") || "no body",
+    param: text(fields.param ?? ""),
+    raw: text(fields.failed_generation ?? ""),
+  };
+}
+
+/** The innermost message, since that of a connection error says only "fetch failed". */
+function rootCause(error: unknown): string {
+  const { cause, code } = Object(error);
+  return (cause && rootCause(cause)) || errorMessage(error) || code;
 }
 
 function retryAfterMs(headers: Headers): number {

@@ -27,3 +27,12 @@ it("takes a token in place of a key", async () => {
   await anthropicRunner().run("Hello", call);
   expect(requests[0]).toMatchObject({ path: "/v1/messages", headers: { authorization: "Bearer the-token" } });
 });
+
+it("reports one-hour cache writes and the fast mode", async () => {
+  const { body } = anthropic.answer("{}");
+  const usage = { ...body.usage, cache_creation: { ephemeral_1h_input_tokens: 4 }, speed: "fast" };
+  const { url } = await serve({ body: { ...body, usage } });
+  const onUsage = vi.fn();
+  await anthropicRunner({ baseURL: url }).run("Hello", { ...call, onUsage });
+  expect(onUsage.mock.calls[0][0]).toMatchObject({ cacheWrite: 10, cacheWriteHour: 4, tier: "fast", total: 107 });
+});

@@ -4,22 +4,26 @@ import { anthropicRunner } from "../../../src/model/providers/anthropic.js";
 import { openaiRunner } from "../../../src/model/providers/openai.js";
 
 /** Serves `replies` in order, repeating the last. A reply is `{ status?, headers?, body }`, or a raw handler. */
-export async function serve(...replies) {
+export async function listen(...replies) {
   const requests = [];
   const server = createServer(async (request, response) => {
     const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
     const reply = replies[Math.min(requests.length, replies.length - 1)];
     requests.push({ path: request.url, headers: request.headers, body });
-    if (typeof reply === "function") return reply(response);
+    if (typeof reply === "function") return reply(response, body);
     response.writeHead(reply.status ?? 200, { "content-type": "application/json", ...reply.headers });
     response.end(JSON.stringify(reply.body));
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => {
-    server.closeAllConnections();
-    server.close();
-  });
-  return { url: `http://127.0.0.1:${server.address().port}`, requests };
+  const close = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}`, requests, close };
+}
+
+/** Listens until the current test ends. */
+export async function serve(...replies) {
+  const server = await listen(...replies);
+  onTestFinished(server.close);
+  return server;
 }
 
 /** Hides the developer's own provider settings from the current test. */
@@ -28,7 +32,7 @@ export function clearEnvironment() {
   onTestFinished(() => vi.unstubAllEnvs());
 }
 
-const sse = (events) => (response) => {
+export const sse = (events) => (response) => {
   response.writeHead(200, { "content-type": "text/event-stream" });
   response.end(
     events.map((data) => `${data.type ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`).join(""),
@@ -115,3 +119,44 @@ export const openai = {
   error: (status, message, code) => ({ status, body: { error: { message, code } } }),
   spent: "insufficient_quota",
 };
+
+const response = (text, reason) => ({
+  model: "served",
+  status: reason ? "incomplete" : "completed",
+  incomplete_details: reason ? { reason } : null,
+  output: [
+    { type: "reasoning", summary: [{ type: "summary_text", text: "Hm." }] },
+    { type: "message", content: [{ type: "output_text", text }] },
+  ],
+  usage: { input_tokens: 100, output_tokens: 7, input_tokens_details: { cached_tokens: 30, cache_write_tokens: 10 } },
+});
+
+export const responses = {
+  ...openai,
+  name: "responses",
+  runner: (options) => openaiRunner({ ...options, api: "responses" }),
+  cutShort: "max_output_tokens",
+  schemaOf: (body) => body.text?.format.schema,
+  systemOf: (body) => body.instructions,
+  answer: (text, reason) => ({ body: response(text, reason) }),
+  stream: (text, reason) =>
+    sse([
+      { type: "response.output_text.delta", delta: text },
+      { type: reason ? "response.incomplete" : "response.completed", response: response(text, reason) },
+    ]),
+};
+
+/** Makes one call through `api`'s runner against `replies`, and gives all that came of it. */
+export async function attempt(api, replies, call = {}, options = {}) {
+  const { url, requests } = await serve(...replies);
+  vi.stubEnv(`${api.env}_BASE_URL`, url);
+  const runner = api.runner({ apiKey: "a-key-for-this-test", ...options });
+  const seen = { usage: undefined, leftOut: [] };
+  const onUsage = (usage) => Object.assign(seen, { usage });
+  const onLeftOut = (leftOut) => Object.assign(seen, { leftOut });
+  const outcome = await runner.run("Hello", { model: "any/m", onUsage, onLeftOut, ...call }).then(
+    (answer) => ({ answer }),
+    (error) => ({ error }),
+  );
+  return { ...outcome, ...seen, runner, requests, body: requests.at(-1)?.body };
+}

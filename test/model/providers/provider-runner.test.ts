@@ -43,7 +43,7 @@ describe.each([anthropic, openai])("$name", (api) => {
       const plain = await setUp([api.answer("Hi")]);
       await plain.run();
       expect(Object.keys(plain.requests[0].body).sort()).toEqual(
-        api === openai ? ["messages", "model", "store"] : ["max_tokens", "messages", "model"],
+        api === openai ? ["messages", "model", "store"] : ["max_tokens", "messages", "model", "stream"],
       );
       const tuned = await setUp([api.answer("Hi")], { temperature: 0, maxTokens: 9, body: { top_p: 0.5 } });
       await tuned.run();
@@ -138,7 +138,7 @@ describe.each([anthropic, openai])("$name", (api) => {
         const { failure, requests } = await setUp([
           { ...api.error(429, "Slow down"), headers: { "retry-after": after } },
         ]);
-        expect((await failure()).message).toContain("would pass the limit (timeoutMs: 300000)");
+        expect((await failure()).message).toContain("would pass the limit (timeoutMs: 900000)");
         expect(requests).toHaveLength(1);
       },
     );

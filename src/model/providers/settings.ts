@@ -1,0 +1,59 @@
+import type { Settings } from "../conversation.js";
+import type { RequestOptions } from "../runner.js";
+import type { Provider, ProviderOptions } from "./provider.js";
+
+/** An output cap that leaves a model room to think before it answers. */
+export const ROOM_TO_THINK = 32_000;
+
+/** Models that think only when asked to. Any other may spend its whole cap on thinking. */
+const ANSWERS_AT_ONCE = /(^|[/:.])(gpt-[34]|chatgpt-4|claude-(3|(haiku|sonnet|opus)-4))/;
+
+/** The effort that a candidate asks for, which overrides a recorded one. */
+export function chosenEffort({ configOptions }: RequestOptions): string | undefined {
+  const effort = configOptions?.reasoning_effort;
+  return typeof effort === "string" ? effort : undefined;
+}
+
+/** The names of a request's `mode` and `configOptions` that mean nothing to an API. */
+export function ignoredOptions({ mode, configOptions = {} }: RequestOptions): string[] {
+  const others = Object.keys(configOptions).filter(
+    (name) => name !== "reasoning_effort" || !chosenEffort({ configOptions }),
+  );
+  return [...(mode ? ["mode"] : []), ...others.map((name) => `configOptions.${name}`)];
+}
+
+/** Why a provider cannot honour a candidate's `mode` or `configOptions`. */
+export function unhonoured(request: RequestOptions, { name, efforts }: Provider): string | undefined {
+  const effort = chosenEffort(request);
+  const faults = effort && !efforts.includes(effort) ? [`the reasoning_effort "${effort}"`] : ignoredOptions(request);
+  if (faults.length === 0) return undefined;
+  return (
+    `${name}Runner cannot send ${faults.join(" or ")}. It takes no mode, and of configOptions only reasoning_effort ` +
+    `(${efforts.join(", ")}). Other fields of the request go in the runner's body option.`
+  );
+}
+
+/** The output cap that the runner's own options set, if any. */
+export function ownCap({ body = {}, maxTokens }: ProviderOptions): number | undefined {
+  const caps = [body.max_tokens, body.max_completion_tokens, body.max_output_tokens, maxTokens];
+  return caps.find((cap) => typeof cap === "number");
+}
+
+/** A request's settings once the candidate's effort and the runner's options have overridden them. */
+export function settingsFor(model: string, request: RequestOptions, options: ProviderOptions): Settings {
+  const { settings = {}, tools = [] } = request;
+  const { reasoning_effort, reasoning, output_config, thinking } = options.body ?? {};
+  const inBody = [reasoning_effort, Object(reasoning).effort, Object(output_config).effort].find(Boolean);
+  const reasoningEffort: string | undefined = chosenEffort(request) ?? inBody ?? settings.reasoningEffort;
+  const thinkingBudget = reasoningEffort === "none" || thinking ? undefined : settings.thinkingBudget;
+  const thinks = reasoningEffort !== "none" && (thinking || thinkingBudget || !ANSWERS_AT_ONCE.test(model));
+  const recordedCap = settings.maxTokens && thinks ? Math.max(settings.maxTokens, ROOM_TO_THINK) : settings.maxTokens;
+  return {
+    ...settings,
+    reasoningEffort,
+    thinkingBudget,
+    temperature: options.temperature ?? settings.temperature,
+    maxTokens: ownCap(options) ?? recordedCap,
+    parallelToolCalls: tools.length > 0 ? settings.parallelToolCalls : undefined,
+  };
+}

@@ -36,7 +36,7 @@ const PROVIDER_ALIASES = new Map([
   ["amazon-bedrock", "aws"],
 ]);
 
-/** What the Claude Code of AgentPrism 0.50 takes its aliases for. It reports only the alias. */
+/** The newest of each family before Claude Code 2.1.280 (AgentPrism 0.50 has an earlier one). It reports only the alias. */
 const CLAUDE_ALIASES = new Map([
   ["haiku", "claude-haiku-4-5"],
   ["sonnet", "claude-sonnet-5"],

@@ -65,6 +65,6 @@ function reachOf(error: unknown, isAgent: boolean): Reach | undefined {
 }
 
 function outage(name: string, reach: keyof typeof OUTAGE, last: unknown): WorkflowError {
-  const message = `Gave up on ${name} after ${OUTAGE[reach]} calls in a row failed. The last one said: ${errorMessage(last)}`;
+  const message = `${errorMessage(last)} (Gave up on ${name} after ${OUTAGE[reach]} calls in a row failed.)`;
   return new WorkflowError(message, "AGENT_EXECUTION_ERROR", { details: { reach } });
 }

@@ -35,7 +35,7 @@ const times = (count, model) => Array(count).fill(model);
 it("gives up on a model after five failures in a row, and still serves its provider's others", async () => {
   const { sent, ends } = await reached([...times(40, "a/1"), "a/2"], (model) => model === "a/1" && new Error("Down"));
   expect(sent).toEqual([...times(5, "a/1"), "a/2"]);
-  expect(ends[39].message).toBe("Gave up on the model a/1 after 5 calls in a row failed. The last one said: Down");
+  expect(ends[39].message).toBe("Down (Gave up on the model a/1 after 5 calls in a row failed.)");
   expect(ends[40]).toBe("Hi");
 });
 

@@ -1,7 +1,7 @@
-import { errorMessage, WorkflowError } from "../../data/errors.js";
-import { isRecord } from "../../data/json.js";
+import { WorkflowError } from "../../data/errors.js";
 import { redactor } from "../../secrets/secrets.js";
 import type { Reach } from "../stop-on-refusal.js";
+import { complaintOf } from "./complaint.js";
 import { type Concession, namedIn } from "./concessions.js";
 import type { Outcome } from "./exchange.js";
 import type { Call } from "./prepare.js";
@@ -12,17 +12,6 @@ type Fault =
   | { next: "fail"; error: WorkflowError }
   | { next: "retry"; error: WorkflowError; mayBeBilled: boolean; retryAfterMs: number };
 
-/** What a server said, whichever fields it said it in. */
-interface Complaint {
-  /** The HTTP status, or the one that an error inside HTTP 200 names, or 0. */
-  status: number;
-  codes: string;
-  message: string;
-  param: string;
-  /** What the model wrote, where the server rejected that. */
-  raw: string;
-}
-
 const SPENT_CODE = /insufficient_quota|spend_limit_reached|billing_hard_limit_reached|billing_error/;
 const SPENT_TEXT = /credit balance|usage limits/i;
 const BAD_KEY = /invalid_api_key|authentication_error|API key not valid/;
@@ -30,8 +19,6 @@ const BAD_KEY = /invalid_api_key|authentication_error|API key not valid/;
 const PASSING_CODE = /\b(overloaded|rate_limit|api)_error/;
 /** A gateway stopped waiting, but the model may have gone on. */
 const GATEWAY_TIMEOUTS = [504, 524];
-/** A Python server's validation error goes on to quote the request, whose words must not pass for the server's. */
-const ECHO = /['"]input\\?['"]:.*/s;
 const LONGEST_QUOTE = 400;
 
 /** Refusals that say that this model cannot answer this request. Many servers have no code for them, only words. */
@@ -43,8 +30,8 @@ const MODEL_FAILURES = [
   },
   {
     code: "AGENT_TRUNCATED",
-    meaning: "The request does not fit the model's context window",
-    sign: /context_length_exceeded|exceed_context_size|(prompt|input) is too long|maximum (context|prompt|model) length|(exceeds?|exceeded|than) .{0,30}(context (window|size|length)|model token limit)|input token count.*exceeds|reduce the length of the messages/i,
+    meaning: "The request does not fit the model's context window or output cap",
+    sign: /context_length_exceeded|exceed_context_size|(prompt|input) is too long|maximum (context|prompt|model) length|(exceeds?|exceeded|than) .{0,30}(context (window|size|length)|model token limit)|input token count.*exceeds|reduce the length of the messages|output limit was reached/i,
   },
   {
     code: "AGENT_REFUSED",
@@ -72,12 +59,7 @@ export function readFault(outcome: Outcome, { model, endpoint, options }: Call, 
     next: "fail",
     error: new WorkflowError(text, code, { recoverable: reach === "call", details: { reach } }),
   });
-  const mayBeBilled =
-    outcome.kind === "lost"
-      ? outcome.connected
-      : outcome.kind === "reply"
-        ? !outcome.reply.usage
-        : GATEWAY_TIMEOUTS.includes(status);
+  const mayBeBilled = leavesUnknownBill(outcome);
   const passing = (text: string): WorkflowError =>
     new WorkflowError(text, "AGENT_EXECUTION_ERROR", {
       recoverable: true,
@@ -101,7 +83,9 @@ export function readFault(outcome: Outcome, { model, endpoint, options }: Call, 
   const isPassing = [408, 409, 429].includes(status) || status >= 500;
   const failure = isPassing ? undefined : MODEL_FAILURES.find(({ sign }) => sign.test(`${codes} ${message}`));
   // The output cap takes its share of the context window, so the request may fit without it.
-  const objection = failure ? failure.code === "AGENT_TRUNCATED" && "max_tokens" : `${param} ${message}`;
+  const objection = failure
+    ? failure.code === "AGENT_TRUNCATED" && "max_tokens"
+    : `${param} ${withoutName(message, model)}`;
   const refused = outcome.kind === "status" && [400, 404, 422].includes(status);
   const concession = refused && objection ? namedIn(objection, negotiable) : undefined;
   if (concession) return { next: "concede", concession };
@@ -135,32 +119,17 @@ export function readFault(outcome: Outcome, { model, endpoint, options }: Call, 
     : { next: "fail", error };
 }
 
-function complaintOf(outcome: Outcome): Complaint {
-  const stated =
-    outcome.kind === "status"
-      ? outcome.body
-      : outcome.kind === "lost"
-        ? rootCause(outcome.error)
-        : Object(outcome.reply).error;
-  const error = (isRecord(stated) && stated.error) || stated;
-  const fields = isRecord(error) ? error : {};
-  const text = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
-  const inner = outcome.kind === "reply" && typeof fields.code === "number" && fields.code < 600 ? fields.code : 0;
-  // OpenRouter's own message is "Provider returned error", and the provider's is in the metadata.
-  const messages = [fields.message ?? Object(stated).message ?? fields.detail ?? error, Object(fields.metadata).raw];
-  return {
-    status: outcome.kind === "status" ? outcome.status : inner,
-    codes: [fields.code, fields.type, Object(fields.details).error_code].join(" "),
-    message: messages.filter(Boolean).map(text).join(": ").replace(ECHO, "") || "no body",
-    param: text(fields.param ?? ""),
-    raw: text(fields.failed_generation ?? ""),
-  };
+function leavesUnknownBill(outcome: Outcome): boolean {
+  if (outcome.kind === "status") return GATEWAY_TIMEOUTS.includes(outcome.status);
+  return outcome.kind === "lost" ? outcome.connected : !outcome.reply.usage;
 }
 
-/** The innermost message, since that of a connection error says only "fetch failed". */
-function rootCause(error: unknown): string {
-  const { cause, code } = Object(error);
-  return (cause && rootCause(cause)) || errorMessage(error) || code;
+/** A model's name, such as `kimi-k2-thinking`, must not pass for that of a setting. */
+function withoutName(message: string, model: string): string {
+  return message
+    .split(" ")
+    .filter((word) => word.replace(/^\W+|\W+$/g, "") !== model)
+    .join(" ");
 }
 
 function retryAfterMs(headers: Headers): number {

@@ -22,7 +22,7 @@ export function readAnswer({ ending, text: raw, calls }: Answer, prepared: Prepa
   if (ending === "off-schema") {
     throw failure("The provider could not hold the answer to its schema.", "SCHEMA_NONCOMPLIANCE", raw);
   }
-  if (calls.length > 0) return toolCallsOf(calls, prepared);
+  if (question.tools && calls.length > 0) return toolCallsOf(calls, prepared);
 
   const isAskedFor = (mark: string): boolean =>
     !json && JSON.stringify([question.system, question.turns]).includes(mark);

@@ -100,6 +100,10 @@ describe("tool calls", () => {
     expect((await attempt(api, [reply], { tools, schema }, STREAM)).answer).toEqual(two);
   });
 
+  it("are no answer to a request without tools", async () => {
+    expect((await attempt(openai, [chat([g])], { schema })).error.code).toBe("SCHEMA_NONCOMPLIANCE");
+  });
+
   it("fail the model if their arguments are not JSON", async () => {
     const { error } = await attempt(openai, [chat([f("{a")])], { tools });
     expect(error).toMatchObject({ code: "SCHEMA_NONCOMPLIANCE", details: { raw: "{a" } });

@@ -282,3 +282,9 @@ it.each([
   expect([idOf(), idOf({ fast: true })]).toEqual([id, id]);
   expect(idOf({ reasoning_effort: "low" })).not.toBe(id);
 });
+
+it("does not take a model's name for the setting that it refuses", async () => {
+  const replies = [openai.error(400, "`k2-thinking` does not take tool_choice"), openai.answer("Hi")];
+  const request = { settings: { reasoningEffort: "low" }, tools: [{ name: "f", parameters }], toolChoice: "required" };
+  expect((await attempt(openai, replies, { ...request, model: "k2-thinking" })).leftOut).toEqual(["toolChoice"]);
+});

@@ -3,12 +3,18 @@ import { findBaselines, findFiles, type NamedBaseline, withStepsAlike } from "..
 import { groupBy } from "../data/group-by.js";
 import { isRecord } from "../data/json.js";
 import { readJsonFile } from "../data/json-file.js";
+import { withSupplied } from "../traces/supplied.js";
 
 /** The baselines that a command line names (default: all in `fixtures`), by workflow, as its suite would see them. */
 export async function givenBaselines(operands: string[]): Promise<Map<string, NamedBaseline[]>> {
   const found = await findBaselines(operands.length > 0 ? operands : await inFixtures(), process.cwd());
   const byWorkflow = groupBy(found, ({ baseline }) => baseline.workflow);
-  return new Map([...byWorkflow].map(([workflow, own]) => [workflow, withStepsAlike(own)]));
+  return new Map([...byWorkflow].map(([workflow, own]) => [workflow, withStepsAlike(withLacksAlike(own))]));
+}
+
+function withLacksAlike(named: NamedBaseline[]): NamedBaseline[] {
+  const baselines = withSupplied(named.map(({ baseline }) => baseline));
+  return named.map((one, at) => ({ ...one, baseline: baselines[at] ?? one.baseline }));
 }
 
 /** The folder may hold the user's own JSON too. A damaged baseline is kept, so that loading it says what is wrong. */

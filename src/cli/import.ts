@@ -1,35 +1,30 @@
 import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { loadBaseline } from "../agentprism/load-baseline.js";
 import { listRuns, runsFolder, type StoredRun } from "../agentprism/run-store.js";
-import { formatBaseline } from "../baseline/baseline-file.js";
-import { redactBaseline, saveBaseline } from "../baseline/save-baseline.js";
-import { errorMessage } from "../data/errors.js";
-import { readJsonFile } from "../data/json-file.js";
-import { count } from "../report/figures.js";
+import { redactBaseline } from "../baseline/save-baseline.js";
 import { plainText } from "../report/plain-text.js";
 import { table } from "../report/terminal-layout.js";
 import { type Command, columns, type Output, UsageError } from "./command.js";
-import { fileName } from "./file-name.js";
+import { importTraces, traceFiles } from "./import-traces.js";
+import { describeImported, failedImport, type Imported, NEXT, type Target, writeImported } from "./imported.js";
+import { renameSteps } from "./rename-steps.js";
 
-/** What became of one run. */
-type Imported = { from: string } & (
-  | { status: "failed"; problem: string }
-  | { status: "written" | "unchanged"; file: string; calls: number; untestable: number; redacted: string[] }
-);
-
-/** Lists AgentPrism's runs, or turns some into baselines. */
+/** Lists AgentPrism's runs, or turns some runs or OpenTelemetry traces into baselines. */
 export const importCommand: Command = {
-  summary: "List AgentPrism's runs of this project, or turn some into baselines",
-  usage: `import [run id | file | workflow name]...
+  summary: "Turn OpenTelemetry traces or AgentPrism's runs into baselines, or list the runs",
+  usage: `import [trace file | trace folder | run id | run file | workflow name]...
 
-  --latest <n>     Only the latest n completed runs (of each named workflow)
+  --latest <n>     Only the latest n traces or completed runs of each workflow
   --out <folder>   Default: fixtures
-  --project <dir>  Where the runs were made. Default: the current folder
-  --store <dir>    Default: AGENTPRISM_PERSISTENCE_ROOT, or ~/.agentprism/workflows
-  --force          Replace baselines that differ`,
+  --force          Replace baselines that differ
+  --sample <n>     Traces: only n of each workflow, the same ones every time
+  --rename <a=b>   Traces: call step a (* is any text) b, now and in later imports. Give no file
+  --project <dir>  Runs: where they were made. Default: the current folder
+  --store <dir>    Runs: default AGENTPRISM_PERSISTENCE_ROOT, or ~/.agentprism/workflows`,
   options: {
     latest: { type: "string" },
+    sample: { type: "string" },
+    rename: { type: "string", multiple: true },
     out: { type: "string" },
     project: { type: "string" },
     store: { type: "string" },
@@ -37,11 +32,19 @@ export const importCommand: Command = {
   },
   async run(names, flags) {
     const { out = "fixtures", project = ".", store } = flags as Record<string, string | undefined>;
-    const latest = flags.latest === undefined ? undefined : Number(flags.latest);
-    if (latest !== undefined && !(Number.isInteger(latest) && latest > 0))
-      throw new UsageError("--latest takes a whole number above 0.");
+    const [latest, sample] = [wholeNumber("latest", flags.latest), wholeNumber("sample", flags.sample)];
+    const target = { out, force: flags.force === true };
+    if (flags.rename !== undefined) {
+      if (names.length > 0) throw new UsageError("--rename takes no file. Import first, then rename.");
+      return renameSteps([flags.rename].flat().map(String), out);
+    }
     const folder = runsFolder(project, store);
     const runs = names.length > 0 && names.every(isFile) ? [] : await listRuns(folder);
+    // A workflow's name may be that of a folder too.
+    const isRun = (name: string): boolean => runs.some(({ id, workflow }) => name === id || name === workflow);
+    const traces = names.some(isRun) ? undefined : await traceFiles(names);
+    if (traces) return importTraces(traces, { latest, sample }, target);
+    if (sample !== undefined) throw new UsageError("--sample is for traces. Limit AgentPrism's runs with --latest.");
     if (names.length === 0 && latest === undefined) return listing(runs, folder);
 
     const files = new Set(
@@ -52,20 +55,10 @@ export const importCommand: Command = {
         `There is no completed run to import in ${folder}. Run "agentprism-evals import" to list the runs.`,
       );
     const results: Imported[] = [];
-    for (const from of files) {
-      const failed = (error: unknown): Imported => ({ from, status: "failed", problem: errorMessage(error) });
-      results.push(await importRun(from, { out, project, force: flags.force === true }).catch(failed));
-    }
+    for (const from of files) results.push(await importRun(from, { ...target, project }).catch(failedImport(from)));
     const ok = results.every(({ status }) => status !== "failed");
-    const next = ok
-      ? [
-          "",
-          "Baselines hold whole prompts and answers: read them before you commit them.",
-          "Next: agentprism-evals init",
-        ]
-      : [];
     return {
-      text: plainText([...results.map(describe), ...next].join("\n")),
+      text: plainText([...results.map(describeImported), ...(ok ? NEXT : [])].join("\n")),
       json: { imported: results },
       exitCode: ok ? 0 : 1,
     };
@@ -86,7 +79,10 @@ function listing(runs: StoredRun[], folder: string): Output {
   const text =
     runs.length > 0
       ? [...lines, "", "Import some: agentprism-evals import <workflow> --latest 20"]
-      : [`There are no runs in ${folder}. Run this in the project's folder, or set --project or --store.`];
+      : [
+          `There are no runs in ${folder}. Run this in the project's folder, or set --project or --store.`,
+          "To import OpenTelemetry traces, name their file or folder.",
+        ];
   return { text: text.join("\n"), json: { folder, runs } };
 }
 
@@ -110,40 +106,20 @@ function usable(runs: StoredRun[], latest: number | undefined): string[] {
     .map(({ file }) => file);
 }
 
-async function importRun(
-  from: string,
-  { out, project, force }: { out: string; project: string; force: boolean },
-): Promise<Imported> {
+async function importRun(from: string, { out, project, force }: Target & { project: string }): Promise<Imported> {
   const marks = new Set<string>();
   const onRedact = (mark: string): void => void marks.add(mark);
   const clean = redactBaseline(await loadBaseline(from, { project, onRedact }), onRedact);
-  const file = join(out, fileName(clean.workflow), `${fileName(clean.id)}.json`);
-  const exists = existsSync(file);
-  const saved = exists && (await readJsonFile(file).catch(() => undefined));
-  const unchanged = JSON.stringify(saved) === JSON.stringify(JSON.parse(formatBaseline(clean)));
-  if (exists && !unchanged && !force)
-    throw new Error(`${file}: it exists and differs, so it is left as it is. Add --force to replace it.`);
-  if (!unchanged) await saveBaseline(file, clean);
-  const calls = clean.calls.filter(({ kind }) => kind === "agent");
-  const placesOf = (mark: string): string[] =>
-    [
-      ["script", clean.script],
-      ["args", clean.args],
-      ...calls.map((call) => [call.label, call]),
-      ["result", clean.result],
-    ].flatMap(([place, value]) => (JSON.stringify(value)?.includes(mark) ? [String(place)] : []));
-  const redacted = [...marks].map((mark) => `${mark} in ${[...new Set(placesOf(mark))].join(", ") || "its settings"}`);
-  const untestable = calls.filter((call) => call.untestable).length;
-  return { from, status: unchanged ? "unchanged" : "written", file, calls: calls.length, untestable, redacted };
-}
-
-function describe(result: Imported): string {
-  if (result.status === "failed") return `failed     ${result.problem}`;
-  const { status, file, calls, untestable, redacted } = result;
-  const line = `${status.padEnd(11)}${file}: ${count(calls, "call")}${untestable > 0 ? `, ${untestable} untestable (see agentprism-evals steps)` : ""}`;
-  return [line, ...redacted.map((where) => `           redacted a secret: ${where}`)].join("\n");
+  return writeImported(from, clean, marks, { out, force });
 }
 
 function isFile(path: string): boolean {
   return existsSync(path) && statSync(path).isFile();
+}
+
+function wholeNumber(flag: string, given: unknown): number | undefined {
+  const number = Number(given);
+  if (given === undefined) return undefined;
+  if (Number.isInteger(number) && number > 0) return number;
+  throw new UsageError(`--${flag} takes a whole number above 0.`);
 }

@@ -1,0 +1,165 @@
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { dirname, relative } from "node:path";
+import type { NamedBaseline } from "../agentprism/find-baselines.js";
+import type { BaselineCall } from "../baseline/baseline.js";
+import { groupBy } from "../data/group-by.js";
+import { isRecord } from "../data/json.js";
+import { readJsonFile } from "../data/json-file.js";
+import { backendName, isCodingAgent } from "../model/spec.js";
+import { usd } from "../report/figures.js";
+import { plainLine } from "../report/plain-text.js";
+import { hasFreeText } from "../scoring/fields/has-free-text.js";
+import { modelFamily } from "../scoring/judge/model-family.js";
+import { modelOf } from "../study/pricing.js";
+import { toolCallsIn } from "../traces/lacks.js";
+import { firstRoundCost } from "./first-round.js";
+
+/** Some lines of a suite's options, with what they import and what the user should be told of them. */
+interface Section {
+  imports?: string[];
+  lines: string[];
+  notes: string[];
+}
+
+/** A cheaper model and a judge from another maker, as a place to start. */
+const SUGGESTIONS = {
+  agents: { anthropic: ["claude/haiku", "codex/gpt-5.6-sol"], openai: ["codex/gpt-5.6-luna", "claude/opus"] },
+  apis: {
+    anthropic: ["anthropic/claude-haiku-4-5", "openai/gpt-5.6-sol"],
+    openai: ["openai/gpt-5.4-mini", "anthropic/claude-opus-4-8"],
+  },
+} as const;
+const SMALLEST_BUDGET = 5;
+const NOTHING: Section = { lines: [], notes: [] };
+
+/** The text of a first eval file for a workflow, its budget in USD, and what to tell the user about it. */
+export async function evalFile(
+  workflow: string,
+  named: NamedBaseline[],
+): Promise<{ text: string; budget: number; notes: string[] }> {
+  const calls = named.flatMap(({ baseline }) => baseline.calls).filter(({ kind }) => kind === "agent");
+  const traced = named.flatMap(({ baseline }) => (baseline.script === undefined ? baseline.calls : []));
+  const agents =
+    traced.length === 0 && calls.some((call) => call.backend !== undefined || isCodingAgent(modelOf(call)));
+  const model = calls.map(modelOf).find(Boolean) ?? "";
+  const maker = modelFamily(model) === "openai" || backendName(model) === "openai" ? "openai" : "anthropic";
+  const [candidate, judge] = SUGGESTIONS[agents ? "agents" : "apis"][maker];
+  const isJudged = ({ result, options }: BaselineCall): boolean => hasFreeText(result, { schema: options.schema });
+  const judged = calls.some(isJudged) || named.some(({ baseline }) => hasFreeText(baseline.result));
+  const firstRound = firstRoundCost(calls, candidate, (call) => (isJudged(call) ? judge : undefined));
+  const budget = Math.max(SMALLEST_BUDGET, Math.ceil(firstRound));
+  const globs = await globsFor(named.map(({ file }) => relative(".", file)));
+  const sections = [await writing(calls), lacking(traced), unreachable(traced)];
+  const text = [
+    ...sections.flatMap(({ imports = [] }) => imports),
+    ...(agents ? ['import * as sdk from "@automatalabs/workflows";'] : []),
+    `import { ${agents ? "agentprism, " : ""}describeSubstitution } from "agentprism-evals";`,
+    "",
+    `await describeSubstitution(${quoted(workflow)}, {`,
+    `  baselines: ${JSON.stringify(globs.length === 1 ? globs[0] : globs)},`,
+    ...(agents ? ["  engine: agentprism(sdk),"] : []),
+    `  candidates: ["${candidate}"],`,
+    ...(judged ? [`  judge: "${judge}",`] : []),
+    `  budget: { usd: ${budget} },`,
+    ...sections.flatMap(({ lines }) => lines.map((line) => `  ${line}`)),
+    "});\n",
+  ].join("\n");
+  const money = `Its budget is ${usd(budget)} a run. The first round of trials should cost ${usd(firstRound)} at most.`;
+  return { text, budget, notes: [money, ...sections.flatMap(({ notes }) => notes)] };
+}
+
+/** A step that writes files is scored by a `check`. Only a project that npm can install and test has an evident one. */
+async function writing(calls: BaselineCall[]): Promise<Section> {
+  const writers = new Set(calls.filter((call) => call.wrote || call.wroteInWorktree).map(({ step }) => step));
+  if (writers.size === 0) return NOTHING;
+  const names = [...writers].join(", ");
+  const check = [
+    'workspace: { setup: (cwd) => execSync("npm ci", { cwd }) },',
+    'check: ({ path }) => spawnSync("npm test", { cwd: path, shell: true }).status === 0,',
+  ];
+  const imported = 'import { execSync, spawnSync } from "node:child_process";';
+  const manifest = existsSync("package-lock.json") && (await readJsonFile("package.json"));
+  if (isRecord(manifest) && isRecord(manifest.scripts) && manifest.scripts.test)
+    return { imports: [imported], lines: check, notes: [`Its check runs npm test on the files written by ${names}.`] };
+  const others = [...new Set(calls.map(({ step }) => step))].filter((step) => !writers.has(step));
+  return {
+    imports: [`// ${imported}`],
+    lines: [
+      "// A step that writes files needs a check, which says whether the files are right:",
+      ...check.map((line) => `// ${line}`),
+      ...(others.length > 0
+        ? [`steps: [${others.map(quoted).join(", ")}], // Remove this line once there is a check.`]
+        : []),
+    ],
+    notes: [`To test the steps that write files (${names}), give it a check. It has an example.`],
+  };
+}
+
+/** A form to fill in for the steps whose traces lost their tools or schema. */
+function lacking(traced: BaselineCall[]): Section {
+  const steps = [
+    ...groupBy(
+      traced.filter(({ lacks }) => lacks),
+      ({ step }) => step,
+    ),
+  ];
+  if (steps.length === 0) return NOTHING;
+  const entries = steps.flatMap(([step, own]) => {
+    const lacks = new Set(own.flatMap((call) => call.lacks ?? []));
+    const tools = new Set(own.flatMap(({ result }) => toolCallsIn(result)).map(({ name }) => name));
+    const definitions = [...(tools.size > 0 ? tools : ["…"])].map(
+      (name) => `      { name: ${quoted(name)}, description: "…", parameters: z.object({ … }) },`,
+    );
+    return [
+      `  ${quoted(step)}: {`,
+      ...(lacks.has("tools") ? ["    tools: [", ...definitions, "    ],"] : []),
+      ...(lacks.has("schema") ? ["    schema: z.object({ … }),"] : []),
+      "  },",
+    ];
+  });
+  const form = [
+    "The traces do not hold these parts of the requests. Give what the app sends, in zod or JSON Schema,",
+    "with every tool, called or not. Until then these calls are untestable.",
+    "requests: {",
+    ...entries,
+    "},",
+  ];
+  return {
+    lines: form.map((line) => `// ${line}`),
+    notes: [
+      `Fill in its requests to test ${steps.map(([step]) => step).join(", ")}: the traces lost their tools or schema.`,
+    ],
+  };
+}
+
+/** The recorded model is the control, and the default runner serves only two providers. */
+function unreachable(traced: BaselineCall[]): Section {
+  const models = [...new Set(traced.flatMap(({ options }) => options.model ?? []))].filter(
+    (model) => !["openai", "anthropic"].includes(backendName(model)),
+  );
+  if (models.length === 0) return NOTHING;
+  return {
+    lines: [
+      "// The recorded model answers too, as the control. Say how to reach it, or give a runner that serves it:",
+      `// models: { ${models.map((model) => `${quoted(model)}: "openai/…"`).join(", ")} },`,
+    ],
+    notes: [
+      `No default runner serves ${models.join(", ")}. Fill in its models, so that failures can be weighed against the recorded model's.`,
+    ],
+  };
+}
+
+/** A string literal that stays on its line, even in a comment. */
+function quoted(text: string): string {
+  return plainLine(JSON.stringify(text));
+}
+
+/** One glob where the files are all that their folder holds, so that later imports join the suite. */
+async function globsFor(files: string[]): Promise<string[]> {
+  const folder = dirname(files[0] ?? "");
+  const inFolder = (await readdir(folder)).filter((name) => name.endsWith(".json")).length;
+  const isWhole =
+    inFolder === files.length && files.every((file) => dirname(file) === folder) && !/[()[\]{}*?!]/.test(folder);
+  return (isWhole ? [`${folder}/*.json`] : files).map((path) => path.replaceAll("\\", "/"));
+}

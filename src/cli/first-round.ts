@@ -1,0 +1,56 @@
+import type { BaselineCall } from "../baseline/baseline.js";
+import { groupBy } from "../data/group-by.js";
+import { priceList } from "../model/prices.js";
+import { isCodingAgent } from "../model/spec.js";
+import { NO_USAGE } from "../model/usage.js";
+import { modelOf } from "../study/pricing.js";
+
+const INPUTS = 8;
+const CHARACTERS_PER_TOKEN = 4;
+const JUDGE_CALLS = 2;
+const SHORT_ANSWER_TOKENS = 400;
+/** A judge's own instructions, and those of a coding agent that it may run in. */
+const JUDGE_TOKENS = { api: 500, agent: 20_000 };
+
+/**
+ * An upper estimate, in USD, of a suite's first round: the dearest inputs of each step, each answered by the candidate
+ * and the recorded model, and judged if `judgeOf` names a judge. An unpriced model counts as the recorded one.
+ */
+export function firstRoundCost(
+  calls: BaselineCall[],
+  candidate: string,
+  judgeOf: (call: BaselineCall) => string | undefined,
+): number {
+  const prices = priceList();
+  const costOf = (call: BaselineCall): number => {
+    const { prompt, options, result, usage = NO_USAGE } = call;
+    const [asked, answer] = [tokensIn([prompt, options]), tokensIn(result)];
+    const tokens =
+      usage.input + usage.output > 0
+        ? usage
+        : { ...NO_USAGE, input: Math.max(usage.total, asked), output: Math.max(answer, SHORT_ANSWER_TOKENS) };
+    const recorded = prices.cost(modelOf(call), call.usage) ?? prices.ofTokens(modelOf(call), tokens) ?? 0;
+    const judge = judgeOf(call);
+    const input = asked + 2 * answer + JUDGE_TOKENS[isCodingAgent(judge) ? "agent" : "api"];
+    const judging = judge
+      ? (prices.ofTokens(judge, { ...NO_USAGE, input, output: SHORT_ANSWER_TOKENS }) ?? recorded)
+      : 0;
+    return recorded + (prices.ofTokens(candidate, tokens) ?? recorded) + 2 * JUDGE_CALLS * judging;
+  };
+  return [...groupBy(calls, (call) => JSON.stringify([call.step, modelOf(call)])).values()]
+    .flatMap((own) =>
+      own
+        .map(costOf)
+        .sort((a, b) => b - a)
+        .slice(0, INPUTS),
+    )
+    .reduce((sum, cost) => sum + cost, 0);
+}
+
+function tokensIn(value: unknown): number {
+  // An image costs far fewer tokens than its base64 has characters.
+  return (
+    (JSON.stringify(value, (key, item) => (key === "images" || item?.type === "image" ? undefined : item)) ?? "")
+      .length / CHARACTERS_PER_TOKEN
+  );
+}

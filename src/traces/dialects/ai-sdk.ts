@@ -1,0 +1,62 @@
+import { isRecord } from "../../data/json.js";
+import type { Settings } from "../../model/conversation.js";
+import type { Usage } from "../../model/runner.js";
+import { type Dialect, lost, samplingOf, usageOf } from "../traced-call.js";
+import { asFields, asList, asText, type Fields, parsed } from "../values.js";
+import { readMessages, readParts } from "./messages.js";
+import { readToolChoice, readTools } from "./tools.js";
+
+const MODEL_CALL = /^ai\.(generate|stream)(Text|Object)\.do(Generate|Stream)$/;
+/** The SDK records what the app asked for, though these APIs have no such settings. */
+const NEVER_SENT = new Map<unknown, (keyof Settings)[]>([
+  ["anthropic.messages", ["seed", "frequencyPenalty", "presencePenalty"]],
+  ["openai.responses", ["seed", "frequencyPenalty", "presencePenalty", "topK", "stop"]],
+  ["openai.chat", ["topK"]],
+]);
+
+/** The `ai.*` spans of the Vercel AI SDK 6. Version 7 follows the GenAI conventions. */
+export const aiSdk: Dialect = ({ name, attributes, overflowed }, [parent]) => {
+  if (!MODEL_CALL.test(asText(attributes["ai.operationId"]) ?? name)) return undefined;
+  const settings = samplingOf((_, camel) => attributes[`ai.settings.${camel}`]);
+  for (const setting of NEVER_SENT.get(attributes["ai.model.provider"]) ?? []) settings[setting] = undefined;
+  const isAnyJson = parent?.attributes["ai.settings.output"] === "no-schema";
+  const schema = parsed(parent?.attributes["ai.schema"]);
+  const tools = readTools(attributes["ai.prompt.tools"]);
+  const hasLostTools = overflowed || tools.length < asList(attributes["ai.prompt.tools"]).length;
+  const calls = parsed(attributes["ai.response.toolCalls"] ?? []);
+  return {
+    provider: asText(attributes["ai.model.provider"]),
+    model: asText(attributes["ai.model.id"]),
+    modelResolved: asText(attributes["ai.response.model"]),
+    responseId: asText(attributes["ai.response.id"]),
+    messages: readMessages(parsed(attributes["ai.prompt.messages"])),
+    tools,
+    toolChoice: readToolChoice(attributes["ai.prompt.toolChoice"]),
+    schema: isRecord(schema) ? schema : undefined,
+    settings: { ...settings, json: isAnyJson || undefined },
+    answer: [
+      ...readParts(attributes["ai.response.text"] ?? attributes["ai.response.object"]),
+      ...(calls
+        ? readParts(asList(calls).map((call) => ({ ...asFields(call), type: "tool-call" })))
+        : [lost("its tool calls")]),
+    ],
+    // `generateObject` fails as a whole when the answer does not fit, and leaves this span as a success.
+    finish: parent?.failed && isRecord(schema) ? "error" : asText(attributes["ai.response.finishReason"]),
+    usage: tokensOf(attributes),
+    unrecorded: [...(hasLostTools ? ["tools" as const] : []), ...(isAnyJson ? [] : ["schema" as const])],
+    lost: [],
+  };
+};
+
+function tokensOf(attributes: Fields): Usage | undefined {
+  const count = (name: string): unknown => attributes[`ai.usage.${name}`];
+  // The only place where `generateObject` has cached tokens.
+  const anthropic = asFields(asFields(asFields(parsed(attributes["ai.response.providerMetadata"])).anthropic).usage);
+  return usageOf({
+    input: count("inputTokens") ?? count("promptTokens"),
+    output: count("outputTokens") ?? count("completionTokens"),
+    cacheRead:
+      count("inputTokenDetails.cacheReadTokens") ?? count("cachedInputTokens") ?? anthropic.cache_read_input_tokens,
+    cacheWrite: count("inputTokenDetails.cacheWriteTokens") ?? anthropic.cache_creation_input_tokens,
+  });
+}

@@ -1,0 +1,96 @@
+import { canonicalJson, isRecord } from "../../data/json.js";
+import {
+  type Dialect,
+  isLost,
+  lost,
+  samplingOf,
+  type TracedCall,
+  type TracedMessage,
+  usageOf,
+} from "../traced-call.js";
+import { asFields, asList, asText, type Fields, parsed } from "../values.js";
+import { contentOf, withDetails } from "./gen-ai-content.js";
+import { readAnswer, readMessages, readSystem } from "./messages.js";
+import { readToolChoice, readTools } from "./tools.js";
+
+const MODEL_CALLS = ["chat", "generate_content", "text_completion"];
+const TRACELOOP_OPENAI = "@traceloop/instrumentation-openai";
+/** The scopes known to record a call's tools whenever it has any. The first is the AI SDK's. */
+const RECORDS_TOOLS = ["gen_ai", TRACELOOP_OPENAI];
+
+/** OpenTelemetry's GenAI conventions: its own instrumentation, Traceloop's, the AI SDK 7 and Anthropic's SDK. */
+export const genAi: Dialect = (span, ancestors) => {
+  const operation = span.attributes["gen_ai.operation.name"] ?? span.attributes["llm.request.type"];
+  if (!MODEL_CALLS.includes(String(operation))) return undefined;
+  const attributes = withDetails(span);
+  const { input, output, tools: given } = contentOf(attributes, span.logs);
+  const agent = ancestors.slice(0, 2).find((one) => one.attributes["gen_ai.operation.name"] === "invoke_agent");
+  const extra = (name: string): unknown =>
+    attributes[name] ?? ancestors[0]?.attributes[name] ?? agent?.attributes[name];
+  const format = asFields(parsed(extra("ai.schema") ?? attributes["gen_ai.request.structured_output_schema"]));
+  const schema = isRecord(format.schema) ? format.schema : format;
+  const tools = readTools(given);
+  // The conventions allow tools to be recorded by their names alone.
+  const areNames = tools.every((tool) => !isLost(tool) && !tool.description && !hasProperties(tool.parameters));
+  const hasAllTools = RECORDS_TOOLS.includes(span.scope) && !span.overflowed && parsed(given) !== undefined;
+  const count = (...names: string[]): unknown =>
+    names.map((name) => attributes[`gen_ai.usage.${name}`]).find((one) => one != null);
+  const call: TracedCall = {
+    provider: asText(attributes["gen_ai.provider.name"] ?? attributes["gen_ai.system"]),
+    model: asText(attributes["gen_ai.request.model"] ?? attributes["gen_ai.response.model"]),
+    modelResolved: asText(attributes["gen_ai.response.model"]),
+    responseId: asText(attributes["gen_ai.response.id"]),
+    messages: withSystem(attributes["gen_ai.system_instructions"], readMessages(input)),
+    tools: areNames && !hasAllTools ? [] : tools,
+    toolChoice: readToolChoice(extra("ai.prompt.toolChoice")),
+    schema: Object.keys(schema).length > 0 ? schema : undefined,
+    settings: samplingOf((name) => attributes[`gen_ai.request.${name}`]),
+    answer: readAnswer(output.slice(0, 1)),
+    finish: asText(output[0]?.finish_reason) ?? asText([attributes["gen_ai.response.finish_reasons"]].flat()[0]),
+    usage: usageOf(
+      {
+        input: count("input_tokens", "prompt_tokens"),
+        output: count("output_tokens", "completion_tokens"),
+        cacheRead: count("cache_read.input_tokens", "cache_read_input_tokens"),
+        cacheWrite: count("cache_creation.input_tokens", "cache_write.input_tokens", "cache_creation_input_tokens"),
+      },
+      span.scope === "@traceloop/instrumentation-anthropic",
+    ),
+    unrecorded: hasAllTools ? ["schema"] : ["tools", "schema"],
+    hadTools: tools.length > 0,
+    lost:
+      span.overflowed && !attributes["gen_ai.input.messages"]
+        ? ["a part of the request, which the tracer cut off"]
+        : [],
+    dropsContent: span.scope === "@opentelemetry/instrumentation-openai",
+  };
+  return span.scope === TRACELOOP_OPENAI && call.responseId?.startsWith("resp_") ? traceloopResponses(call) : call;
+};
+
+function hasProperties(schema: Fields): boolean {
+  return Object.keys(asFields(schema.properties)).length > 0;
+}
+
+/** The system prompt is a list of parts or plain text, and may stand among the messages as well. */
+function withSystem(given: unknown, messages: TracedMessage[]): TracedMessage[] {
+  const parts = asList(parsed(given));
+  const isParts = parts.length > 0 && parts.every((part) => asFields(part).type);
+  // A list of parts that a limit on length cut short is not JSON, and must not pass for plain text.
+  if (!isParts && asText(given)?.startsWith('[{"'))
+    return [{ role: "system", content: [lost("the system prompt")] }, ...messages];
+  const system = readSystem(isParts ? parts : asText(given === "[]" ? "" : given));
+  return canonicalJson(system[0]) === canonicalJson(messages[0]) ? messages : [...system, ...messages];
+}
+
+/** For OpenAI's Responses API, Traceloop writes the input's items as the JSON text of one user message. */
+function traceloopResponses(call: TracedCall): TracedCall {
+  const [part] = call.messages[0]?.content ?? [];
+  const items = asList(parsed(part?.type === "text" ? part.text : undefined));
+  return {
+    ...call,
+    messages: items.length > 0 ? readMessages(items) : call.messages,
+    lost: [
+      "the instructions, tools, schema and returned tool calls, none of which Traceloop records for the Responses API",
+    ],
+  };
+}

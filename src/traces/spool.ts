@@ -1,0 +1,80 @@
+import { appendFile, open, readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { groupBy } from "../data/group-by.js";
+import { sha256 } from "../data/json.js";
+import { type Entry, type Log, Origins, readOtlp, type Span } from "./otlp.js";
+
+/** A span with where it came from, and the log records that were made during it. */
+export type TraceSpan = Span & { service: string; scope: string; logs: Log[] };
+
+/** All that some files hold of one trace. Spans are by id. */
+export interface Trace {
+  id: string;
+  spans: Map<string, TraceSpan>;
+}
+
+const CHARACTERS_IN_MEMORY = 8 * 2 ** 20;
+
+/**
+ * Brings together the spans of each trace, which may be anywhere in any file, without holding the files in memory.
+ * It deals them by trace into 256 files in `folder`, and reads those back one at a time.
+ */
+export class Spool {
+  private readonly origins = new Origins();
+  private readonly folder: string;
+  private waiting: { part: string; line: string }[] = [];
+  private characters = 0;
+
+  constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  /** Takes in a file, and says whether it held any span or log record. */
+  async add(file: string): Promise<boolean> {
+    let found = false;
+    for await (const entries of readOtlp(file, this.origins)) {
+      found = true;
+      for (const entry of entries) {
+        const line = `${JSON.stringify(entry)}\n`;
+        this.waiting.push({ part: partOf(entry.trace), line });
+        this.characters += line.length;
+      }
+      if (this.characters > CHARACTERS_IN_MEMORY) await this.flush();
+    }
+    return found;
+  }
+
+  /** Every trace, or those with the given ids, in batches. */
+  async *traces(ids?: Set<string>): AsyncGenerator<Trace[]> {
+    await this.flush();
+    for (const part of [...(ids ? new Set([...ids].map(partOf)) : await readdir(this.folder))].sort()) {
+      const entries: Entry[] = [];
+      for await (const line of (await open(join(this.folder, part))).readLines()) {
+        const entry: Entry = JSON.parse(line);
+        if (!ids || ids.has(entry.trace)) entries.push(entry);
+      }
+      yield [...groupBy(entries, ({ trace }) => trace)].map(([id, own]) => this.assemble(id, own));
+    }
+  }
+
+  private async flush(): Promise<void> {
+    const parts = groupBy(this.waiting, ({ part }) => part);
+    this.waiting = [];
+    this.characters = 0;
+    for (const [part, own] of parts) await appendFile(join(this.folder, part), own.map(({ line }) => line).join(""));
+  }
+
+  private assemble(id: string, entries: Entry[]): Trace {
+    const spans = new Map<string, TraceSpan>();
+    for (const entry of entries) {
+      const [service, scope] = [this.origins.at(entry.service), this.origins.at(entry.scope)];
+      if ("span" in entry) spans.set(entry.span.id, { ...entry.span, service, scope, logs: [] });
+    }
+    for (const entry of entries) if ("log" in entry) spans.get(entry.log.span)?.logs.push(entry.log);
+    return { id, spans };
+  }
+}
+
+function partOf(trace: string): string {
+  return sha256(trace).slice(0, 2);
+}

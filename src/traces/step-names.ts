@@ -1,0 +1,55 @@
+import { canonicalJson, sha256 } from "../data/json.js";
+import type { RequestOptions } from "../model/runner.js";
+import type { TraceSpan } from "./spool.js";
+import { asFields, asText } from "./values.js";
+
+/** What a trace calls a step. A name that is only a span's may cover several steps, and comes with that span's id. */
+export interface GivenName {
+  name: string;
+  span?: string;
+}
+
+const NAMING_ATTRIBUTES = ["ai.telemetry.functionId", "gen_ai.agent.name", "agent.name"];
+/** Attributes that mark a span as a library's own, which is named alike around every call. */
+const LIBRARY_ATTRIBUTES = ["ai.operationId", "gen_ai.operation.name", "http.route", "express.type", "next.span_type"];
+const CHANGING =
+  /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?|\b\d\d?:\d\d(?::\d\d)?\b/gi;
+const FILLERS = new Set(
+  "a an and are as at be for from i in is it of on please s that the this to will with you your redacted".split(" "),
+);
+const WORDS_IN_A_NAME = 3;
+
+/** The name that a trace has for the step of a call, given the call's span and then its ancestors. */
+export function givenName(spans: TraceSpan[]): GivenName | undefined {
+  for (const [at, { id, name, incoming, attributes }] of spans.entries()) {
+    const own = NAMING_ATTRIBUTES.map((key) => asText(attributes[key])).find(Boolean);
+    if (own) return { name: own };
+    // A call made inside a tool is not a turn of the agent that ran the tool.
+    const tool = at > 0 && asText(attributes["gen_ai.tool.name"] ?? attributes["ai.toolCall.name"]);
+    if (tool) return { name: tool, span: id };
+    if (incoming) return undefined;
+    if (at > 0 && name && !LIBRARY_ATTRIBUTES.some((key) => key in attributes))
+      return { name: name.replace(CHANGING, "").replace(/[\s#:_-]+\d+$|[\s#:_-]+$/, "") || name, span: id };
+  }
+  return undefined;
+}
+
+/** The first words of a request's system prompt, or else of its tools or schema. */
+export function gistOf({ instructions, tools = [], schema }: RequestOptions): string {
+  const source =
+    instructions ?? [...tools.map(({ name }) => name), ...Object.keys(asFields(schema?.properties))].join(" ");
+  const words = (
+    source
+      .slice(0, 400)
+      .toLowerCase()
+      .match(/[\p{L}\p{M}]+/gu) ?? []
+  ).filter((word) => !FILLERS.has(word));
+  return words.slice(0, WORDS_IN_A_NAME).join("-").slice(0, 40) || "prompt";
+}
+
+/** A name that depends only on a request's system prompt and tools, leaving out dates, times and UUIDs. */
+export function derivedName(options: RequestOptions): string {
+  const { instructions, tools = [], schema } = options;
+  const same = [instructions?.replace(CHANGING, "") ?? schema, tools.map(({ name }) => name).sort()];
+  return `${gistOf(options)}-${sha256(canonicalJson(same)).slice(0, 6)}`;
+}

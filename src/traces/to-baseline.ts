@@ -1,0 +1,48 @@
+import type { Baseline, BaselineCall } from "../baseline/baseline.js";
+import { occurrenceCounter } from "../model/request.js";
+import { credentialsIn } from "../secrets/credentials.js";
+import { redactor } from "../secrets/secrets.js";
+import { lacking, toolCallsIn, withUnseenContent } from "./lacks.js";
+import type { ReadTrace } from "./read-trace.js";
+import type { Survey } from "./survey.js";
+import { defined } from "./values.js";
+
+/** A trace as a baseline with no script. It may still hold secrets. */
+export function toBaseline({ id, workflow, calls: read }: ReadTrace, survey: Survey): Baseline {
+  const occurrenceOf = occurrenceCounter();
+  const settled = new Map(read.toSorted((a, b) => a.end - b.end).map((call, at) => [call, at + 1]));
+  const calls = read.map((one, index): BaselineCall => {
+    const { prompt, options, result, defect } = one.exchange;
+    const step = survey.stepOf(workflow, one);
+    const call: BaselineCall = defined({
+      index,
+      kind: "agent",
+      label: step,
+      step,
+      prompt,
+      options,
+      occurrence: occurrenceOf(prompt, options.schema),
+      outcome: "result",
+      result,
+      usage: one.traced.usage,
+      durationMs: one.start > 0 && one.end >= one.start ? Math.round(one.end - one.start) : undefined,
+      modelResolved: one.traced.modelResolved,
+      settled: settled.get(one) ?? 0,
+    });
+    return defect ? { ...call, untestable: defect } : lacking(call, survey.lacksOf(workflow, one));
+  });
+  const suspects = new Set(read.flatMap(({ traced }, index) => (traced.dropsContent ? [index] : [])));
+  const result = calls.at(-1)?.result ?? null;
+  // Stored answers are kept by a run's arguments, so with these they are found again whatever else is imported.
+  const args = { trace: id };
+  return { format: 2, workflow, id, args, result, calls: withUnseenContent(calls, suspects) };
+}
+
+/** A trace's baseline without secrets, among them what is named as a credential in a tool's arguments or result. */
+export function redactTrace(baseline: Baseline, onRedact?: (mark: string) => void): Baseline {
+  const { calls } = baseline;
+  const parts = calls.flatMap(({ options }) => options.messages ?? []).flatMap(({ content }) => content);
+  const exchanged = parts.filter(({ type }) => type === "toolCall" || type === "toolResult");
+  const credentials = new Set(credentialsIn([exchanged, calls.map(({ result }) => toolCallsIn(result))]));
+  return redactor([...credentials], onRedact)(baseline);
+}

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { dirname, relative } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import type { NamedBaseline } from "../agentprism/find-baselines.js";
 import type { BaselineCall } from "../baseline/baseline.js";
 import { groupBy } from "../data/group-by.js";
@@ -37,6 +37,7 @@ const NOTHING: Section = { lines: [], notes: [] };
 export async function evalFile(
   workflow: string,
   named: NamedBaseline[],
+  root: string,
 ): Promise<{ text: string; budget: number; notes: string[] }> {
   const calls = named.flatMap(({ baseline }) => baseline.calls).filter(({ kind }) => kind === "agent");
   const traced = named.flatMap(({ baseline }) => (baseline.script === undefined ? baseline.calls : []));
@@ -49,8 +50,11 @@ export async function evalFile(
   const judged = calls.some(isJudged) || named.some(({ baseline }) => hasFreeText(baseline.result));
   const firstRound = firstRoundCost(calls, candidate, (call) => (isJudged(call) ? judge : undefined));
   const budget = Math.max(SMALLEST_BUDGET, Math.ceil(firstRound));
-  const globs = await globsFor(named.map(({ file }) => relative(".", file)));
-  const sections = [await writing(calls), lacking(traced), unreachable(traced)];
+  const globs = await globsFor(
+    named.map(({ file }) => relative(root, file)),
+    root,
+  );
+  const sections = [await writing(calls, root), lacking(traced), unreachable(traced)];
   const text = [
     ...sections.flatMap(({ imports = [] }) => imports),
     ...(agents ? ['import * as sdk from "@automatalabs/workflows";'] : []),
@@ -70,7 +74,7 @@ export async function evalFile(
 }
 
 /** A step that writes files is scored by a `check`. Only a project that npm can install and test has an evident one. */
-async function writing(calls: BaselineCall[]): Promise<Section> {
+async function writing(calls: BaselineCall[], root: string): Promise<Section> {
   const writers = new Set(calls.filter((call) => call.wrote || call.wroteInWorktree).map(({ step }) => step));
   if (writers.size === 0) return NOTHING;
   const names = [...writers].join(", ");
@@ -79,7 +83,7 @@ async function writing(calls: BaselineCall[]): Promise<Section> {
     'check: ({ path }) => spawnSync("npm test", { cwd: path, shell: true }).status === 0,',
   ];
   const imported = 'import { execSync, spawnSync } from "node:child_process";';
-  const manifest = existsSync("package-lock.json") && (await readJsonFile("package.json"));
+  const manifest = existsSync(join(root, "package-lock.json")) && (await readJsonFile(join(root, "package.json")));
   if (isRecord(manifest) && isRecord(manifest.scripts) && manifest.scripts.test)
     return { imports: [imported], lines: check, notes: [`Its check runs npm test on the files written by ${names}.`] };
   const others = [...new Set(calls.map(({ step }) => step))].filter((step) => !writers.has(step));
@@ -156,9 +160,9 @@ function quoted(text: string): string {
 }
 
 /** One glob where the files are all that their folder holds, so that later imports join the suite. */
-async function globsFor(files: string[]): Promise<string[]> {
+async function globsFor(files: string[], root: string): Promise<string[]> {
   const folder = dirname(files[0] ?? "");
-  const inFolder = (await readdir(folder)).filter((name) => name.endsWith(".json")).length;
+  const inFolder = (await readdir(resolve(root, folder))).filter((name) => name.endsWith(".json")).length;
   const isWhole =
     inFolder === files.length && files.every((file) => dirname(file) === folder) && !/[()[\]{}*?!]/.test(folder);
   return (isWhole ? [`${folder}/*.json`] : files).map((path) => path.replaceAll("\\", "/"));

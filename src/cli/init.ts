@@ -28,7 +28,7 @@ export const initCommand: Command = {
     };
     for (const [workflow, own] of await givenBaselines(operands)) {
       const file = `evals/${fileName(workflow)}.eval.ts`;
-      const made = await evalFile(workflow, own);
+      const made = await evalFile(workflow, own, process.cwd());
       await write(file, made.text);
       notes.set(file, made.notes);
       if (written.includes(file)) budgets[file] = made.budget;

@@ -5,6 +5,7 @@ import { runsFolder } from "../../src/agentprism/run-store.js";
 import { loadBaseline, recordBaseline, runDynamicWorkflow, runPropagation, saveBaseline } from "../../src/core.js";
 import { recordingOf } from "../baseline/recording-of.js";
 import { SCRIPT, simulated } from "../simulated.js";
+import { chat, exported, span } from "../traces/spans.js";
 import { sandbox } from "../vitest/triage-project.js";
 
 const SECRET = `ghp_${"a1".repeat(18)}`;
@@ -93,6 +94,15 @@ test("steps names a baseline in fixtures that lost its script", async () => {
   const baseline = await recordBaseline(SCRIPT, { runner: simulated(), args: { n: 1 } });
   const project = sandbox.project({ "fixtures/cut.json": JSON.stringify({ ...baseline, script: undefined }) });
   expect(await project.cli(["steps"])).toMatchObject({ code: 1, output: expect.stringMatching(/cut\.json.*script/) });
+});
+
+test("import, init and a dry run give a first estimate for traces", async () => {
+  const spans = [1, 2].flatMap((trace) => [chat({ trace, parent: 9 }), span({ trace, id: 9, name: "reply" })]);
+  const project = sandbox.project({ "traces.jsonl": exported(spans) });
+  await project.cli(["import", "traces.jsonl"]);
+  expect((await project.cli(["init"])).output).toMatch(/wrote evals\/shop\.eval\.ts\n +Its budget is \$5\.00/);
+  const { code, suite } = await project.vitest(undefined, { AGENTPRISM_EVALS_DRY_RUN: "1" });
+  expect([code, suite.estimate.usd.candidates > 0]).toEqual([0, true]);
 });
 
 test.each([

@@ -84,3 +84,18 @@ test("Vitest 5 gets a message that names the version to install", () => {
   const { status, stderr } = spawnSync("npx", ["vitest", "run", "evals/"], { cwd: project, env, encoding: "utf8" });
   expect([status, stderr]).toEqual([1, expect.stringContaining("npm install --save-dev vitest@4")]);
 });
+
+test("beside ai 7, the package installs only with the override in the guide", () => {
+  const [, override] = /```json\n(.*?)```/s.exec(readFileSync(join(REPOSITORY, "docs/traces.md"), "utf8"));
+  const install = `npm install --save-dev --package-lock-only "${pack().tarball}" vitest@4 vitest-evals@0.16.1`;
+  const appWith = (more) => folderWith({ "package.json": JSON.stringify({ dependencies: { ai: "^7.1.5" }, ...more }) });
+  const [plain, overridden] = [appWith({}), appWith(JSON.parse(override))];
+  for (const app of [plain, overridden]) sh(app, "npm install --package-lock-only");
+  expect(() => sh(plain, install)).toThrow(/ERESOLVE/);
+  sh(overridden, install);
+  const { packages } = JSON.parse(readFileSync(join(overridden, "package-lock.json"), "utf8"));
+  expect([packages["node_modules/ai"].version, packages["node_modules/vitest-evals"].version]).toEqual([
+    expect.stringMatching(/^7\./),
+    "0.16.1",
+  ]);
+});

@@ -51,9 +51,9 @@ function ancestorsOf(span: TraceSpan, { spans }: Trace): TraceSpan[] {
   return [...ancestors];
 }
 
-function hasFailed({ span: { failed, attributes, events }, call }: FoundCall): boolean {
+function hasFailed({ span: { status, attributes, events }, call }: FoundCall): boolean {
   return (
-    failed ||
+    status === "error" ||
     Boolean(attributes["error.type"]) ||
     ["error", "failed", "cancelled"].includes(call.finish ?? "") ||
     (call.answer.length === 0 && events.some(({ name }) => name === "exception"))
@@ -74,5 +74,5 @@ function fullest(first: FoundCall, second: FoundCall): FoundCall {
   const [best, other] = gaps(second.call) < gaps(first.call) ? [second.call, first.call] : [first.call, second.call];
   const hasCache = ({ usage }: TracedCall): boolean => Boolean(usage && usage.cacheRead + usage.cacheWrite > 0);
   const usage = hasCache(other) && !hasCache(best) ? other.usage : (best.usage ?? other.usage);
-  return { ...first, call: { ...best, usage } };
+  return { ...first, call: { ...best, usage, finish: best.finish ?? other.finish } };
 }

@@ -11,7 +11,7 @@ export interface Span {
   name: string;
   start: number;
   end: number;
-  failed: boolean;
+  status?: "ok" | "error";
   /** Whether it stands for an incoming request or message. */
   incoming: boolean;
   /** Whether the tracer's limit on attributes dropped some. */
@@ -55,6 +55,12 @@ export class Origins {
   }
 }
 
+const STATUSES = new Map<string, Span["status"]>([
+  ["1", "ok"],
+  ["STATUS_CODE_OK", "ok"],
+  ["2", "error"],
+  ["STATUS_CODE_ERROR", "error"],
+]);
 const NEWLINE = 10;
 // The second root is for a list of exports.
 const PATHS = ["$", "$.*"].flatMap((root) =>
@@ -112,7 +118,7 @@ function spanOf(id: string, span: Fields): Span {
     name: asText(span.name) ?? "",
     start: milliseconds(span.startTimeUnixNano),
     end: milliseconds(span.endTimeUnixNano),
-    failed: ["2", "STATUS_CODE_ERROR"].includes(String(code)),
+    status: STATUSES.get(String(code)),
     incoming: ["2", "5", "SPAN_KIND_SERVER", "SPAN_KIND_CONSUMER"].includes(String(span.kind)),
     overflowed: Boolean(asNumber(span.droppedAttributesCount)),
     attributes: attributesOf(span.attributes),

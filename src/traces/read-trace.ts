@@ -1,3 +1,4 @@
+import { restoredAcross } from "./across-calls.js";
 import { modelCalls } from "./model-calls.js";
 import type { Trace } from "./spool.js";
 import { derivedName, type GivenName, gistOf, givenName } from "./step-names.js";
@@ -30,12 +31,14 @@ export interface ReadTrace {
 /** The model calls of a trace. `redact` is applied to a system prompt before a name is made from it. */
 export function readTrace(trace: Trace, redact: (text?: string) => string | undefined): ReadTrace {
   const { calls, failed } = modelCalls(trace);
+  const restored = restoredAcross(calls.map(({ call }) => call));
   const service = calls[0]?.span.service;
   return {
     id: trace.id,
     workflow: service && !service.startsWith("unknown_service") ? service : "traces",
     failed,
-    calls: calls.map(({ call, span, ancestors }) => {
+    calls: calls.map(({ call: found, span, ancestors }, at) => {
+      const call = restored[at] ?? found;
       const exchange = toExchange(call);
       const { messages = [], tools = [], instructions } = exchange.options;
       const named = { ...exchange.options, instructions: redact(instructions) };

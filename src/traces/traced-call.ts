@@ -17,6 +17,8 @@ export interface Lost {
 export interface TracedMessage {
   role: Message["role"] | "system";
   content: (Part | Lost)[];
+  /** Whether it is a system prompt that was given beside the messages, not among them. */
+  beside?: boolean;
 }
 
 /** One model call, in no dialect's spelling. */
@@ -25,6 +27,8 @@ export interface TracedCall {
   model?: string;
   modelResolved?: string;
   responseId?: string;
+  /** The id of the response whose conversation the provider stored, and `messages` go on from. */
+  continues?: string;
   messages: TracedMessage[];
   tools: (ToolDefinition | Lost)[];
   toolChoice?: ToolChoice;
@@ -32,6 +36,8 @@ export interface TracedCall {
   settings: Settings;
   /** Empty when the trace does not hold it. */
   answer: (Part | Lost)[];
+  /** Whether the answer's tool calls were recorded without their arguments. */
+  lostArguments?: boolean;
   /** Why the model stopped, as the provider or the dialect spells it. */
   finish?: string;
   usage?: Usage;

@@ -211,7 +211,7 @@ test.each([
     input: [
       {
         role: "user",
-        parts: [{ type: "blob", modality: "image", mime_type: "image/png", content: PNG }, text("Hello")],
+        parts: [{ type: "blob", modality: "image", mime_type: null, content: PNG }, text("Hello")],
       },
     ],
   }),
@@ -296,6 +296,47 @@ test("log records give the messages, each once though they were exported twice",
   expect([options.messages.map(({ content }) => content[0].text), result]).toEqual([["yes", "Sure?", "yes"], "Done."]);
 });
 
+test("a stored conversation is rebuilt from the response that it continues, without that one's instructions", async () => {
+  const turn = (id, body, output) =>
+    chat({
+      id,
+      body: { messages: undefined, ...body },
+      attributes: { "output.value": json({ id: `resp_${id}`, object: "response", output }) },
+    });
+  const calls = each((id) => ({ type: "function_call", call_id: id, name: "find", arguments: json({ id }) }));
+  const results = each((id) => ({ type: "function_call_output", call_id: id, output: json(ok) }));
+  const [, second] = await callsOf([
+    turn(1, { instructions: "Old.", input: "Find A and B" }, [{ role: "assistant", content: "Looking." }, ...calls]),
+    turn(2, { instructions: "New.", input: results, previous_response_id: "resp_1" }, [
+      { role: "assistant", content: "Done." },
+    ]),
+  ]);
+  expect([second.untestable, second.options.instructions, second.options.messages]).toEqual([undefined, "New.", LOOP]);
+});
+
+test("the arguments that Traceloop loses from Anthropic's streams come from the next turn, or the call is untestable", async () => {
+  const find = (id, values) => ({ type: "tool_call", id, name: "find", arguments: values });
+  const input = [
+    { role: "assistant", parts: [find("1", { id: "A" })] },
+    { role: "user", parts: [{ type: "tool_call_response", id: "1", response: "ok" }] },
+  ];
+  const spans = [genAi({ id: 1, output: [find("1", {})] }), genAi({ id: 2, input, output: [find("2", {})] })];
+  const [first, second] = await callsOf(spans, "@traceloop/instrumentation-anthropic");
+  expect([first.result, second.untestable]).toEqual([
+    { toolCalls: [{ name: "find", arguments: { id: "A" } }] },
+    expect.stringContaining("arguments"),
+  ]);
+});
+
+test("a streamed list is the object that its schema describes", async () => {
+  const parent = span({ id: 9, attributes: { "ai.schema": json(SCHEMA), "ai.settings.output": "array" } });
+  const [call] = await callsOf([
+    aiSdk({ "ai.response.object": "[1]" }, { name: "ai.streamObject.doStream", parent: 9 }),
+    parent,
+  ]);
+  expect(call.result).toEqual({ elements: [1] });
+});
+
 const asked = (...content) => chat({ body: { messages: [user(content)] } });
 test.each([
   ["no content was captured", genAi({ input: null, output: null }), /the messages, and of the answer/],
@@ -323,6 +364,11 @@ test.each([
     /system message/,
   ],
   ["the answer hit its cap", chat({ finish: "length" }), /cut short/],
+  [
+    "the app broke off its stream",
+    chat({ body: { stream: true }, attributes: { "output.mime_type": "text/plain", "output.value": "I ha" } }),
+    /cut short/,
+  ],
   ["the model refused", chat({ message: { refusal: "No." } }), /refused/],
   ["its answer is not JSON", chat({ body: { response_format: { json_schema: { schema: SCHEMA } } } }), /not the JSON/],
   [

@@ -35,18 +35,26 @@ export const aiSdk: Dialect = ({ name, attributes, overflowed }, [parent]) => {
     schema: isRecord(schema) ? schema : undefined,
     settings: { ...settings, json: isAnyJson || undefined },
     answer: [
-      ...readParts(attributes["ai.response.text"] ?? attributes["ai.response.object"]),
+      ...readParts(attributes["ai.response.text"] ?? objectText(attributes, parent?.attributes["ai.settings.output"])),
       ...(calls
         ? readParts(asList(calls).map((call) => ({ ...asFields(call), type: "tool-call" })))
         : [lost("its tool calls")]),
     ],
     // `generateObject` fails as a whole when the answer does not fit, and leaves this span as a success.
-    finish: parent?.failed && isRecord(schema) ? "error" : asText(attributes["ai.response.finishReason"]),
+    finish: parent?.status === "error" && isRecord(schema) ? "error" : asText(attributes["ai.response.finishReason"]),
     usage: tokensOf(attributes),
     unrecorded: [...(hasLostTools ? ["tools" as const] : []), ...(isAnyJson ? [] : ["schema" as const])],
     lost: [],
   };
 };
+
+/** The model writes a list or an enum inside an object. `streamObject` records it without that object. */
+function objectText(attributes: Fields, output: unknown): unknown {
+  const text = attributes["ai.response.object"];
+  const value = parsed(text);
+  if (output === "array" && Array.isArray(value)) return JSON.stringify({ elements: value });
+  return output === "enum" && typeof value === "string" ? JSON.stringify({ result: value }) : text;
+}
 
 function tokensOf(attributes: Fields): Usage | undefined {
   const count = (name: string): unknown => attributes[`ai.usage.${name}`];

@@ -8,13 +8,14 @@ import {
   type TracedMessage,
   usageOf,
 } from "../traced-call.js";
-import { asFields, asList, asText, type Fields, parsed } from "../values.js";
+import { asFields, asList, asNumber, asText, type Fields, parsed } from "../values.js";
 import { contentOf, withDetails } from "./gen-ai-content.js";
 import { readAnswer, readMessages, readSystem } from "./messages.js";
 import { readToolChoice, readTools } from "./tools.js";
 
 const MODEL_CALLS = ["chat", "generate_content", "text_completion"];
 const TRACELOOP_OPENAI = "@traceloop/instrumentation-openai";
+const TRACELOOP_ANTHROPIC = "@traceloop/instrumentation-anthropic";
 /** The scopes known to record a call's tools whenever it has any. The first is the AI SDK's. */
 const RECORDS_TOOLS = ["gen_ai", TRACELOOP_OPENAI];
 
@@ -35,6 +36,8 @@ export const genAi: Dialect = (span, ancestors) => {
   const hasAllTools = RECORDS_TOOLS.includes(span.scope) && !span.overflowed && parsed(given) !== undefined;
   const count = (...names: string[]): unknown =>
     names.map((name) => attributes[`gen_ai.usage.${name}`]).find((one) => one != null);
+  const reasons = attributes["gen_ai.response.finish_reasons"] ?? attributes["anthropic.message.stop_reason"];
+  const finish = asText(output[0]?.finish_reason) ?? asText([reasons].flat()[0]);
   const call: TracedCall = {
     provider: asText(attributes["gen_ai.provider.name"] ?? attributes["gen_ai.system"]),
     model: asText(attributes["gen_ai.request.model"] ?? attributes["gen_ai.response.model"]),
@@ -44,9 +47,15 @@ export const genAi: Dialect = (span, ancestors) => {
     tools: areNames && !hasAllTools ? [] : tools,
     toolChoice: readToolChoice(extra("ai.prompt.toolChoice")),
     schema: Object.keys(schema).length > 0 ? schema : undefined,
-    settings: samplingOf((name) => attributes[`gen_ai.request.${name}`]),
+    settings: {
+      ...samplingOf((name) => attributes[`gen_ai.request.${name}`]),
+      thinkingBudget: asNumber(attributes["gen_ai.request.thinking.budget_tokens"]),
+      reasoningEffort: asText(attributes["gen_ai.request.reasoning_effort"]),
+    },
     answer: readAnswer(output.slice(0, 1)),
-    finish: asText(output[0]?.finish_reason) ?? asText([attributes["gen_ai.response.finish_reasons"]].flat()[0]),
+    // Traceloop keeps only the text of Anthropic's streams, and neither their tool calls' arguments nor their end.
+    lostArguments: span.scope === TRACELOOP_ANTHROPIC && !finish,
+    finish,
     usage: usageOf(
       {
         input: count("input_tokens", "prompt_tokens"),
@@ -54,7 +63,7 @@ export const genAi: Dialect = (span, ancestors) => {
         cacheRead: count("cache_read.input_tokens", "cache_read_input_tokens"),
         cacheWrite: count("cache_creation.input_tokens", "cache_write.input_tokens", "cache_creation_input_tokens"),
       },
-      span.scope === "@traceloop/instrumentation-anthropic",
+      span.scope === TRACELOOP_ANTHROPIC,
     ),
     unrecorded: hasAllTools ? ["schema"] : ["tools", "schema"],
     hadTools: tools.length > 0,
@@ -79,7 +88,9 @@ function withSystem(given: unknown, messages: TracedMessage[]): TracedMessage[] 
   if (!isParts && asText(given)?.startsWith('[{"'))
     return [{ role: "system", content: [lost("the system prompt")] }, ...messages];
   const system = readSystem(isParts ? parts : asText(given === "[]" ? "" : given));
-  return canonicalJson(system[0]) === canonicalJson(messages[0]) ? messages : [...system, ...messages];
+  return messages[0]?.role === "system" && canonicalJson(system[0]?.content) === canonicalJson(messages[0].content)
+    ? messages
+    : [...system, ...messages];
 }
 
 /** For OpenAI's Responses API, Traceloop writes the input's items as the JSON text of one user message. */

@@ -16,6 +16,13 @@ const ROLES = new Map<unknown, TracedMessage["role"]>([
 ]);
 const DATA_URL = /^data:([^;,]+)[^,]*;base64,/;
 const BASE64 = /^[A-Za-z\d+/]+=*$/;
+/** How each kind of image starts in base64. The AI SDK lets an app leave the kind out. */
+const IMAGE_TYPES = [
+  ["iVBOR", "image/png"],
+  ["/9j/", "image/jpeg"],
+  ["R0lG", "image/gif"],
+  ["UklGR", "image/webp"],
+] as const;
 /** What OpenInference writes in place of content that it was told to hide. */
 const HIDDEN = "__REDACTED__";
 
@@ -31,7 +38,7 @@ export function readAnswer(list: unknown): (Part | Lost)[] {
 
 /** A system prompt that stands beside the messages. */
 export function readSystem(content: unknown): TracedMessage[] {
-  return content ? [{ role: "system", content: readParts(content) }] : [];
+  return content ? [{ role: "system", content: readParts(content), beside: true }] : [];
 }
 
 /** A message's content: a text, or a list of parts. */
@@ -77,6 +84,10 @@ function readPart(part: Fields): (Part | Lost)[] {
     case "reasoning":
     case "thinking":
     case "redacted_thinking":
+      return [];
+    // These pass between the AI SDK and the app, and no model sees them.
+    case "tool_approval_request":
+    case "tool_approval_response":
       return [];
     case "tool_call":
     case "tool-call":
@@ -143,8 +154,8 @@ function image(part: Fields): Part | Lost {
   const stated = inUrl ?? asText(source.media_type ?? part.mime_type ?? part.mediaType ?? part.mimeType);
   const isImage = stated ? stated.startsWith("image/") : (part.modality ?? part.type) !== "file";
   if (!isImage || (part.modality ?? "image") !== "image") return lost("a file that is not an image");
-  const mimeType = stated === "image/*" ? undefined : stated;
   const data = String(place).slice(head.length);
+  const mimeType = stated && stated !== "image/*" ? stated : IMAGE_TYPES.find(([start]) => data.startsWith(start))?.[1];
   if (/^https?:\/\//.test(data)) return defined({ type: "image", mimeType, url: data });
   return mimeType && BASE64.test(data) ? { type: "image", mimeType, data } : lost("an image");
 }

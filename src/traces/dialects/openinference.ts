@@ -5,7 +5,7 @@ import { readAnswer, readParts } from "./messages.js";
 import { readRequestBody } from "./request-body.js";
 
 /** OpenInference. Around a provider's SDK it keeps the HTTP bodies; around a framework, only flattened messages. */
-export const openInference: Dialect = ({ attributes, overflowed }) => {
+export const openInference: Dialect = ({ attributes, overflowed, status }) => {
   if (attributes["openinference.span.kind"] !== "LLM") return undefined;
   const input = parsed(attributes["input.value"]);
   const isBody = isRecord(input) && typeof input.model === "string" && ("messages" in input || "input" in input);
@@ -14,10 +14,13 @@ export const openInference: Dialect = ({ attributes, overflowed }) => {
   const isJson = attributes["input.mime_type"] === "application/json" && attributes["input.value"] !== undefined;
   const isCut = !isBody && (overflowed || (isJson && input === undefined));
   const response = attributes["output.mime_type"] === "text/plain" ? {} : asFields(parsed(attributes["output.value"]));
+  const { answer, finish } = answerOf(response, attributes, overflowed);
   const count = (name: string): unknown => attributes[`llm.token_count.${name}`];
   return {
     ...asked,
-    ...answerOf(response, attributes, overflowed),
+    answer,
+    // A stream that the app broke off has no reason for its end, and is not marked as a success.
+    finish: finish ?? (body.stream && !status && answer.length > 0 ? "incomplete" : undefined),
     provider: asText(attributes["llm.provider"] ?? attributes["llm.system"]),
     model: asText(body.model ?? attributes["llm.model_name"]),
     modelResolved: asText(response.model ?? attributes["llm.model_name"]),

@@ -5,12 +5,13 @@ import { asFields, asNumber, asText, type Fields } from "../values.js";
 import { readMessages, readSystem } from "./messages.js";
 import { readToolChoice, readTools } from "./tools.js";
 
-type Asked = Pick<TracedCall, "messages" | "tools" | "toolChoice" | "schema" | "settings" | "lost" | "otherSettings">;
+type Asked = Pick<
+  TracedCall,
+  "continues" | "messages" | "tools" | "toolChoice" | "schema" | "settings" | "lost" | "otherSettings"
+>;
 
-const STORED_HISTORY = "the earlier turns, which the provider stored";
 const CANNOT_BE_SENT = {
-  previous_response_id: STORED_HISTORY,
-  conversation: STORED_HISTORY,
+  conversation: "the earlier turns, which the provider stored",
   prompt: "a prompt that the provider stored",
   functions: "functions in OpenAI's retired form",
   mcp_servers: "tools that the provider runs",
@@ -20,7 +21,7 @@ const CANNOT_BE_SENT = {
 };
 const CARRIED = `model messages input system instructions tools tool_choice response_format text output_config
   output_format temperature top_p top_k max_tokens max_output_tokens max_completion_tokens stop stop_sequences seed
-  frequency_penalty presence_penalty parallel_tool_calls reasoning reasoning_effort thinking`;
+  frequency_penalty presence_penalty parallel_tool_calls reasoning reasoning_effort thinking previous_response_id`;
 const WITHOUT_EFFECT = `stream stream_options user metadata store include service_tier safety_identifier
   prompt_cache_key prompt_cache_retention cache_control logprobs top_logprobs background`;
 const KNOWN = new Set([...`${CARRIED} ${WITHOUT_EFFECT}`.split(/\s+/), ...Object.keys(CANNOT_BE_SENT)]);
@@ -34,6 +35,7 @@ export function readRequestBody(body: Fields): Asked {
   const parallel = typeof isSerial === "boolean" ? !isSerial : body.parallel_tool_calls;
   const input = typeof body.input === "string" ? [{ role: "user", content: body.input }] : body.input;
   return {
+    continues: asText(body.previous_response_id),
     messages: [...readSystem(body.system ?? body.instructions), ...readMessages(body.messages ?? input)],
     tools: readTools(body.tools),
     toolChoice,

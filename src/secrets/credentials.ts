@@ -2,10 +2,17 @@ import { isRecord } from "../data/json.js";
 
 const CREDENTIAL_NAME = /((api|access|private|secret)[_-]?key|secret|password)s?$|^authorization$/i;
 const VARIABLE_NAME = /^[A-Z\d_]+_KEY$/;
-const TOKEN_NAME = /(?<!(page|next|continuation|sync)[_-]?)token$/i;
+const TOKEN_NAME = /token$/i;
+const PAGING_TOKEN = /(page|next|continuation|sync)[_-]?token$/i;
+/** Names under which a token may as well be a coin, a design token or a piece of text. */
+const ANY_TOKEN =
+  /^((from|to|in|out|input|output|source|target|base|quote|buy|sell|pay|payment|reward|fee|native|collateral|design|colou?r|start|stop|end|bos|eos|pad|unk|mask)[_-]?)?token$/i;
+/** `USDC-ERC20`, `wstETH/USD`, `color.blue.500`, `1INCH`, a contract's address, `<|endoftext|>`. */
+const TOKEN_LABEL =
+  /^(?=.{1,24}$)([A-Za-z]{1,10}\d{0,4}|\d[A-Za-z]{1,6})([-_./: ]\(?([A-Za-z]{1,10}\d{0,4}|\d{1,4})\)?)+$|^\d?[a-z]{0,3}[A-Z]{2,6}\d{0,3}$|^0x[\da-fA-F]{40}$|^<.*>$/;
 const PLAIN_WORDS = /^[\p{L} ]{1,19}$/u;
 /** Anything shorter would be found, and replaced, in ordinary text. */
-const LONG_ENOUGH = /^.{8}|^(?=.*\d)(?=.*\p{L}).{6}/su;
+export const LONG_ENOUGH = /^.{8}|^(?=.*\d)(?=.*\p{L}).{6}/su;
 const FLAG = /^--([\w-]+)(?:=(.*))?$/s;
 
 /**
@@ -26,9 +33,16 @@ export function serversOf({ mcpServers, backends }: { mcpServers?: unknown; back
   return [mcpServers, backends];
 }
 
-/** A `token` may as well be a coin or a word. */
+/** Whether `text`, though it is named as a token, gives no access: it turns a page, or is the label of something. */
+export function isNoAccessToken(name: string, text: string): boolean {
+  return (
+    PAGING_TOKEN.test(name) || (ANY_TOKEN.test(name) && TOKEN_LABEL.test(text) && !/tok|secret|key|pass/i.test(text))
+  );
+}
+
 function isCredentialName(name: string, text: string): boolean {
-  return CREDENTIAL_NAME.test(name) || VARIABLE_NAME.test(name) || (TOKEN_NAME.test(name) && !PLAIN_WORDS.test(text));
+  if (CREDENTIAL_NAME.test(name) || VARIABLE_NAME.test(name)) return true;
+  return TOKEN_NAME.test(name) && !PLAIN_WORDS.test(text) && !isNoAccessToken(name, text);
 }
 
 function usable(text: string): string[] {
@@ -48,7 +62,7 @@ function within(text: string): string[] {
     const password = /^[^/]+\/\/[^/:]*:([^/]+)@/.exec(text)?.[1];
     const query = [...text.matchAll(/[?&]([\w-]+)=([^&#]+)/g)].flatMap(([, key, item]) => credentialsIn(item, key));
     // A password such as "postgres" is a default, and a word of the prompts.
-    return [...credentialsIn(password, "token"), ...query];
+    return [...credentialsIn(password, "accessToken"), ...query];
   }
   if (!text.startsWith("{")) return [];
   try {

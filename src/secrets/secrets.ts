@@ -1,4 +1,6 @@
 import { mapStrings, sha256 } from "../data/json.js";
+import { replacerOf } from "./replace-many.js";
+import { writtenSecrets } from "./written-secrets.js";
 
 const SECRET_NAME = /(^|_)(KEY|TOKEN|SECRET)$|PASSWORD$/i;
 const SHORTEST_SECRET = 12;
@@ -19,11 +21,41 @@ const SECRET_SHAPES = new RegExp(
   "g",
 );
 
+type OnRedact = (mark: string, secret: string) => void;
+
 /**
- * Makes a function that replaces secrets in any JSON-like value: well-known key shapes, the values of secret-named
- * environment variables as they are now, and `known`. One secret always gets one mark, so equal texts stay equal.
+ * Makes a function that replaces secrets in any JSON-like value that is to be stored or shown: those of
+ * `requestRedactor`, and those that a text in the value gives a name to, wherever else in the value they stand.
+ * One secret always gets one mark, so equal texts stay equal.
  */
-export function redactor(known: string[] = [], onRedact?: (mark: string, secret: string) => void): <T>(value: T) => T {
+export function redactor(known: string[] = [], onRedact?: OnRedact): <T>(value: T) => T {
+  const redactKnown = requestRedactor(known, onRedact);
+  return (value) => {
+    const rest = redactKnown(value);
+    const found = new Map(writtenSecrets(rest).map(({ occurrence, secret }) => [occurrence, secret]));
+    if (found.size === 0) return rest;
+    const replace = replacerOf(found.keys(), (occurrence) => {
+      const secret = found.get(occurrence) as string;
+      const [mark, at] = [markOf(secret), occurrence.lastIndexOf(secret)];
+      onRedact?.(mark, secret);
+      return occurrence.slice(0, at) + mark + occurrence.slice(at + secret.length);
+    });
+    return mapStrings(rest, replace);
+  };
+}
+
+/** The secrets that the texts in `value` give a name to, to be `known` where only a part of it is redacted. */
+export function secretsWrittenIn(value: unknown): string[] {
+  const distinct = writtenSecrets(value).filter(({ secret, occurrence }) => secret === occurrence);
+  return [...new Set(distinct.map(({ secret }) => secret))];
+}
+
+/**
+ * Like `redactor`, for what a model is asked and is not stored: well-known key shapes, the values of secret-named
+ * environment variables as they are now, and `known`. Stored answers are found by the text that this gives, so a new
+ * rule here would have them bought again.
+ */
+export function requestRedactor(known: string[] = [], onRedact?: OnRedact): <T>(value: T) => T {
   const secrets = [...known.filter(Boolean), ...secretVariables()];
   const quotedAsJson = new Map(secrets.map((secret) => [JSON.stringify(secret).slice(1, -1), secret]));
   const literals = [...new Set([...secrets, ...quotedAsJson.keys()])].sort((a, b) => b.length - a.length);
@@ -43,13 +75,13 @@ export function redactor(known: string[] = [], onRedact?: (mark: string, secret:
 
 /** `reference` with the secrets redacted that were redacted in `answer`, so that the two still compare. */
 export function redactedLike<T>(reference: T, answer: unknown): T {
-  return marksIn(answer).length > 0 ? redactor(wordsMarkedIn(answer, reference))(reference) : reference;
+  return marksIn(answer).length > 0 ? requestRedactor(wordsMarkedIn(answer, reference))(reference) : reference;
 }
 
 /** The words of `source` whose marks are in `redacted`. What made them secrets, such as a variable, may be gone by now. */
 export function wordsMarkedIn(redacted: unknown, source: unknown): string[] {
   const marks = new Set(marksIn(redacted));
-  const words = new Set<string>();
+  const words = new Set(writtenSecrets(source).map(({ secret }) => secret));
   mapStrings(source, (whole) => {
     const parts = [/\S+/g, /(?<==)\S+/g, /[^\s"'=,]+/g, /\w[\w+/-]+\w/g].flatMap((word) => whole.match(word) ?? []);
     for (const part of [whole, ...parts]) words.add(part);

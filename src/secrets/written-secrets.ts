@@ -1,0 +1,121 @@
+import { isRecord } from "../data/json.js";
+import { isNoAccessToken, LONG_ENOUGH } from "./credentials.js";
+
+/** A secret that a text shows to be one. Each `occurrence` of it is to be redacted. */
+export interface WrittenSecret {
+  secret: string;
+  /** The secret itself or, for one that ordinary text could hold too, the secret with what is written around it. */
+  occurrence: string;
+}
+
+/** The end of a name that may be a secret's, and the sign after it. The rest of the name is read backwards. */
+const ASSIGNMENT =
+  /(?:pass(?:w(?:or)?d|phrase)?|pwd|secret|key(?:_base)?|token|credentials?|auth(?:orization)?)(?=\\{0,3}["']?[ \t]{0,40}[:=])(?<=(?<name>[\w-]{1,80}))\\{0,3}["']?(?<sign>[ \t]*(?::=|=>|[:=])[ \t]*)/gi;
+const QUOTED = /(?<quote>\\{0,3}["'`])(?<value>.{0,8192}?)(?<!\\)\k<quote>/y;
+/** A bare value ends at a space, a quote, or a line break as JSON writes it. */
+const BARE = /(?:(?:Bearer|Basic|Token) )?(?:[^\s"'`\\]|\\(?![nrt"'\\])){1,8192}/y;
+const LINE_END = /[ \t]*(?:$|[\r\n#"'`]|\\+[nr"])/y;
+const URL_PASSWORD = /:\/\/(?<user>[^\s:/"'\\]{0,128}):(?!\d+[?#,;)])(?<password>[^\s/"'\\]{1,256})@/g;
+
+const VARIABLE = /^[A-Z][A-Z\d_]*$/;
+const SURE_NAME =
+  /(passw(or)?d|passphrase|secret|token|authorization|(api|access|private|secret|signing|encryption|master|account)[_-]?key(_base)?)$/i;
+const SURE_VARIABLE = /_(PASS|PWD)$/;
+const PUBLIC_NAME = /(public|publishable|idempotency|cache|partition|sort|object|routing|gpg)[_-]?key$/i;
+const POSSIBLE_NAME = /[_-](key|pwd)$|(^|[_-])(pass|auth|credentials?)$/i;
+const RANDOM = /^(?=.*\d)(?=.*[a-z])(?=.*[a-z\d]{12})\S{16,}$/i;
+
+const WORD = /^(\p{Lu}?\p{Ll}{1,15}|\p{Lu}{1,15})$/u;
+const NO_SECRET = [
+  // What stands for a value: `$VAR`, `${…}`, `{{…}}`, `<your key>`, `%VAR%`, `****`, a mark.
+  /^\$[a-z_]\w*$|\$[{(]|\{\{|\[redacted:/i,
+  /^(<.*>|\{.*\}|\[.*\]|%.*%|\+.*\+)$|^[\s,)<]|\*{3}|x{5}|\.{3}|…|•/i,
+  /(^|[_ -])(your|example|placeholder|dummy|redacted|todo|change[_ -]?(me|this|it)|replace[_ -]?(me|this|with))([_ -]|$)|[_ -]here$/i,
+  // Defaults, settings and types.
+  /^(pass(word)?|secret|postgres|mysql|admin|root|guest|true|false|null|none|undefined|string|number|boolean|(en|dis)abled|required|optional|default|include)$/i,
+  // Where a secret is kept: a variable's name, a path or an address.
+  /^[A-Z]+(_[A-Z]+)+$/,
+  /^(~|\.{0,2})\/[a-z._-]+(\/|$)|^[a-z-]+\/[a-z\d.:/_-]+$|^[a-z][\w+]*:\/\/|^arn:/,
+];
+/** A call or an index, a chain of properties, or a name in camel case. */
+const CODE = [
+  /^[!&*]?[A-Za-z_$][A-Za-z_$.?:]*(\d\d?[A-Za-z.]*)?[([<](["'`)\]]|[\w.$]*([)\]>,]|$))/,
+  /^(process\.env|import\.meta|os\.environ)\b|^[A-Za-z_$]{1,30}([?!]?\.[A-Za-z_$]{1,40}\d?)+!?$/,
+  /^[A-Z]?[a-z]+([A-Z][a-z]{2,})+$/,
+];
+
+/**
+ * The secrets that the texts in `value` give a name to, as `env`, a `.env` file, YAML, a shell, JSON or source code
+ * would, and the passwords in its URLs. It takes time in proportion to the length of the texts.
+ */
+export function writtenSecrets(value: unknown): WrittenSecret[] {
+  if (typeof value === "string") return [...assignedIn(value), ...urlPasswordsIn(value)];
+  if (Array.isArray(value)) return value.flatMap(writtenSecrets);
+  if (!isRecord(value)) return [];
+  return Object.entries(value).flatMap(([name, item]) =>
+    typeof item === "string" && VARIABLE.test(name) && isDistinct(item) && isSecret(name, item)
+      ? [{ secret: item, occurrence: item }]
+      : writtenSecrets(item),
+  );
+}
+
+function assignedIn(text: string): WrittenSecret[] {
+  const found: WrittenSecret[] = [];
+  let readTo = 0;
+  for (const { 0: label, index, groups: { name: written = "", sign = "" } = {} } of text.matchAll(ASSIGNMENT)) {
+    // In JSON text, the `n` of a line break stands right before a name.
+    const name = written.replace(/^(-+|[nrt](?=[A-Z]{2}))/, "");
+    if (index < readTo || !(SURE_NAME.test(name) || POSSIBLE_NAME.test(name))) continue;
+    const start = index + label.length;
+    const quoted = readAt(QUOTED, text, start)?.groups;
+    const bare = quoted ? undefined : readBare(text, start, name, sign);
+    readTo = bare?.end ?? start;
+    const value = quoted?.value ?? bare?.value ?? "";
+    const secret = value.replace(/^(Bearer|Basic|Token) /, "");
+    if (!isSecret(name, secret)) continue;
+    found.push({ secret, occurrence: isDistinct(secret) ? secret : label + (quoted?.quote ?? "") + value });
+  }
+  return found;
+}
+
+/** A value without quotes, unless it is source code or the first word of a sentence. */
+function readBare(text: string, start: number, name: string, sign: string): { value?: string; end: number } {
+  const run = readAt(BARE, text, start)?.[0] ?? "";
+  const isVariable = VARIABLE.test(name);
+  const endsLine = readAt(LINE_END, text, start + run.length) !== null;
+  // A query or a connection string goes on after the value.
+  const own = sign === "=" && !isVariable ? (run.split(/[&;](?=[\w-]+=)/, 1)[0] ?? "") : run;
+  const end = start + own.length;
+  const value = own.replace(/[,;.)]{1,3}$/, "");
+  if (CODE.some((code) => code.test(value)) || /^[=>:]/.test(value)) return { end };
+  if (!isVariable && /^[a-z_]+_[a-z]+$/.test(value)) return { end };
+  const isSetting = sign === "=" || (endsLine && !/[,;{]$/.test(run));
+  return isSetting || RANDOM.test(value) ? { value, end } : { end };
+}
+
+function urlPasswordsIn(text: string): WrittenSecret[] {
+  return [...text.matchAll(URL_PASSWORD)].flatMap(({ 0: login, groups: { user, password = "" } = {} }) =>
+    password === user || NO_SECRET.some((kind) => kind.test(password))
+      ? []
+      : { secret: password, occurrence: isDistinct(password) ? password : login },
+  );
+}
+
+function isSecret(name: string, value: string): boolean {
+  if (value.length < 6 || PUBLIC_NAME.test(name) || isNoAccessToken(name, value)) return false;
+  if (NO_SECRET.some((kind) => kind.test(value))) return false;
+  if (!SURE_NAME.test(name) && !SURE_VARIABLE.test(name)) return POSSIBLE_NAME.test(name) && RANDOM.test(value);
+  if (/token$/i.test(name) && /^\d+$/.test(value)) return false;
+  // Under a name in lower case, a word or a sentence is more often a label or a message.
+  return VARIABLE.test(name) || !(WORD.test(value) || /\s|^\P{ASCII}+$/u.test(value));
+}
+
+/** Whether a secret can be replaced wherever it stands, with no harm to ordinary text. */
+function isDistinct(secret: string): boolean {
+  return LONG_ENOUGH.test(secret) && !WORD.test(secret);
+}
+
+function readAt(sticky: RegExp, text: string, position: number): RegExpExecArray | null {
+  sticky.lastIndex = position;
+  return sticky.exec(text);
+}

@@ -11,7 +11,7 @@ import type { Role } from "./receipt.js";
 export interface StoredAnswer extends CallFacts {
   format: 1;
   key: string;
-  /** When it was bought, in ISO 8601. */
+  /** When it was bought, as `toISOString` writes it, so that times compare as text. */
   at: string;
   role: Role;
   model?: string;
@@ -23,10 +23,11 @@ export interface StoredAnswer extends CallFacts {
 }
 
 const MAX_FILE_BYTES = 256 * 2 ** 20;
+const TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?$/i;
 const SHAPE = z.object({
   format: z.literal(1),
   key: z.string(),
-  at: z.iso.datetime(),
+  at: z.string().refine((at) => !Number.isNaN(timeOf(at)), "not a time in ISO 8601"),
   trial: z.number(),
   durationMs: z.number(),
   fault: errorShape.optional(),
@@ -38,7 +39,7 @@ const SHAPE = z.object({
 /** The answers in a file of `size` bytes. A last record that was cut short is left out; any other damage throws. */
 export function readAnswerFile(file: string, size: number): StoredAnswer[] {
   if (size > MAX_FILE_BYTES) throw damaged(file, "the file is over 256 MiB. Split it between lines into smaller ones.");
-  const lines = new TextDecoder().decode(readFileSync(file)).split(/\r?\n/);
+  const lines = new TextDecoder().decode(readFileSync(file)).split(/\r\n?|\n/);
   const conflict = lines.findIndex((line) => /^(<{7}|={7}|>{7})/.test(line));
   if (conflict >= 0) {
     throw damaged(`${file}:${conflict + 1}`, "a merge conflict. Keep the lines of both sides and delete the markers.");
@@ -72,7 +73,14 @@ function checked(value: unknown, place: string): StoredAnswer {
   }
   const notAnAnswer = (cause: string): Error =>
     damaged(place, `not a stored answer (${cause}). Restore the file from git, or delete the line.`);
-  return checkShape(SHAPE, value, notAnAnswer) as StoredAnswer;
+  const answer = checkShape(SHAPE, value, notAnAnswer) as StoredAnswer;
+  return { ...answer, at: new Date(timeOf(answer.at)).toISOString() };
+}
+
+/** A time that has lost its zone is in UTC, in which it was written. */
+function timeOf(text: string): number {
+  const [, day, time, zone = "Z"] = TIME.exec(text) ?? [];
+  return day ? Date.parse(`${day}T${time}${zone.toUpperCase()}`) : Number.NaN;
 }
 
 function damaged(place: string, message: string): WorkflowError {

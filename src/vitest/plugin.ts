@@ -1,7 +1,9 @@
 import { isAbsolute, relative } from "node:path";
+import { convertPathToPattern, glob } from "tinyglobby";
 import { configDefaults, type Plugin } from "vitest/config";
-import { parseCLI, type Vitest } from "vitest/node";
-import type { BudgetLimits } from "../model/budget.js";
+import { parseCLI, type TestProject, type Vitest } from "vitest/node";
+import { z } from "zod";
+import { checkShape } from "../data/shape.js";
 import { EVAL_FILE, EVAL_GLOB } from "./eval-files.js";
 import { DEFAULTS } from "./meta.js";
 import { EvalsReporter } from "./reporter.js";
@@ -10,32 +12,43 @@ import { EvalsReporter } from "./reporter.js";
 export interface PluginOptions {
   /** Whether this run is for the evals. Default: whether the command line names `evals` or an eval file. */
   evals?: boolean;
-  /** For all suites together that have no `budget` of their own. Default: $5, and 2,000 calls of unknown price. */
-  budget?: Partial<BudgetLimits>;
+  /** What all suites without a `budget` of their own may spend together. Default $5, and 2,000 calls of unknown price. */
+  budget?: { usd?: number; calls?: number };
 }
 
 const SUPPORTED_VITEST = 4;
+/** Is added to `test.projects`, and runs the eval files that no other project includes. */
+const OWN_PROJECT = "agentprism-evals";
+const limit = z.union([z.number().nonnegative(), z.literal(Number.POSITIVE_INFINITY)], "must be a number, 0 or more");
+const OPTIONS = z.strictObject({
+  evals: z.boolean().optional(),
+  budget: z.strictObject({ usd: limit, calls: limit }).partial().optional(),
+});
 
 /** Makes `vitest run evals/` run `*.eval.ts` and report on it. Any other run is left alone, and spends nothing. */
 export function evalsPlugin(options: PluginOptions = {}): Plugin {
+  checkShape(OPTIONS, options, (cause) => new Error(`evalsPlugin: ${cause.replace(/^: /, "")}.`));
   let active = false;
   return {
     name: "agentprism-evals",
     config(config) {
       if (!process.env.VITEST) return;
-      const { filter } = parseCLI(["vitest", ...process.argv.slice(2)], { allowUnknownOptions: true });
+      const { filter, options: flags } = parseCLI(["vitest", ...process.argv.slice(2)], { allowUnknownOptions: true });
       const named = filter.filter((one) => namesEvals(one, config.root ?? "."));
       active = options.evals ?? named.length > 0;
+      if (active || flags.mergeReports) config.test?.projects?.push({ extends: true, test: { name: OWN_PROJECT } });
       if (!active) return;
       config.test ??= {};
-      const alsoTests = named.length > 0 && named.length < filter.length;
-      config.test.include = [EVAL_GLOB, ...(alsoTests ? (config.test.include ?? configDefaults.include) : [])];
+      const { projects, name, include = configDefaults.include } = config.test;
+      const alsoTests = !projects && named.length > 0 && named.length < filter.length;
+      // A project that extends the root config has its `projects` too, and keeps the files that it names itself.
+      if (!projects || name === OWN_PROJECT) config.test.include = [EVAL_GLOB, ...(alsoTests ? include : [])];
       // Files that ran side by side would each buy the answers that they share.
       config.test.fileParallelism ??= false;
       config.test.maxConcurrency ??= DEFAULTS.concurrency;
       config.test.testTimeout ??= DEFAULTS.timeout;
     },
-    configureVitest({ vitest, project }) {
+    async configureVitest({ vitest, project }) {
       if (!active && !vitest.config.mergeReports) return;
       if (Number.parseInt(vitest.version, 10) !== SUPPORTED_VITEST) {
         throw new Error(
@@ -48,8 +61,21 @@ export function evalsPlugin(options: PluginOptions = {}): Plugin {
       // Suites spend from one budget in their order, and a rerun on every save would spend again.
       project.config.sequence.shuffle = false;
       vitest.onFilterWatchedSpecification(({ moduleId }) => !EVAL_FILE.test(moduleId));
+      await leaveToEarlierProjects(project, vitest.projects);
     },
   };
+}
+
+/** An eval file that several projects include runs in the first of them alone, since each run of it is paid for. */
+async function leaveToEarlierProjects(project: TestProject, projects: TestProject[]): Promise<void> {
+  const ordered = projects.toSorted((a, b) => Number(a.name === OWN_PROJECT) - Number(b.name === OWN_PROJECT));
+  const folderOf = ({ config }: TestProject): string => config.dir || config.root;
+  for (const earlier of ordered.slice(0, ordered.indexOf(project))) {
+    const { include, exclude } = earlier.config;
+    const files = await glob(include, { cwd: folderOf(earlier), ignore: exclude, dot: true, absolute: true });
+    const taken = files.filter((file) => EVAL_FILE.test(file)).map((file) => relative(folderOf(project), file));
+    project.config.exclude = [...project.config.exclude, ...taken.map(convertPathToPattern)];
+  }
 }
 
 function namesEvals(filter: string, root: string): boolean {

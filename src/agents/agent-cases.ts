@@ -1,30 +1,33 @@
 import { relative } from "node:path";
 import { z } from "zod";
 import { findFiles } from "../agentprism/find-baselines.js";
-import { errorMessage } from "../data/errors.js";
 import { isRecord } from "../data/json.js";
-import { parseJson, readTextFile } from "../data/json-file.js";
+import { readCaseFile } from "./case-file.js";
 import { expectationSchema } from "./expectation-schema.js";
+import { type Instruction, instructionSchema } from "./instruction.js";
 import type { Expectation } from "./observed.js";
 
 /** One task for an agent, and what a good run of it does. */
 export interface AgentCase<World = unknown, Setup = unknown> {
   name: string;
-  instruction: string;
+  instruction: Instruction;
   /** What a `worldHarness` builds its world from. */
   setup?: Setup;
   expect: Expectation<World>[];
+  /** In place of the suite's `trials`. */
+  trials?: number;
 }
 
 const isBuilt = (value: unknown): boolean =>
   typeof value === "function" || (isRecord(value) && typeof value.check === "function");
 const CASE = z.strictObject({
   name: z.string().min(1),
-  instruction: z.string().min(1),
+  instruction: instructionSchema,
   setup: z.unknown().optional(),
-  expect: z.array(z.unknown()).min(1),
+  // A list within the list is how YAML shares expectations: `expect: [*common, noError]`.
+  expect: z.preprocess((list) => (Array.isArray(list) ? list.flat() : list), z.array(z.unknown()).min(1)),
+  trials: z.int().positive().optional(),
 });
-const MAX_YAML_CHARACTERS = 4 * 2 ** 20;
 
 /** The cases that are given inline, or in the JSON and YAML files that globs name, in sorted order of file. */
 export async function loadCases(given: unknown[], root: string): Promise<AgentCase[]> {
@@ -40,29 +43,13 @@ export async function loadCases(given: unknown[], root: string): Promise<AgentCa
     if (typeof item !== "string") add(item, "cases", position);
     for (const file of typeof item === "string" ? await findFiles([item], root, "json|yaml|yml") : []) {
       const where = relative(root, file);
-      const values = await readCases(file, where);
+      const values = await readCaseFile(file, where);
       if (values.length === 0) throw new Error(`${where}: the file holds no case. Write one, or remove the file.`);
       for (const [at, value] of values.entries()) add(value, where, at);
     }
   }
   if (cases.size === 0) throw new Error("There are no cases. Give some in cases, or a glob of case files.");
   return [...cases.values()];
-}
-
-async function readCases(file: string, where: string): Promise<unknown[]> {
-  const text = await readTextFile(file);
-  if (file.endsWith(".json")) return [parseJson(text, where)].flat();
-  if (text.length > MAX_YAML_CHARACTERS)
-    throw new Error(`${where}: the file is over the limit of 4 MiB for YAML. Split it, or write JSON.`);
-  const { parseAllDocuments } = await import("yaml");
-  try {
-    return parseAllDocuments(text).flatMap((document) => {
-      if (document.errors[0]) throw document.errors[0];
-      return document.toJS() ?? [];
-    });
-  } catch (cause) {
-    throw new Error(`${where}: not valid YAML: ${errorMessage(cause).replace(/:?\n.*/s, "")}`, { cause });
-  }
 }
 
 function parseCase(value: unknown, where: string, position: number): AgentCase {

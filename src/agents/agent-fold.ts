@@ -31,7 +31,6 @@ function foldAgent(agent: string, trials: AgentTrial[]): AgentReport {
   const cases = [...groupBy(trials, (trial) => trial.case)].map(([name, own]) => foldCase(name, own));
   const scored = cases.map((one) => one.trials).filter((counts) => attempts(counts) > 0);
   const times = trials.flatMap(({ latencyMs }) => latencyMs ?? []).sort((a, b) => a - b);
-  const used = trials.flatMap(({ tokens }) => tokens ?? []);
   return {
     agent,
     trials: tally(trials),
@@ -39,7 +38,8 @@ function foldAgent(agent: string, trials: AgentTrial[]): AgentReport {
     passHatK: meanPassHatK(scored.map((counts) => ({ n: attempts(counts), hits: counts.pass }))),
     latencyMs:
       times.length > 0 ? { mean: sum(times) / times.length, p50: rank(times, 50), p95: rank(times, 95) } : null,
-    tokens: used.length > 0 ? { total: sum(used), mean: sum(used) / used.length, runs: used.length } : null,
+    tokens: totalOf(trials.flatMap(({ tokens }) => tokens ?? [])),
+    cost: totalOf(trials.flatMap(({ cost }) => cost ?? [])),
     cases,
   };
 }
@@ -70,6 +70,10 @@ function accuracy(cases: Tally[]): AgentReport["accuracy"] {
 /** The nearest-rank percentile, which is always a figure that was measured. */
 function rank(sorted: number[], percentile: number): number {
   return sorted[Math.ceil((percentile * sorted.length) / 100) - 1] ?? 0;
+}
+
+function totalOf(known: number[]): AgentReport["tokens"] {
+  return known.length > 0 ? { total: sum(known), mean: sum(known) / known.length, runs: known.length } : null;
 }
 
 function sum(figures: number[]): number {

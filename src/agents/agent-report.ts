@@ -7,6 +7,7 @@ const whole = z.int().nonnegative();
 const json = z.custom<Json>((value) => value !== undefined, "Expected a value");
 const tally = z.object({ pass: whole, fail: whole, error: whole, unscored: whole, skipped: whole });
 const outcome = tally.keyof();
+const sum = z.object({ total: figure, mean: figure, runs: whole });
 
 const result = z.object({
   /** From 1. */
@@ -22,6 +23,8 @@ const result = z.object({
   transcript: json.optional(),
   /** Absent is not reported, which is not 0. */
   tokens: figure.optional(),
+  /** USD. Absent is unknown, which is not 0. */
+  cost: figure.optional(),
   latencyMs: figure.optional(),
 });
 
@@ -42,7 +45,9 @@ const agent = z.object({
   passHatK: z.object({ k: whole, value: figure }).nullable(),
   latencyMs: z.object({ mean: figure, p50: figure, p95: figure }).nullable(),
   /** Over the `runs` that reported tokens; `null` when none did. */
-  tokens: z.object({ total: figure, mean: figure, runs: whole }).nullable(),
+  tokens: sum.nullable(),
+  /** USD, over the `runs` whose cost is known; `null` or absent when none is. */
+  cost: sum.nullish(),
   cases: z.array(agentCase),
 });
 

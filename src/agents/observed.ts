@@ -1,4 +1,5 @@
 import type { JsonSchema } from "../data/json.js";
+import type { Usage } from "../model/runner.js";
 
 /** One use of a tool. `args` is absent where the backend does not give them. */
 export interface ToolCall {
@@ -10,10 +11,15 @@ export interface ToolCall {
 export interface Observed<World = unknown> {
   toolCalls: ToolCall[];
   finalText?: string;
+  /** All of the run's tokens. */
   tokens?: number;
+  /** Its tokens by kind and its reported cost, where it gave either. A cost of 0 is none. */
+  usage?: Usage;
+  model?: string;
   latencyMs?: number;
   error?: string;
   transcript?: unknown;
+  /** A conversation is written out, a paragraph for each turn. */
   instruction?: string;
   world?: World;
 }

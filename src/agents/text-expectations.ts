@@ -2,11 +2,8 @@ import { shorten } from "../data/shorten.js";
 import { isWithin } from "../scoring/fields/is-within.js";
 import { contains } from "./contains.js";
 import { demand, hasOnly, isText } from "./expectation-input.js";
+import { lastNumber } from "./last-number.js";
 import { type BuiltExpectation, type Finding, finding } from "./observed.js";
-
-/** A hyphen after a letter, a digit or another hyphen is no sign: `3-5` and `A-12` end in positive numbers. */
-const NUMBER =
-  /(?<minus>(?<![\p{L}\p{N}-])[-−]\p{Sc}?)?(?<digits>(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\p{L}\p{N}.])\.\d+)(?:[eE][-+]?\d+)?)/gu;
 
 function onText(name: string, check: (text: string, quoted: string) => Finding): BuiltExpectation {
   return {
@@ -42,15 +39,14 @@ export function finalTextMatches(regex: RegExp | string): BuiltExpectation {
   return onText(`finalTextMatches(${pattern})`, (said, quoted) => finding(said.search(pattern) >= 0, quoted));
 }
 
-/** The last number in the final text, read with sign, decimals and thousands commas, is `value`. */
+/** The last number in the final text, read with its sign and separators, is `value`. */
 export function finalNumberEquals(value: number, options: { tolerance?: number } = {}): BuiltExpectation {
   const { tolerance = 0 } = options;
   const valid = Number.isFinite(value) && tolerance >= 0 && hasOnly(options, ["tolerance"]);
   demand(valid, "finalNumberEquals", "a number and { tolerance? }, which is 0 or more");
   return onText(`finalNumberEquals(${value}${tolerance > 0 ? ` ± ${tolerance}` : ""})`, (said, quoted) => {
-    const { minus, digits } = [...said.matchAll(NUMBER)].at(-1)?.groups ?? {};
-    if (digits === undefined) return finding(false, `gave no number; ${quoted}`);
-    const last = Number(digits.replaceAll(",", "")) * (minus ? -1 : 1);
+    const last = lastNumber(said);
+    if (last === undefined) return finding(false, `gave no number; ${quoted}`);
     return finding(isWithin(value, last, tolerance), `the last number is ${last}; ${quoted}`);
   });
 }

@@ -14,6 +14,16 @@ export function describeCall({ name, args }: ToolCall): string {
   return `${name}(${args === undefined ? "…" : JSON.stringify(args)})`;
 }
 
+/** A call's arguments as a value, where they are JSON text as OpenAI returns them. An empty text is no arguments. */
+export function argumentsOf({ args }: ToolCall): unknown {
+  if (typeof args !== "string") return args;
+  try {
+    return JSON.parse(args.trim() || "{}");
+  } catch {
+    return args;
+  }
+}
+
 /** The calls that an agent made, in order. Of a long run, those of `tool` are shown before any other. */
 export function describeCalls(calls: ToolCall[], { redact = String }: ExpectationContext, tool?: string): string {
   if (calls.length === 0) return "called no tools";
@@ -21,7 +31,7 @@ export function describeCalls(calls: ToolCall[], { redact = String }: Expectatio
     .sort(([, a], [, b]) => Number(b.name === tool) - Number(a.name === tool))
     .slice(0, CALLS_SHOWN)
     .sort(([a], [b]) => a - b)
-    .map(([, call]) => shorten(redact(describeCall(call)), CALL_WIDTH));
+    .map(([, call]) => shorten(redact(describeCall({ ...call, args: argumentsOf(call) })), CALL_WIDTH));
   return `called ${shown.join(", ")}${calls.length > shown.length ? ` and ${calls.length - shown.length} more` : ""}`;
 }
 
@@ -82,7 +92,7 @@ export function calledToolWith(tool: string, args: Record<string, unknown>): Bui
     name: `calledToolWith(${tool}, ${redactor(credentialsIn(args))(JSON.stringify(args))})`,
     check: ({ toolCalls }, context) => {
       const calls = toolCalls.filter(({ name }) => name === tool);
-      const holds = calls.some((call) => contains(call.args, redactedLike(args, call.args)));
+      const holds = calls.map(argumentsOf).some((given) => contains(given, redactedLike(args, given)));
       const made = describeCalls(toolCalls, context, tool);
       if (holds || calls.every((call) => call.args !== undefined)) return finding(holds, made);
       return { outcome: "unscored", detail: `the backend gave no arguments for ${tool}; ${made}` };

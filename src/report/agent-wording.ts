@@ -1,6 +1,6 @@
 import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../agents/agent-report.js";
 import { ran } from "../verdict/trial.js";
-import { count, duration, percent, whole } from "./figures.js";
+import { count, duration, percent, usd, whole } from "./figures.js";
 import { dotted, outOf, unsettled } from "./wording.js";
 
 /** One figure of the leaderboard: as it is printed, and as it sorts. */
@@ -30,7 +30,16 @@ export const LEADERBOARD: Column[] = [
       value: ({ latencyMs }) => latencyMs?.[figure],
     }),
   ),
-  { heading: "tokens", text: tokensUsed, value: ({ tokens }) => tokens?.mean },
+  {
+    heading: "tokens",
+    text: ({ tokens, trials }) => (tokens ? perRun(tokens, ran(trials), whole) : "not reported"),
+    value: ({ tokens }) => tokens?.mean,
+  },
+  {
+    heading: "cost",
+    text: ({ cost, trials }) => (cost ? perRun(cost, ran(trials), usd) : "unknown"),
+    value: ({ cost }) => cost?.mean,
+  },
 ];
 
 /** `83% (61%–94%)` */
@@ -54,8 +63,8 @@ export function misses({ trials, failed, results }: AgentCaseReport): string[] {
   return lines.length > 0 || trials.pass === ran(trials) ? lines : [unsettled(trials) || "failed"];
 }
 
-function tokensUsed({ tokens, trials }: AgentReport): string {
-  if (!tokens) return "not reported";
-  const some = tokens.runs < ran(trials) ? `${whole(tokens.runs)} of ` : "";
-  return `${whole(tokens.mean)} a run, ${whole(tokens.total)} in ${some}${count(ran(trials), "run")}`;
+/** `$0.012 a run, $0.96 in 80 of 100 runs` */
+function perRun(known: NonNullable<AgentReport["tokens"]>, runs: number, write: (figure: number) => string): string {
+  const some = known.runs < runs ? `${whole(known.runs)} of ` : "";
+  return `${write(known.mean)} a run, ${write(known.total)} in ${some}${count(runs, "run")}`;
 }

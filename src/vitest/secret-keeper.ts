@@ -10,13 +10,15 @@ const SECRETS = Symbol.for("agentprism-evals.secrets");
 /**
  * Makes the function with which a harness hands over a run. Its test gets the real text, or an assertion that no secret
  * was told would always hold, and what the test leaves for reporters is redacted when it ends. A run whose test is not
- * known is redacted at once.
+ * known is redacted at once. `publish` is what is done to the test.
  */
-export function secretKeeper(): <Run extends HarnessRun>(run: Run, secrets: string[], signal?: AbortSignal) => Run {
+export function secretKeeper(
+  publish = redactTest,
+): <Run extends HarnessRun>(run: Run, secrets: string[], signal?: AbortSignal) => Run {
   const testOf = testFinder();
   return (run, secrets, signal) => {
     const test = testOf(signal);
-    test?.context.onTestFinished(() => redactTest(test, secrets));
+    test?.context.onTestFinished(() => publish(test, secrets));
     const handed = test ? JSON.parse(JSON.stringify(run)) : publishable(run, secrets);
     return { ...handed, artifacts: { ...handed.artifacts, [SECRETS]: secrets } };
   };

@@ -1,6 +1,8 @@
 import type { Harness, HarnessContext } from "vitest-evals/harness";
 import { z } from "zod";
-import type { Observed, ToolCall } from "../../agents/observed.js";
+import { type Instruction, instructionText } from "../../agents/instruction.js";
+import type { Observed } from "../../agents/observed.js";
+import { type ReportedCall, type RunArtifacts, readArtifacts } from "../../agents/run-artifacts.js";
 import { errorMessage } from "../../data/errors.js";
 import { isRecord } from "../../data/json.js";
 import { checkOptions } from "../../data/shape.js";
@@ -8,20 +10,13 @@ import { untilAborted } from "../../model/observe-call.js";
 import { afterEachUse, dryRunGuard } from "../hooks.js";
 import { secretKeeper } from "../secret-keeper.js";
 import { credentialsUsed, OBSERVED, runOf } from "./agent-run.js";
+import { publishAgentTest } from "./published-test.js";
 
 export { worldOf } from "./agent-run.js";
-
-/** What an agent reports of one run. What is absent was not reported, which is not the same as zero or empty. */
-export interface RunArtifacts {
-  toolCalls?: ToolCall[];
-  finalText?: string;
-  tokens?: number;
-  transcript?: unknown;
-  error?: string;
-}
+export type { RunArtifacts };
 
 /** An instruction, with the `setup` from which a `worldHarness` builds its world. */
-export type AgentInput<Setup = unknown> = string | { instruction: string; setup?: Setup };
+export type AgentInput<Setup = unknown> = Instruction | { instruction: Instruction; setup?: Setup };
 
 /** A harness around an agent. Its output is the final text. */
 export type AgentHarness<Setup = unknown> = Harness<AgentInput<Setup>, string | undefined> & {
@@ -30,37 +25,32 @@ export type AgentHarness<Setup = unknown> = Harness<AgentInput<Setup>, string | 
 };
 
 type Awaitable<T> = T | Promise<T>;
+type Reported = Awaitable<RunArtifacts<ReportedCall>>;
 
-/** Options of `worldHarness`. */
-export interface WorldOptions<World, Setup> {
+/** Options of `worldHarness`. `Given` is the type of the cases' instructions. */
+export interface WorldOptions<World, Setup, Given = string> {
   /** Builds a fresh world from a case's `setup`, for every trial. */
   setup(setup: Setup): Awaitable<World>;
-  run(instruction: string, world: World, context: { signal?: AbortSignal }): Awaitable<RunArtifacts>;
+  run(instruction: Given, world: World, context: { signal?: AbortSignal }): Reported;
   /** Called when the test ends, after its scorers. */
   teardown?(world: World): unknown;
 }
 
-const ARTIFACTS = z.strictObject({
-  toolCalls: z.array(z.object({ name: z.string() })).nullish(),
-  finalText: z.string().nullish(),
-  tokens: z.number().nonnegative().nullish(),
-  transcript: z.unknown().optional(),
-  error: z.unknown().optional(),
-});
-
 /** A vitest-evals harness around one function from an instruction to what the agent did. */
-export function agentHarness(
-  run: (instruction: string, context: { signal?: AbortSignal }) => Awaitable<RunArtifacts>,
+export function agentHarness<Given extends Instruction = string>(
+  run: (instruction: Given, context: { signal?: AbortSignal }) => Reported,
 ): AgentHarness {
   if (typeof run !== "function")
     throw new Error("agentHarness takes a function: (instruction) => ({ finalText, toolCalls }).");
-  return harnessOf("agent", (input, { signal }) =>
-    observe(input, undefined, signal, (instruction) => run(instruction, { signal })),
+  return harnessOf("agent", ({ instruction }, { signal }) =>
+    observe<Given>(instruction, undefined, signal, (given) => run(given, { signal })),
   );
 }
 
 /** Like `agentHarness`, for an agent that changes a world. Scorers get the world before it is torn down. */
-export function worldHarness<World, Setup = unknown>(options: WorldOptions<World, Setup>): AgentHarness<Setup> {
+export function worldHarness<World, Setup = unknown, Given extends Instruction = string>(
+  options: WorldOptions<World, Setup, Given>,
+): AgentHarness<Setup> {
   checkOptions(
     "worldHarness",
     z.strictObject({ setup: z.function(), run: z.function(), teardown: z.function().optional() }),
@@ -81,58 +71,46 @@ export function worldHarness<World, Setup = unknown>(options: WorldOptions<World
       );
     });
   }
-  return harnessOf("world", async (input, { signal }) => {
+  return harnessOf("world", async ({ instruction, setup }, { signal }) => {
     // Trials share their case, so each gets a copy of the plain data in it.
-    const building = (async () =>
-      options.setup(copyOf(typeof input === "string" ? undefined : input.setup) as Setup))();
+    const building = (async () => options.setup(copyOf(setup) as Setup))();
     if (options.teardown) open.add({ world: building, signal });
     const world = await building;
-    return observe(input, world, signal, (instruction) => options.run(instruction, world, { signal }));
+    return observe<Given>(instruction, world, signal, (given) => options.run(given, world, { signal }));
   });
 }
 
 function harnessOf<Setup>(
   name: string,
-  run: (input: AgentInput<Setup>, context: Partial<HarnessContext>) => Promise<Observed>,
+  run: (input: { instruction: Instruction; setup?: Setup }, context: Partial<HarnessContext>) => Promise<Observed>,
 ): AgentHarness<Setup> {
   const guard = dryRunGuard();
-  const handOver = secretKeeper();
+  const handOver = secretKeeper(publishAgentTest);
   return {
     name,
     takesSetup: true,
     async run(input, context) {
       guard(context?.signal);
-      const observed = await run(input, context ?? {});
-      const handed = handOver(runOf(observed), credentialsUsed(observed), context?.signal);
+      const asked = typeof input === "string" || Array.isArray(input) ? { instruction: input } : input;
+      const observed = await run(asked, context ?? {});
+      const handed = handOver(runOf(asked.instruction, observed), credentialsUsed(observed), context?.signal);
       return { ...handed, artifacts: { ...handed.artifacts, [OBSERVED]: observed } };
     },
   };
 }
 
-async function observe(
-  input: AgentInput,
+async function observe<Given>(
+  instruction: Instruction,
   world: unknown,
   signal: AbortSignal | undefined,
-  run: (instruction: string) => Awaitable<RunArtifacts>,
+  run: (instruction: Given) => Reported,
 ): Promise<Observed> {
-  const instruction = typeof input === "string" ? input : input.instruction;
   const started = performance.now();
-  const artifacts = await untilAborted(signal, async () => {
-    const reported = await run(instruction);
-    checkOptions("The agent must return { toolCalls?, finalText?, tokens?, transcript?, error? }", ARTIFACTS, reported);
-    return reported;
-  }).catch((thrown): RunArtifacts => ({ error: errorMessage(thrown) }));
-  const { toolCalls, finalText, tokens, transcript, error } = artifacts;
-  return {
-    instruction,
-    world,
-    transcript,
-    latencyMs: performance.now() - started,
-    toolCalls: toolCalls ?? [],
-    finalText: finalText ?? undefined,
-    tokens: tokens ?? undefined,
-    error: error === undefined || error === null ? undefined : errorMessage(error) || "an error with no message",
-  };
+  // An agent may add to the conversation that it is given, which trials share.
+  const reported = await untilAborted(signal, async () => readArtifacts(await run(copyOf(instruction) as Given))).catch(
+    (thrown) => readArtifacts({ error: errorMessage(thrown) }),
+  );
+  return { ...reported, world, latencyMs: performance.now() - started, instruction: instructionText(instruction) };
 }
 
 function copyOf(value: unknown): unknown {

@@ -2,14 +2,20 @@ import type { TestContext } from "vitest";
 import { getHarnessRunFromError, type HarnessRun, type Judge, type JudgeResult, toJsonValue } from "vitest-evals";
 import type { AgentTrial } from "../../agents/agent-report.js";
 import { sumUp } from "../../agents/check-expectations.js";
-import type { ExpectationResult } from "../../agents/observed.js";
+import type { ExpectationResult, Observed } from "../../agents/observed.js";
+import { argumentsOf } from "../../agents/tool-expectations.js";
 import { errorMessage } from "../../data/errors.js";
 import type { ScorerContext } from "../scorers.js";
-import { redactTest, secretsOf } from "../secret-keeper.js";
+import { secretsOf } from "../secret-keeper.js";
 import { credentialsUsed, observedIn } from "./agent-run.js";
+import { publishAgentTest } from "./published-test.js";
 
-/** What scores a trial. */
+/** What scores, prices and reports a trial. */
 interface Scoring {
+  /** USD; `null` is unknown. */
+  costOf(observed: Observed): number | null;
+  /** How many characters of the trial's transcript are reported. */
+  room: number;
   expectations: Judge<ScorerContext>;
   judges: Judge<ScorerContext>[];
   judgeThreshold: number | null;
@@ -18,19 +24,22 @@ interface Scoring {
 /** Runs an agent once inside its test, and has every judge score the run, even one that ended in an error. */
 export async function runTrial(
   start: () => Promise<HarnessRun>,
-  { expectations, judges, judgeThreshold }: Scoring,
+  { expectations, judges, judgeThreshold, costOf, room }: Scoring,
   { expect, task }: Pick<TestContext, "expect" | "task">,
 ): Promise<Omit<AgentTrial, "agent" | "case" | "instruction" | "trial"> & { reason: string }> {
+  const secrets: string[] = [];
   const started = performance.now();
   let thrown: string | undefined;
-  const run = await start().catch((error) => {
-    thrown = errorMessage(error);
-    return getHarnessRunFromError(error) ?? Promise.reject(error);
-  });
+  const run = await start()
+    .catch((error) => {
+      thrown = errorMessage(error);
+      return getHarnessRunFromError(error) ?? Promise.reject(error);
+    })
+    // The last hook to be added runs first, which leaves the harness's own only excerpts to search.
+    .finally(() => task.context.onTestFinished(() => publishAgentTest(task, secrets, room)));
   const observed = observedIn(run);
   const { error = thrown, finalText, tokens, latencyMs = performance.now() - started } = observed;
-  const secrets = [...secretsOf(run), ...credentialsUsed(observed)];
-  task.context.onTestFinished(() => redactTest(task, secrets));
+  secrets.push(...secretsOf(run), ...credentialsUsed(observed));
 
   const assess = async (judge: Judge<ScorerContext>): Promise<JudgeResult> => {
     await expect(run).toSatisfyJudge(judge, { threshold: null });
@@ -44,9 +53,10 @@ export async function runTrial(
     expectations: results,
     error,
     finalText,
-    toolCalls: observed.toolCalls.map(({ name, args }) => ({ name, args: toJsonValue(args) })),
+    toolCalls: observed.toolCalls.map((call) => ({ name: call.name, args: toJsonValue(argumentsOf(call)) })),
     transcript: toJsonValue(observed.transcript),
     tokens,
+    cost: costOf(observed) ?? undefined,
     latencyMs,
   };
 }

@@ -1,9 +1,14 @@
+import { checkOptions } from "../../data/shape.js";
 import { fileURLToPath } from "node:url";
 import { describeEval, type Harness, type Judge } from "vitest-evals";
 import { z } from "zod";
 import { type AgentCase, loadCases } from "../../agents/agent-cases.js";
-import type { AgentTrial } from "../../agents/agent-report.js";
-import { checkOptions } from "../../data/shape.js";
+import { instructionText, type Turn } from "../../agents/instruction.js";
+import { interleave } from "../../agents/interleave.js";
+import type { Observed } from "../../agents/observed.js";
+import { costOf } from "../../agents/run-artifacts.js";
+import { excerpt } from "../../data/excerpt.js";
+import { priceList } from "../../model/prices.js";
 import { isDryRun } from "../../study/dry-run.js";
 import { publishable } from "../harness-run.js";
 import { awaited } from "../hooks.js";
@@ -13,17 +18,18 @@ import { runSettings } from "../run-settings.js";
 import type { AgentHarness } from "./agent-harness.js";
 import { runTrial } from "./agent-trial.js";
 import { expectationsJudge } from "./expectations.js";
+import { roomForEach } from "./published-test.js";
 
 /** The path of the starter suite: 18 cases on arithmetic, instruction following and tool use. */
 export const starterCases: string = fileURLToPath(new URL("../../../evals/starter.yaml", import.meta.url));
 
-/** Options of `describeAgent`. Those of `JudgeOptions` are for `judgedBy`. */
+/** Options of `describeAgent`. Those of `JudgeOptions` are for `judgedBy`, and `prices` for the agents too. */
 export interface AgentSuiteOptions<World = unknown, Setup = unknown> extends JudgeOptions {
   /** By name. A harness that is not ours gets the instruction as its input. */
-  agents: Record<string, AgentHarness<Setup> | Harness<string>>;
+  agents: Record<string, AgentHarness<Setup> | Harness<string> | Harness<Turn[]>>;
   /** Cases, and globs of JSON or YAML files of cases. */
   cases: string | (string | AgentCase<World, Setup>)[];
-  /** Per agent and case. Default 1. */
+  /** For each agent on each case that sets none. Default 1. */
   trials?: number;
   /** Any vitest-evals judges. Each scores every trial, which fails if one of them scores it under `judgeThreshold`. */
   // biome-ignore lint/suspicious/noExplicitAny: vitest-evals accepts a judge for any harness only with this.
@@ -75,34 +81,40 @@ async function declare<World, Setup>(
   if (judged && !(options.judge ?? options.judgeHarness))
     throw new Error(`${name}: case "${judged.name}" uses judgedBy. Set judge.`);
   const access = judgeAccess(options);
+  const prices = priceList(options.prices);
+  const order = interleave(agents, cases, trials);
+  const room = roomForEach(order.length);
   const [[, harness]] = agents as [[string, AgentHarness]];
+  const texts = new Map(cases.map((one) => [one, instructionText(one.instruction)]));
+  const shown = new Map([...texts].map(([one, text]) => [one, excerpt(publishable(text), room)]));
 
   describeEval(name, { harness, judgeHarness, skipIf: isDryRun }, (it) => {
     declared();
-    const numbers = Array.from({ length: trials }, (_, at) => at + 1);
-    for (const [agent, own] of agents) {
-      const test = it.extend({ harness: own });
-      for (const [one, trial] of cases.flatMap((one) => numbers.map((trial) => [one, trial] as const))) {
-        const { instruction, setup } = one;
-        const input = setup !== undefined && (own as AgentHarness).takesSetup ? { instruction, setup } : instruction;
-        const planned: AgentTrial = publishable({
-          agent,
-          case: one.name,
-          instruction,
-          trial,
-          outcome: "skipped",
-          expectations: [],
-          toolCalls: [],
-        });
-        const title = `${agent}: ${one.name}${trials > 1 ? `, trial ${trial}` : ""}`;
-        const meta = { agentprismEvals: { agentTrial: planned, gated: gate } };
-        test(title, { concurrent: true, retry: 0, repeats: 0, meta }, async ({ run, expect, task }) => {
-          const scoring = { expectations: expectationsJudge(one.expect, access), judges, judgeThreshold };
-          const { reason, ...result } = await runTrial(() => run(input), scoring, { expect, task });
-          task.meta.agentprismEvals = { gated: gate, agentTrial: { ...planned, ...result } };
-          if (result.outcome === "error" || (gate && result.outcome !== "pass")) throw new EvalFailure(reason);
-        });
-      }
+    const tests = new Map(agents.map(([agent, harness]) => [agent, it.extend({ harness })]));
+    for (const {
+      agent: [agent, own],
+      one,
+      trial,
+    } of order) {
+      const { instruction, setup, trials: times = trials } = one;
+      const input = setup !== undefined && (own as AgentHarness).takesSetup ? { instruction, setup } : instruction;
+      const slot = publishable({ agent, case: one.name, trial });
+      const planned = { ...slot, instruction: shown.get(one) ?? "", outcome: "skipped" as const };
+      const meta = { agentprismEvals: { agentTrial: { ...planned, expectations: [], toolCalls: [] }, gated: gate } };
+      const title = `${agent}: ${one.name}${times > 1 ? `, trial ${trial}` : ""}`;
+      tests.get(agent)?.(title, { concurrent: true, retry: 0, repeats: 0, meta }, async ({ run, expect, task }) => {
+        const scoring = {
+          expectations: expectationsJudge(one.expect, access, Array.isArray(instruction) ? texts.get(one) : undefined),
+          judges,
+          judgeThreshold,
+          costOf: ({ model = agent, usage }: Observed) => costOf(prices, model, usage),
+          room,
+        };
+        const { reason, ...result } = await runTrial(() => run(input), scoring, { expect, task });
+        const agentTrial = { ...slot, ...result, instruction: texts.get(one) ?? "" };
+        task.meta.agentprismEvals = { gated: gate, agentTrial };
+        if (result.outcome === "error" || (gate && result.outcome !== "pass")) throw new EvalFailure(reason);
+      });
     }
   });
 }

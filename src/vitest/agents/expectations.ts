@@ -1,9 +1,9 @@
+import type { Receipt } from "../../model/receipt.js";
 import type { Judge } from "vitest-evals";
 import { checkExpectations, sumUp } from "../../agents/check-expectations.js";
 import type { Expectation, ExpectationContext, Observed } from "../../agents/observed.js";
 import { sha256 } from "../../data/json.js";
-import type { Receipt } from "../../model/receipt.js";
-import { redactor } from "../../secrets/secrets.js";
+import { redactor, secretsWrittenIn } from "../../secrets/secrets.js";
 import { judgeFor } from "../../study/judges.js";
 import { type JudgeAccess, type JudgeOptions, judgeAccess } from "../judge-access.js";
 import { judgeResult } from "../judge-result.js";
@@ -21,13 +21,26 @@ export function expectations<World = unknown>(
   return expectationsJudge(list, judgeAccess(options));
 }
 
-/** `expectations`, for the cases of a suite, which share one `access` and so one budget. */
-export function expectationsJudge<World>(list: Expectation<World>[], access: JudgeAccess): Judge<ScorerContext> {
+/**
+ * `expectations`, for the cases of a suite, which share one `access` and so one budget. A case's `conversation` is given,
+ * since the run of another's harness does not say where it ends.
+ */
+export function expectationsJudge<World>(
+  list: Expectation<World>[],
+  access: JudgeAccess,
+  conversation?: string,
+): Judge<ScorerContext> {
   return {
     name: "expectations",
     async assess(context) {
-      const observed = observedIn(context.run) as Observed<World>;
-      const secrets = [...secretsOf(context.run), ...credentialsUsed(observed)];
+      const observed = {
+        ...observedIn(context.run),
+        ...(conversation && { instruction: conversation }),
+      } as Observed<World>;
+      // What is quoted of the run is cut short, and may hold a secret that only another part of the run names.
+      const { session, artifacts } = context.run;
+      const written = secretsWrittenIn([session.events, artifacts?.transcript]);
+      const secrets = [...secretsOf(context.run), ...credentialsUsed(observed), ...written];
       const redact = redactor(secrets);
       const judges = access.judges(context);
       const receipts: Receipt[] = [];

@@ -1,3 +1,4 @@
+import { readEvalTaskMeta } from "@vitest-evals/core";
 import { expect, test } from "vitest";
 import { loadCases } from "../../../src/agents/agent-cases.js";
 import { folderWith } from "../../folders.js";
@@ -141,4 +142,29 @@ test("each agent runs on its own harness, under any name, and a judge's failure 
     cases: [{ name: "c", instruction: "milk", setup: ["milk"], expect: [e.finalTextEquals("milk")] }] });`);
   expect(report.agentSuites[0].agents.map(outcomes)).toEqual([{ c: "pass" }, { c: "fail" }]);
   expect(output).toContain("named: scored 0.5: It is foreign");
+});
+
+test("a conversation reaches each agent whole, and a long run is judged whole and reported in excerpts", async () => {
+  const project = sandbox.project({
+    "evals/a.eval.ts": `${HEAD} const secret = ["Zq7vK2mX", "p9Lw4RtB"].join("");
+    const long = (secret + " ").repeat(20_000);
+    const ours = agentHarness((turns) => ({ finalText: long + turns.push({}) + long, transcript: ["DB_PASSWORD=" + secret], tokens: { input: 1e6, output: 0 },
+      toolCalls: Array(500).fill({ name: "read", args: { path: "x".repeat(500) } }) }));
+    const foreign = { name: "foreign", run: async (turns) => ({ output: long + (turns.length + 1) + long + "DB_PASSWORD=" + secret, session: { events: [] }, usage: { metadata: { cost: 0.5 } }, errors: [] }) };
+    const instruction = [{ role: "user", content: "Hi" }, { role: "assistant", content: "Hello" }, { role: "user", content: "Go" }];
+    await describeAgent("long", { agents: { ours, foreign }, prices: { ours: { input: 2, output: 8 } },
+      cases: [{ name: "c", instruction, trials: 2, expect: [e.finalTextContains(" 4Zq7v")] }] });`,
+  });
+  const { report } = await project.vitest(["run", "evals/", "--reporter=json", "--outputFile=v.json"]);
+  const [{ cases, agents }] = report.agentSuites;
+  expect(cases).toEqual([{ name: "c", instruction: "user: Hi\n\nassistant: Hello\n\nuser: Go" }]);
+  expect(agents.map((agent) => [outcomes(agent).c, agent.cost.mean])).toEqual([
+    ["pass,pass", 2],
+    ["pass,pass", 0.5],
+  ]);
+  const written = JSON.stringify(report) + project.read("v.json");
+  expect(written.length).toBeLessThan(1.3e6);
+  expect(written).not.toMatch(/Zq7vK|w4RtB/);
+  for (const { meta } of JSON.parse(project.read("v.json")).testResults[0].assertionResults)
+    expect(readEvalTaskMeta(meta)).toMatchObject({ harness: { run: {} }, eval: { avgScore: 1 } });
 });

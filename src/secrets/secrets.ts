@@ -7,7 +7,7 @@ const SHORTEST_SECRET = 12;
 const MARK = /\[redacted:[\da-f]{8}\]/g;
 const SECRET_SHAPES = new RegExp(
   [
-    /\bsk-(?=[\w-]*\d)[\w-]{20,}/,
+    /\bsk-(?=[\w-]{0,512}\d)[\w-]{20,}/,
     /\b(?:gh[pousr]_|github_pat_|glpat-)[\w-]{20,}/,
     /\b(?:npm_|hf_|[sr]k_live_)[A-Za-z\d]{20,}/,
     /\bxox[abprs]-[\w-]{10,}/,

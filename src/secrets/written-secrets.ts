@@ -8,12 +8,14 @@ export interface WrittenSecret {
   occurrence: string;
 }
 
-/** The end of a name that may be a secret's, and the sign after it. The rest of the name is read backwards. */
+/** A `:` or `=` after a name that may be a secret's. The name is read backwards from it, which is twice as quick. */
 const ASSIGNMENT =
-  /(?:pass(?:w(?:or)?d|phrase)?|pwd|secret|key(?:_base)?|token|credentials?|auth(?:orization)?)(?=\\{0,3}["']?[ \t]{0,40}[:=])(?<=(?<name>[\w-]{1,80}))\\{0,3}["']?(?<sign>[ \t]*(?::=|=>|[:=])[ \t]*)/gi;
+  /[:=](?<=(?<name>[\w-]{0,80}(?:pass(?:w(?:or)?d|phrase)?|pwd|secret|key(?:_base)?|token|credentials?|auth(?:orization)?))(?<gap>\\{0,3}["']?[ \t]{0,40}).)(?:(?<=:)=|(?<==)>(?= ))?[ \t]*/gi;
 const QUOTED = /(?<quote>\\{0,3}["'`])(?<value>.{0,8192}?)(?<!\\)\k<quote>/y;
 /** A bare value ends at a space, a quote, or a line break as JSON writes it. */
 const BARE = /(?:(?:Bearer|Basic|Token) )?(?:[^\s"'`\\]|\\(?![nrt"'\\])){1,8192}/y;
+/** In a query, a connection string or a call, more follows the value. */
+const PARAMETER = /[^\s"'`\\&;,)\]}]{1,8192}/y;
 const LINE_END = /[ \t]*(?:$|[\r\n#"'`]|\\+[nr"])/y;
 const URL_PASSWORD = /:\/\/(?<user>[^\s:/"'\\]{0,128}):(?!\d+[?#,;)])(?<password>[^\s/"'\\]{1,256})@/g;
 
@@ -32,17 +34,20 @@ const NO_SECRET = [
   /^(<.*>|\{.*\}|\[.*\]|%.*%|\+.*\+)$|^[\s,)<]|\*{3}|x{5}|\.{3}|…|•/i,
   /(^|[_ -])(your|example|placeholder|dummy|redacted|todo|change[_ -]?(me|this|it)|replace[_ -]?(me|this|with))([_ -]|$)|[_ -]here$/i,
   // Defaults, settings and types.
-  /^(pass(word)?|secret|postgres|mysql|admin|root|guest|true|false|null|none|undefined|string|number|boolean|(en|dis)abled|required|optional|default|include)$/i,
+  /^(pass(w(or)?d)?|secret|postgres|mysql|admin|root|guest|true|false|null|none|undefined|string|number|boolean|(en|dis)abled|required|optional|default|include)$/i,
   // Where a secret is kept: a variable's name, a path or an address.
   /^[A-Z]+(_[A-Z]+)+$/,
   /^(~|\.{0,2})\/[a-z._-]+(\/|$)|^[a-z-]+\/[a-z\d.:/_-]+$|^[a-z][\w+]*:\/\/|^arn:/,
 ];
-/** A call or an index, a chain of properties, or a name in camel case. */
+/** A call or an index, a chain of properties, a name in camel case, or an operator. */
 const CODE = [
   /^[!&*]?[A-Za-z_$][A-Za-z_$.?:]*(\d\d?[A-Za-z.]*)?[([<](["'`)\]]|[\w.$]*([)\]>,]|$))/,
-  /^(process\.env|import\.meta|os\.environ)\b|^[A-Za-z_$]{1,30}([?!]?\.[A-Za-z_$]{1,40}\d?)+!?$/,
+  /^(process\.env|import\.meta|os\.environ|self|this)\.|^[A-Za-z_$]{1,30}([?!]?\.[A-Za-z_$]{1,40}\d?)+!?$/,
   /^[A-Z]?[a-z]+([A-Z][a-z]{2,})+$/,
+  /^[=>:(]/,
 ];
+/** Under a name in lower case, which source code uses most, so is any name, and whatever has brackets or commas. */
+const LIKELY_CODE = /^[\w$.?!]*[([{}]|[,;]|^[a-z_]*_[a-z]+$|^\w+\.[A-Z][a-z]/;
 
 /**
  * The secrets that the texts in `value` give a name to, as `env`, a `.env` file, YAML, a shell, JSON or source code
@@ -62,34 +67,30 @@ export function writtenSecrets(value: unknown): WrittenSecret[] {
 function assignedIn(text: string): WrittenSecret[] {
   const found: WrittenSecret[] = [];
   let readTo = 0;
-  for (const { 0: label, index, groups: { name: written = "", sign = "" } = {} } of text.matchAll(ASSIGNMENT)) {
+  for (const { 0: rest, index, groups: { name: written = "", gap = "" } = {} } of text.matchAll(ASSIGNMENT)) {
     // In JSON text, the `n` of a line break stands right before a name.
     const name = written.replace(/^(-+|[nrt](?=[A-Z]{2}))/, "");
     if (index < readTo || !(SURE_NAME.test(name) || POSSIBLE_NAME.test(name))) continue;
-    const start = index + label.length;
+    const [sign, start] = [gap + rest, index + rest.length];
     const quoted = readAt(QUOTED, text, start)?.groups;
     const bare = quoted ? undefined : readBare(text, start, name, sign);
     readTo = bare?.end ?? start;
     const value = quoted?.value ?? bare?.value ?? "";
     const secret = value.replace(/^(Bearer|Basic|Token) /, "");
     if (!isSecret(name, secret)) continue;
-    found.push({ secret, occurrence: isDistinct(secret) ? secret : label + (quoted?.quote ?? "") + value });
+    found.push({ secret, occurrence: isDistinct(secret) ? secret : name + sign + (quoted?.quote ?? "") + value });
   }
   return found;
 }
 
 /** A value without quotes, unless it is source code or the first word of a sentence. */
 function readBare(text: string, start: number, name: string, sign: string): { value?: string; end: number } {
-  const run = readAt(BARE, text, start)?.[0] ?? "";
   const isVariable = VARIABLE.test(name);
-  const endsLine = readAt(LINE_END, text, start + run.length) !== null;
-  // A query or a connection string goes on after the value.
-  const own = sign === "=" && !isVariable ? (run.split(/[&;](?=[\w-]+=)/, 1)[0] ?? "") : run;
-  const end = start + own.length;
-  const value = own.replace(/[,;.)]{1,3}$/, "");
-  if (CODE.some((code) => code.test(value)) || /^[=>:]/.test(value)) return { end };
-  if (!isVariable && /^[a-z_]+_[a-z]+$/.test(value)) return { end };
-  const isSetting = sign === "=" || (endsLine && !/[,;{]$/.test(run));
+  const run = readAt(sign === "=" && !isVariable ? PARAMETER : BARE, text, start)?.[0] ?? "";
+  const end = start + run.length;
+  const value = run.replace(/[,;.)]{1,3}$/, "");
+  if (CODE.some((code) => code.test(value)) || (!isVariable && LIKELY_CODE.test(value))) return { end };
+  const isSetting = sign === "=" || (readAt(LINE_END, text, end) !== null && !/[,;:{]$/.test(run));
   return isSetting || RANDOM.test(value) ? { value, end } : { end };
 }
 
@@ -106,8 +107,12 @@ function isSecret(name: string, value: string): boolean {
   if (NO_SECRET.some((kind) => kind.test(value))) return false;
   if (!SURE_NAME.test(name) && !SURE_VARIABLE.test(name)) return POSSIBLE_NAME.test(name) && RANDOM.test(value);
   if (/token$/i.test(name) && /^\d+$/.test(value)) return false;
+  if (VARIABLE.test(name)) return true;
+  // Parsers and themes have tokens too, so one that is not named for access must look made by a machine.
+  if (/(?<!(api|auth|access|refresh|bearer|session|bot)[_-]?)token$/i.test(name))
+    return /^(?=.*\d)(?=.*[a-z])[^\s#*]{8,}$/i.test(value);
   // Under a name in lower case, a word or a sentence is more often a label or a message.
-  return VARIABLE.test(name) || !(WORD.test(value) || /\s|^\P{ASCII}+$/u.test(value));
+  return !(WORD.test(value) || /\s|^\P{ASCII}+$|^_[A-Za-z]+$/u.test(value));
 }
 
 /** Whether a secret can be replaced wherever it stands, with no harm to ordinary text. */

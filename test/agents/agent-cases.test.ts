@@ -46,3 +46,28 @@ test("agents take each case together and take turns at going first, for the case
     "ax1 bx1 cx1 bx2 cx2 ax2 cy1 ay1 by1",
   );
 });
+
+const ONE = "name: one\ninstruction: Do it.\n";
+test.each([
+  [{ "a.yaml": `${ONE}expects: [noError]` }, /a\.yaml: case "one": .*"expects"/],
+  [
+    { "a.yaml": `${ONE}expect: [{ calledTol: x }]` },
+    /a\.yaml: case "one": expect\[0\]: unknown expectation "calledTol"/,
+  ],
+  [{ "a.yaml": `${ONE}expect: [{ finalTextMatches: "(" }]` }, /a\.yaml: case "one": .*regular expression/],
+  [{ "a.yaml": `${ONE}expect: []` }, /a\.yaml: case "one": expect/],
+  [
+    { "a.yaml": `${ONE}expect: [noError]`, "b.yml": `${ONE}expect: [noError]` },
+    /b\.yml: case "one" has the name of one in a\.yaml/,
+  ],
+  [{ "a.yaml": "name: [" }, /a\.yaml: not valid YAML.*line 1/],
+  [{ "a.yaml": "" }, /a\.yaml: the file holds no case/],
+  [{ "a.json": "{" }, /a\.json: not valid JSON/],
+])("the case files %j fail the load by name", async (files, message) => {
+  await expect(loadCases(["."], folderWith(files))).rejects.toThrow(message);
+});
+
+test("a folder's case files are found in any letter case", async () => {
+  const root = folderWith({ "cases/A.YAML": "{ name: a, instruction: Go, expect: [noError] }" });
+  expect(await loadCases(["cases"], root)).toMatchObject([{ name: "a" }]);
+});

@@ -19,6 +19,8 @@ test("calledToolWith finds an expected action exactly where a run made that call
     for (const action of run.expected) {
       const made = run.calls.some((call) => isDeepStrictEqual(call, action));
       expect(await holds(expectation.calledToolWith(action.name, action.arguments), run)).toBe(made);
+      const asText = { toolCalls: run.toolCalls.map(({ name, args }) => ({ name, args: JSON.stringify(args) })) };
+      expect(await holds(expectation.calledToolWith(action.name, action.arguments), asText)).toBe(made);
       seen.add(made);
     }
   }

@@ -1,7 +1,5 @@
 import { readEvalTaskMeta } from "@vitest-evals/core";
-import { expect, test } from "vitest";
-import { loadCases } from "../../../src/agents/agent-cases.js";
-import { folderWith } from "../../folders.js";
+import { beforeAll, expect, test } from "vitest";
 import { sandbox } from "../triage-project.js";
 
 const HEAD = `import { agentHarness, describeAgent, expectation as e, expectations, starterCases, worldHarness, worldOf } from "agentprism-evals";
@@ -9,52 +7,14 @@ import { afterAll, expect } from "vitest";
 import { describeEval } from "vitest-evals";
 import { setTimeout as sleep } from "node:timers/promises";
 `;
-const run = (source, files = {}) => sandbox.project({ "evals/a.eval.ts": HEAD + source, ...files }).vitest();
 const outcomes = ({ cases }) =>
   Object.fromEntries(cases.map((one) => [one.case, one.results.map(({ outcome }) => outcome).join()]));
 
-test("several agents are ranked, with their failed expectations and the tokens that they reported", async () => {
-  const { code, report, output } = await run(
-    `await describeAgent("maths", { trials: 2, cases: "cases/*", agents: {
+const RANKED = `await describeAgent("maths", { trials: 2, cases: "cases/*", agents: {
       guesser: agentHarness(() => ({ finalText: "It is 5", toolCalls: [{ name: "guess", args: { a: 1 } }] })),
       adder: agentHarness(() => ({ finalText: "It is 4", toolCalls: [{ name: "add", args: { a: 2, b: 2 } }], tokens: 10 })),
-    } });`,
-    {
-      "cases/b.json": '\uFEFF{ "name": "sum", "instruction": "2 + 2?", "expect": [{ "finalNumberEquals": 4 }] }\r\n',
-      "cases/a.yaml":
-        "- name: tool\r\n  instruction: Add.\r\n  expect: [{ calledToolWith: { tool: add, args: { a: 2 } } }]\r\n",
-    },
-  );
-  const [{ agents, cases }] = report.agentSuites;
-  expect([code, cases.map(({ name }) => name)]).toEqual([0, ["tool", "sum"]]);
-  expect(agents).toMatchObject([
-    { agent: "adder", accuracy: { rate: 1 }, passHatK: { k: 2, value: 1 }, tokens: { total: 40, runs: 4 } },
-    { agent: "guesser", accuracy: { rate: 0 }, tokens: null },
-  ]);
-  expect(output).toContain('called guess({"a":1})');
-});
-
-test("a run that throws or reports an error is scored, cannot pass, and fails its case alone", async () => {
-  const { code, report } = await run(`const agent = worldHarness({
-    setup: (setup) => { if (setup === "bad") throw new Error("no world"); return {}; },
-    run: (instruction) => { if (instruction === "throw") throw new Error("thrown"); return instruction === "nothing" ? undefined : { error: instruction === "report" ? "reported" : undefined }; },
-  });
-  const cases = ["fine", "throw", "report", "nothing"].map((name) => ({ name, instruction: name, expect: [e.noToolCalls()] }));
-  await describeAgent("errors", { agents: { agent }, gate: false, cases: [...cases, { ...cases[0], name: "setup", setup: "bad" }] });`);
-  const [agent] = report.agentSuites[0].agents;
-  expect([code, outcomes(agent)]).toEqual([
-    1,
-    { fine: "pass", throw: "error", report: "error", nothing: "error", setup: "error" },
-  ]);
-  expect(agent.cases[1].results[0]).toMatchObject({
-    error: "thrown",
-    expectations: [{ name: "noToolCalls()", outcome: "pass" }],
-  });
-  expect(agent.cases[4].results[0].error).toBe("no world");
-});
-
-test("every trial has a world of its own, which scorers see before it is torn down", async () => {
-  const { code, output } = await run(`const worlds = [];
+    } });`;
+const WORLDS = `const worlds = [];
   const harness = worldHarness({
     setup: (setup) => worlds[worlds.push({ items: setup.items, seen: new Set(), open: true }) - 1],
     run: async (instruction, world) => { await sleep(worlds.indexOf(world) * 3); world.items.push(instruction); world.seen.add(1); return {}; },
@@ -66,82 +26,106 @@ test("every trial has a world of its own, which scorers see before it is torn do
   describeEval("by hand", { harness, judges: [expectations([added])] }, (it) => {
     it("adds", async ({ run }) => expect(worldOf(await run({ instruction: "eggs", setup })).open).toBe(true));
   });
-  afterAll(() => expect(worlds.map(({ open }) => open)).toEqual(Array(7).fill(false)));`);
-  expect([code, output]).toEqual([0, expect.stringContaining("7 passed")]);
-});
-
-test("one agent is gated, and an agent that says nothing passes none of the starter suite", async () => {
-  const { code, report } = await run(
-    'await describeAgent("starter", { cases: starterCases, agents: { mute: agentHarness(() => ({})) } });',
-  );
-  expect([code, report.problems]).toEqual([1, ["starter: mute: 18 trials did not pass."]]);
-});
-
-test("judgedBy asks the judge, and saved runs go side by side", async () => {
-  const project = sandbox.project({
-    "evals/a.eval.ts": `${HEAD} const runner = { tools: false, run: async (prompt) => ({ reason: "As seen.", verdict: prompt.includes("Please") ? "pass" : "fail" }) };
+  afterAll(() => expect(worlds.map(({ open }) => open)).toEqual(Array(7).fill(false)));`;
+const JUDGED = `const runner = { tools: false, run: async (prompt) => ({ reason: "As seen.", verdict: prompt.includes("Please") ? "pass" : "fail" }) };
     await describeAgent("manners", { judge: "sim/judge", runner, cases: [{ name: "ask", instruction: "Ask.", expect: [e.judgedBy("It is polite.")] }],
-      agents: { polite: agentHarness(() => ({ finalText: "Please" })), curt: agentHarness(() => ({ finalText: "Now" })) } });`,
+      agents: { polite: agentHarness(() => ({ finalText: "Please" })), curt: agentHarness(() => ({ finalText: "Now" })) } });`;
+const OWN_JUDGES = `const world = worldHarness({ setup: (items) => items, run: (_, items) => ({ finalText: items.join() }) });
+  const foreign = { name: "foreign", run: async (input) => ({ output: input, session: { events: [] }, usage: {}, errors: [] }) };
+  const named = { name: "named", assess: ({ harness, run }) => ({ score: harness.name === "x" && worldOf(run)[0] === "milk" ? 1 : 0.5, metadata: { rationale: "It is " + harness.name } }) };
+  await describeAgent("judged", { agents: { renamed: { ...world, name: "x" }, foreign }, judges: [named],
+    cases: [{ name: "c", instruction: "milk", setup: ["milk"], expect: [e.finalTextEquals("milk")] }] });`;
+const ERRORS = `const agent = worldHarness({
+    setup: (setup) => { if (setup === "bad") throw new Error("no world"); return {}; },
+    run: (instruction) => { if (instruction === "throw") throw new Error("thrown"); return instruction === "nothing" ? undefined : { error: instruction === "report" ? "reported" : undefined }; },
   });
-  const { report } = await project.vitest();
-  expect(report.agentSuites[0].agents.map(outcomes)).toEqual([{ ask: "pass" }, { ask: "fail" }]);
-  project.write({ "monday.json": JSON.stringify(report), "friday.json": JSON.stringify(report) });
-  expect(
-    (await project.cli(["report", "monday.json", "friday.json", "--format", "html", "--out", "both.html"])).code,
-  ).toBe(0);
-  expect(project.read("both.html")).toMatch(/monday[\s\S]*friday/);
-});
-
-const ONE = "name: one\ninstruction: Do it.\n";
-test.each([
-  [{ "a.yaml": `${ONE}expects: [noError]` }, /a\.yaml: case "one": .*"expects"/],
-  [
-    { "a.yaml": `${ONE}expect: [{ calledTol: x }]` },
-    /a\.yaml: case "one": expect\[0\]: unknown expectation "calledTol"/,
-  ],
-  [{ "a.yaml": `${ONE}expect: [{ finalTextMatches: "(" }]` }, /a\.yaml: case "one": .*regular expression/],
-  [{ "a.yaml": `${ONE}expect: []` }, /a\.yaml: case "one": expect/],
-  [
-    { "a.yaml": `${ONE}expect: [noError]`, "b.yml": `${ONE}expect: [noError]` },
-    /b\.yml: case "one" has the name of one in a\.yaml/,
-  ],
-  [{ "a.yaml": "name: [" }, /a\.yaml: not valid YAML.*line 1/],
-  [{ "a.yaml": "" }, /a\.yaml: the file holds no case/],
-  [{ "a.json": "{" }, /a\.json: not valid JSON/],
-])("the case files %j fail the load by name", async (files, message) => {
-  await expect(loadCases(["."], folderWith(files))).rejects.toThrow(message);
-});
-
-test("a misspelt key in what an agent returns is an error, and each trial has its own Map", async () => {
-  const { report } = await run(`await describeAgent("keys", {
+  const cases = ["fine", "throw", "report", "nothing"].map((name) => ({ name, instruction: name, expect: [e.noToolCalls()] }));
+  await describeAgent("errors", { agents: { agent }, gate: false, cases: [...cases, { ...cases[0], name: "setup", setup: "bad" }] });`;
+const STARTER = 'await describeAgent("starter", { cases: starterCases, agents: { mute: agentHarness(() => ({})) } });';
+const KEYS = `await describeAgent("keys", {
     agents: { snake: agentHarness(() => ({ tool_calls: [{ name: "rm" }] })) },
     cases: [{ name: "safe", instruction: "Go", expect: [e.didNotCallTool("rm")] }],
   });
   await describeAgent("maps", { trials: 3,
     agents: { adder: worldHarness({ setup: (map) => map, run: (_, map) => (map.set(map.size, 1), {}) }) },
     cases: [{ name: "fresh", instruction: "Go", setup: new Map(), expect: [({ world }) => world.size === 1] }],
-  });`);
-  const [keys, maps] = report.agentSuites.map(({ agents }) => agents[0]);
-  expect([keys.cases[0].results, outcomes(maps)]).toMatchObject([
+  });`;
+
+const projectOf = (sources, files) =>
+  sandbox.project({ "evals/a.eval.ts": HEAD + sources.map((source) => `{ ${source} }`).join("\n"), ...files });
+const passing = projectOf([RANKED, WORLDS, JUDGED, OWN_JUDGES], {
+  "cases/b.json": '\uFEFF{ "name": "sum", "instruction": "2 + 2?", "expect": [{ "finalNumberEquals": 4 }] }\r\n',
+  "cases/a.yaml":
+    "- name: tool\r\n  instruction: Add.\r\n  expect: [{ calledToolWith: { tool: add, args: { a: 2 } } }]\r\n",
+});
+const runs = {};
+const suite = (name) =>
+  Object.values(runs)
+    .flatMap(({ report }) => report.agentSuites)
+    .find((one) => one.name === name);
+beforeAll(async () => {
+  [runs.green, runs.red] = await Promise.all([passing.vitest(), projectOf([ERRORS, STARTER, KEYS]).vitest()]);
+}, 120_000);
+
+test("several agents are ranked, with their failed expectations and the tokens that they reported", () => {
+  const { agents, cases } = suite("maths");
+  expect([runs.green.code, cases.map(({ name }) => name)]).toEqual([0, ["tool", "sum"]]);
+  expect(agents).toMatchObject([
+    { agent: "adder", accuracy: { rate: 1 }, passHatK: { k: 2, value: 1 }, tokens: { total: 40, runs: 4 } },
+    { agent: "guesser", accuracy: { rate: 0 }, tokens: null, cost: null },
+  ]);
+  expect(runs.green.output).toContain('called guess({"a":1})');
+});
+
+test("a run that throws or reports an error is scored, cannot pass, and fails its case alone", () => {
+  const [agent] = suite("errors").agents;
+  expect(outcomes(agent)).toEqual({ fine: "pass", throw: "error", report: "error", nothing: "error", setup: "error" });
+  expect(runs.red.report.problems).toContain("errors: agent: 4 trials ended in an error.");
+  expect(agent.cases[1].results[0]).toMatchObject({
+    error: "thrown",
+    expectations: [{ name: "noToolCalls()", outcome: "pass" }],
+  });
+  expect(agent.cases[4].results[0].error).toBe("no world");
+});
+
+test("every trial has a world of its own, which scorers see before it is torn down", () => {
+  expect([suite("list").agents[0].trials.pass, runs.green.report.problems]).toEqual([6, []]);
+});
+
+test("one agent is gated, and an agent that says nothing passes none of the starter suite", () => {
+  expect(runs.red.code).toBe(1);
+  expect(runs.red.report.problems).toContain("starter: mute: 18 trials did not pass.");
+});
+
+test("judgedBy asks the judge", () => {
+  expect(suite("manners").agents.map(outcomes)).toEqual([{ ask: "pass" }, { ask: "fail" }]);
+});
+
+test("saved runs go side by side", async () => {
+  const saved = JSON.stringify(runs.green.report);
+  passing.write({ "monday.json": saved, "friday.json": saved });
+  const { code } = await passing.cli([
+    "report",
+    "monday.json",
+    "friday.json",
+    "--format",
+    "html",
+    "--out",
+    "both.html",
+  ]);
+  expect([code, passing.read("both.html")]).toEqual([0, expect.stringMatching(/monday[\s\S]*friday/)]);
+});
+
+test("a misspelt key in what an agent returns is an error, and each trial has its own Map", () => {
+  expect([suite("keys").agents[0].cases[0].results, outcomes(suite("maps").agents[0])]).toMatchObject([
     [{ outcome: "error", error: expect.stringContaining("tool_calls") }],
     { fresh: "pass,pass,pass" },
   ]);
 });
 
-test("a folder's case files are found in any letter case", async () => {
-  const root = folderWith({ "cases/A.YAML": "{ name: a, instruction: Go, expect: [noError] }" });
-  expect(await loadCases(["cases"], root)).toMatchObject([{ name: "a" }]);
-});
-
-test("each agent runs on its own harness, under any name, and a judge's failure fails the trial", async () => {
-  const { report, output } =
-    await run(`const world = worldHarness({ setup: (items) => items, run: (_, items) => ({ finalText: items.join() }) });
-  const foreign = { name: "foreign", run: async (input) => ({ output: input, session: { events: [] }, usage: {}, errors: [] }) };
-  const named = { name: "named", assess: ({ harness, run }) => ({ score: harness.name === "x" && worldOf(run)[0] === "milk" ? 1 : 0.5, metadata: { rationale: "It is " + harness.name } }) };
-  await describeAgent("judged", { agents: { renamed: { ...world, name: "x" }, foreign }, judges: [named],
-    cases: [{ name: "c", instruction: "milk", setup: ["milk"], expect: [e.finalTextEquals("milk")] }] });`);
-  expect(report.agentSuites[0].agents.map(outcomes)).toEqual([{ c: "pass" }, { c: "fail" }]);
-  expect(output).toContain("named: scored 0.5: It is foreign");
+test("each agent runs on its own harness, under any name, and a judge's failure fails the trial", () => {
+  expect(suite("judged").agents.map(outcomes)).toEqual([{ c: "pass" }, { c: "fail" }]);
+  expect(runs.green.output).toContain("named: scored 0.5: It is foreign");
 });
 
 test("a conversation reaches each agent whole, and a long run is judged whole and reported in excerpts", async () => {

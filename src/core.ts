@@ -11,8 +11,10 @@ export { saveBaseline } from "./baseline/save-baseline.js";
 export type { WorkspaceContext, WorkspaceOption } from "./baseline/workspace-option.js";
 export { WorkflowError } from "./data/errors.js";
 export type { Json } from "./data/json.js";
+export type { Message, Settings, ToolCallsAnswer, ToolChoice, ToolDefinition } from "./model/conversation.js";
 export type { Prices } from "./model/prices.js";
 export { anthropicRunner } from "./model/providers/anthropic.js";
+export type { OpenAIOptions } from "./model/providers/openai.js";
 export { openaiRunner } from "./model/providers/openai.js";
 export type { ProviderOptions } from "./model/providers/provider.js";
 export { modelRouter } from "./model/router.js";
@@ -28,4 +30,5 @@ export { type CallFilter, type Trajectory, type TrajectoryCall, trajectory } fro
 export type { Report } from "./report/report.js";
 export { compareFields, type FieldComparison } from "./scoring/fields/compare-fields.js";
 export { type Fields, field } from "./scoring/fields/field.js";
+export type { SuppliedRequest, SuppliedRequests } from "./traces/supplied.js";
 export { lowerBound, passHatK } from "./verdict/statistics.js";

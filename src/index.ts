@@ -1,15 +1,16 @@
 export type { AgentCase } from "./agents/agent-cases.js";
+export type { Instruction, Turn } from "./agents/instruction.js";
+export type { ReportedCall, RunArtifacts } from "./agents/run-artifacts.js";
 export * from "./core.js";
 export type { CheckedWorkspace } from "./study/context.js";
 export {
   type AgentHarness,
   type AgentInput,
   agentHarness,
-  type RunArtifacts,
   type WorldOptions,
   worldHarness,
-  worldOf,
 } from "./vitest/agents/agent-harness.js";
+export { worldOf } from "./vitest/agents/agent-run.js";
 export { type AgentSuiteOptions, describeAgent, starterCases } from "./vitest/agents/describe-agent.js";
 export { expectations } from "./vitest/agents/expectations.js";
 export { describeSubstitution } from "./vitest/describe-substitution.js";

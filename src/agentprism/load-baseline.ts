@@ -1,6 +1,6 @@
 import type { Baseline } from "../baseline/baseline.js";
 import { parseBaseline } from "../baseline/baseline-file.js";
-import { redactBaseline } from "../baseline/save-baseline.js";
+import { redactUnsaved } from "../baseline/save-baseline.js";
 import { isRecord } from "../data/json.js";
 import { readJsonFile } from "../data/json-file.js";
 import { fromRecording, type RehearsalOptions } from "./from-recording.js";
@@ -13,7 +13,7 @@ export async function loadBaseline(
 ): Promise<Baseline> {
   const file = await readJsonFile(path);
   if (isRecord(file) && "runId" in file) {
-    return redactBaseline(await fromRecording(parseRecording(file, path), path, options), options.onRedact);
+    return redactUnsaved(await fromRecording(parseRecording(file, path), path, options), options.onRedact);
   }
   if (isRecord(file) && "format" in file) return parseBaseline(file, path);
   throw new Error(

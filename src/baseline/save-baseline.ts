@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { errorMessage } from "../data/errors.js";
 import { credentialsIn, serversOf } from "../secrets/credentials.js";
-import { marksIn, redactor } from "../secrets/secrets.js";
+import { marksIn, redactor, requestRedactor } from "../secrets/secrets.js";
 import type { Baseline } from "./baseline.js";
 import { formatBaseline } from "./baseline-file.js";
 import { parseScript } from "./script.js";
@@ -28,7 +28,15 @@ export async function saveBaseline(path: string, baseline: Baseline): Promise<vo
 
 /** A baseline as it is saved. One secret gets one mark throughout, so the script still makes the saved requests. */
 export function redactBaseline(baseline: Baseline, onRedact?: (mark: string) => void): Baseline {
-  const clean = redactor(credentialsOf(baseline), onRedact)(baseline);
+  return withLossesNoted(redactor(credentialsOf(baseline), onRedact)(baseline));
+}
+
+/** A baseline that is used without being saved, with the prompts by which its stored answers are found. */
+export function redactUnsaved(baseline: Baseline, onRedact?: (mark: string) => void): Baseline {
+  return withLossesNoted(requestRedactor(credentialsOf(baseline), onRedact)(baseline));
+}
+
+function withLossesNoted(clean: Baseline): Baseline {
   for (const call of clean.calls) if (marksIn(serversOf(call.options)).length > 0) call.untestable ??= LOST_CREDENTIAL;
   if ([clean.script ?? "", ...Object.values(clean.workflows ?? {})].some(isBrokenByMark))
     clean.unreplayable ??= BROKEN_SCRIPT;

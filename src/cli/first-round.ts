@@ -4,8 +4,8 @@ import { priceList } from "../model/prices.js";
 import { isCodingAgent } from "../model/spec.js";
 import { NO_USAGE } from "../model/usage.js";
 import { modelOf } from "../study/pricing.js";
+import { FIRST_ROUND } from "../verdict/next-round.js";
 
-const INPUTS = 8;
 const CHARACTERS_PER_TOKEN = 4;
 const JUDGE_CALLS = 2;
 const SHORT_ANSWER_TOKENS = 400;
@@ -42,7 +42,7 @@ export function firstRoundCost(
       own
         .map(costOf)
         .sort((a, b) => b - a)
-        .slice(0, INPUTS),
+        .slice(0, FIRST_ROUND),
     )
     .reduce((sum, cost) => sum + cost, 0);
 }

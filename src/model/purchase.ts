@@ -66,7 +66,7 @@ export async function purchase(
   const reply = await callModel(wrap(timed), prompt, options);
   const isLost = "thrown" in reply && !isAnswerFault(errorCode(reply.thrown));
   const isBilled = !isLost || (sent && (Boolean(reply.usage?.total) || signal?.aborted || mayBeBilled(reply.thrown)));
-  const cost = prices.cost(options.model, reply.usage) ?? (isBilled ? null : "unbilled");
+  const cost = prices.cost(options.model, reply.usage, new Date()) ?? (isBilled ? null : "unbilled");
   if (settle && isLost && cost !== "unbilled") onLost(reply.usage);
   settle?.(cost);
   return reply;

@@ -10,7 +10,7 @@ import type { AnswerStore, Found } from "./answer-store.js";
 import { type Reply, reportTo } from "./call-facts.js";
 import { type Payment, purchase } from "./purchase.js";
 import type { Receipt } from "./receipt.js";
-import { type AgentRunner, missingId, profileOf, type RunOptions } from "./runner.js";
+import { type AgentRunner, missingId, profileOf, type RunOptions, requestProfile } from "./runner.js";
 import { toolCredentials } from "./tool-use.js";
 
 /** What stored answers need of the files in which a trial works. */
@@ -55,7 +55,7 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
 
   function giveReceipt(prompt: string, options: RunOptions, { answer, bought }: ReceiptFacts): void {
     const { key, at, usage } = answer;
-    const cost = prices.cost(options.model, usage);
+    const cost = prices.cost(options.model, usage, new Date(at));
     const receipt = { key, at, role: scope.role, cost, worth: cost ?? estimate(prompt, options).usd ?? 0, bought };
     if (limit !== "quote") budget.account.add({ used: { key, usd: receipt.worth, calls: cost === null ? 1 : 0 } });
     onReceipt?.(receipt);
@@ -98,7 +98,7 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
   }
 
   async function answer(prompt: string, options: RunOptions): Promise<unknown> {
-    const profile = profileOf(runner, options.model);
+    const profile = requestProfile(runner, options);
     const unnamed = store.mode === "off" ? undefined : missingId(profile);
     if (unnamed) throw new WorkflowError(unnamed, "RUNNER_UNNAMED");
     const folder = folderOf(options);

@@ -89,7 +89,7 @@ function agentBlocks(suite: AgentSuiteReport, { columns, colors }: Screen): stri
     facts: [say.unsettled(agent.trials)],
     sentences: [],
   }));
-  const spill = [["tokens"], ["mean latency", "p50", "p95"], ["pass^k"], ["passed"]];
+  const spill = [["tokens"], ["mean latency", "p50", "p95"], ["pass^k"], ["cost"], ["passed"]];
   const leaderboard = table(["agent", ...LEADERBOARD.map(({ heading }) => heading)], rows, {
     columns,
     spill,

@@ -4,6 +4,7 @@ import { checkOptions } from "../data/shape.js";
 import type { Candidate } from "../replay/candidate.js";
 import type { DriftOptions } from "../scoring/drift.js";
 import type { Fields } from "../scoring/fields/field.js";
+import { requestsShape, type SuppliedRequests } from "../traces/supplied.js";
 import type { ContextOptions } from "./context.js";
 
 /** A model spec, or a model with the settings of its harness. */
@@ -33,6 +34,8 @@ export interface SuiteOptions<Judge, OwnJudge = unknown> extends ContextOptions 
   families?: Record<string, string>;
   /** By step, and under `$result` for the workflow's result. */
   fields?: Record<string, Fields>;
+  /** By step, the tools or the schema that its traces lost. */
+  requests?: SuppliedRequests;
   drift?: DriftOptions;
   /** End a study as soon as it is decided. With `false`, every input is tried. Default `true`. */
   earlyStop?: boolean;
@@ -96,6 +99,7 @@ const suiteShape = {
   rubric: name,
   families: z.record(z.string(), name),
   fields: z.record(z.string(), object),
+  requests: requestsShape,
   drift: withMethod("embed"),
   earlyStop: flag,
   control: flag,

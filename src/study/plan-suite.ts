@@ -34,7 +34,7 @@ export async function planSuite(
   context: SuiteContext,
 ): Promise<PlannedSuite> {
   const { margin = DEFAULT_MARGIN, earlyStop = true, control = true, trials, casesPerStep, candidates = [] } = options;
-  const sources = await context.sources.find([options.baselines].flat());
+  const sources = await context.sources.find([options.baselines].flat(), options.requests);
   const rules = { margin, earlyStop, control, trials, mostInputs: casesPerStep };
   const setup: Setup = { context, sources, judges, options, rules };
   const steps = callsByStep(sources);

@@ -1,3 +1,4 @@
+import { requestProfile } from "../model/runner.js";
 import { NOT_BOUGHT } from "../model/stored-answers.js";
 import { type Round, sideOf } from "../verdict/comparison.js";
 import { firstRound } from "../verdict/next-round.js";
@@ -37,6 +38,7 @@ export async function refusals(
     setup.rules.control ? study.cases.flatMap((one) => callsOf({ controlFor: null }, one)) : [],
   );
   const problems = new Set([
+    ...named.flatMap((one) => requestProfile(setup.context.runner, one).unhonoured ?? []),
     ...runnerProblems(
       setup,
       named.map(({ model }) => model),

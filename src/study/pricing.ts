@@ -1,7 +1,7 @@
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
 import type { Estimate } from "../model/purchase.js";
 import type { Usage } from "../model/runner.js";
-import { profileOf } from "../model/runner.js";
+import { requestProfile } from "../model/runner.js";
 import { backendName, isCodingAgent } from "../model/spec.js";
 import { NO_USAGE } from "../model/usage.js";
 import { reachable } from "../replay/candidate.js";
@@ -68,7 +68,7 @@ export function estimateOf(
   like?: BaselineCall,
 ): Estimate {
   const usd = expectedCost(context, model, prompt, like);
-  const output = profileOf(context.runner, model).maxOutputTokens;
+  const output = requestProfile(context.runner, { ...like?.options, model }).maxOutputTokens;
   const input = Math.max(inputOf(like?.usage ?? NO_USAGE), Buffer.byteLength(prompt) / FEWEST_BYTES_PER_TOKEN);
   const ceiling = (output && context.prices.ofTokens(model, { ...NO_USAGE, input, output })) || undefined;
   return { usd: usd ?? (like ? priceOf(context, [like]).cost : null), priced: usd !== null, ceiling };
@@ -98,7 +98,7 @@ function expectedCost(
 ): number | null {
   const { usage = NO_USAGE, result } = like ?? {};
   if (like && model === like.options.model && usage.cost > 0) return usage.cost;
-  if (inputOf(usage) + usage.output > 0) return prices.ofTokens(model, usage);
+  if (inputOf(usage) + usage.output > 0) return prices.ofTokens(model, { ...usage, tier: undefined });
   const input = Math.max(usage.total, prompt.length / CHARACTERS_PER_TOKEN);
   const output = Math.max(SHORT_ANSWER_TOKENS, JSON.stringify(result ?? "").length / CHARACTERS_PER_TOKEN);
   return prices.ofTokens(model, { ...NO_USAGE, input, output });

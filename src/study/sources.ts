@@ -3,16 +3,17 @@ import type { Engine } from "../agentprism/engine.js";
 import { findBaselines, withStepsAlike } from "../agentprism/find-baselines.js";
 import { loadBaseline } from "../agentprism/load-baseline.js";
 import type { Baseline } from "../baseline/baseline.js";
-import { redactBaseline } from "../baseline/save-baseline.js";
+import { redactUnsaved } from "../baseline/save-baseline.js";
 import { type Source, sourceMaker } from "../baseline/source.js";
+import { type SuppliedRequests, withSupplied } from "../traces/supplied.js";
 
 /** A baseline, or the path of one or of a recording, from the project's root. */
 export type BaselineInput = Baseline | string;
 
 /** The baselines of one suite. Each is loaded once, and has a name of its own. */
 export interface Sources {
-  /** All that some globs match, with their steps named alike. */
-  find(globs: string[]): Promise<Source[]>;
+  /** All that some globs match, with their steps named alike, and with the `requests` that traces lost. */
+  find(globs: string[], requests?: SuppliedRequests): Promise<Source[]>;
   get(input: BaselineInput): Promise<Source>;
 }
 
@@ -27,13 +28,18 @@ export function openSources(root: string, engine?: Engine): Sources {
     const name = names.has(short) && typeof input === "string" ? input : short;
     names.add(name);
     const baseline =
-      typeof input === "string" ? await loadBaseline(key, { engine, project: root }) : redactBaseline(input);
+      typeof input === "string" ? await loadBaseline(key, { engine, project: root }) : redactUnsaved(input);
     return makeSource({ name, baseline });
   }
 
   return {
-    async find(globs) {
-      const found = withStepsAlike(await findBaselines(globs, root, { engine })).map(makeSource);
+    async find(globs, requests) {
+      const named = withStepsAlike(await findBaselines(globs, root, { engine }));
+      const whole = withSupplied(
+        named.map(({ baseline }) => baseline),
+        requests,
+      );
+      const found = named.map(({ name, baseline }, at) => makeSource({ name, baseline: whole[at] ?? baseline }));
       for (const source of found) sources.set(source.baseline, source);
       return found;
     },

@@ -11,7 +11,7 @@ import type { Failure } from "../replay/failure.js";
 import type { ReplayReport } from "../replay/replay-report.js";
 import type { Target } from "../replay/targets.js";
 import { credentialsIn } from "../secrets/credentials.js";
-import { marksIn, redactor } from "../secrets/secrets.js";
+import { marksIn, requestRedactor } from "../secrets/secrets.js";
 import type { Case } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
 import type { ChangedScript } from "./changed-script.js";
@@ -105,7 +105,7 @@ export function referenceOf({ source, call }: Recorded): Reference {
     return { task: task.filter(Boolean).join("\n\n"), reference: call.result ?? null, schema, tools };
   }
   const { workflow, args, result } = source.baseline;
-  const input = JSON.stringify(redactor(credentialsIn(args))(args ?? {}));
+  const input = JSON.stringify(requestRedactor(credentialsIn(args))(args ?? {}));
   return { task: `Give the result of the workflow "${workflow}" for this input: ${input}`, reference: result };
 }
 

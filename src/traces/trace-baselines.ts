@@ -2,7 +2,7 @@ import type { Baseline } from "../baseline/baseline.js";
 import { groupBy } from "../data/group-by.js";
 import { sha256 } from "../data/json.js";
 import { redactor } from "../secrets/secrets.js";
-import { makeScratch, removeScratch, scratchPath } from "../workspace/scratch.js";
+import { openScratch } from "../workspace/scratch.js";
 import { readTrace } from "./read-trace.js";
 import { Spool } from "./spool.js";
 import { Survey } from "./survey.js";
@@ -35,8 +35,9 @@ export async function traceBaselines(
   limits: Limits,
   take: (baselines: Baseline[]) => Promise<void>,
 ): Promise<TraceSummary> {
-  const folder = scratchPath();
-  await makeScratch(folder);
+  const space = openScratch();
+  const folder = space.path();
+  await space.make(folder);
   try {
     const spool = new Spool(folder);
     const skipped: string[] = [];
@@ -77,7 +78,7 @@ export async function traceBaselines(
       maybeTools: [...maybeTools],
     };
   } finally {
-    await removeScratch(folder);
+    space.close();
   }
 }
 

@@ -6,8 +6,10 @@ import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh } from "./rule.
 import { type Candidate, type Case, type Slot, type Study, slotKey, slotsOf, type Trials } from "./study.js";
 import { pointsOf } from "./trial.js";
 
+/** How many inputs a study starts with. */
+export const FIRST_ROUND = 8;
 /** Rounds end at so many inputs. When the inputs run out, repeats go on to so many trials. */
-const ROUND_ENDS = [8, 16, 30, 45, 70, 100, 150, 220, 300];
+const ROUND_ENDS = [FIRST_ROUND, 16, 30, 45, 70, 100, 150, 220, 300];
 const MOST_INPUTS = 300;
 const MOST_REPEATED = 100;
 /** A study is given up only if so many standard errors of good luck would not decide it. */
@@ -25,7 +27,7 @@ export function nextRound(study: Study, candidate: Candidate, trials: Trials): S
 
 /** The cases of a study's first round. */
 export function firstRound(study: Study): Case[] {
-  return inputsToTry(study).slice(0, ROUND_ENDS[0]);
+  return inputsToTry(study).slice(0, FIRST_ROUND);
 }
 
 /** The most trials that one side of a study can be asked for, checks included. */
@@ -126,8 +128,7 @@ function areRepeatsWorthIt(comparison: Comparison, most: number): boolean {
   const gaps = { against: comparison.trialGaps("against"), for: comparison.trialGaps("hopeful") };
   const inputs = inputsOf(comparison.sample);
   const scores = inputs.map((own) => new Set(own.map((slot) => pointsOf(comparison.trial("candidate", slot)))));
-  const areIdentical =
-    gaps.for.length - inputs.length >= (ROUND_ENDS[0] ?? 0) && scores.every(({ size }) => size === 1);
+  const areIdentical = gaps.for.length - inputs.length >= FIRST_ROUND && scores.every(({ size }) => size === 1);
   if (!areIdentical) return mayShow(gaps, most, margin);
   const enough = Math.max(fewestInputs(margin), inputs.length * CHECKED.trials);
   const repeated = (seen: number[]): number[] => (seen.length < enough ? projected(seen, enough, 0) : []);

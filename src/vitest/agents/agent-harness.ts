@@ -12,9 +12,6 @@ import { secretKeeper } from "../secret-keeper.js";
 import { credentialsUsed, OBSERVED, runOf } from "./agent-run.js";
 import { publishAgentTest } from "./published-test.js";
 
-export { worldOf } from "./agent-run.js";
-export type { RunArtifacts };
-
 /** An instruction, with the `setup` from which a `worldHarness` builds its world. */
 export type AgentInput<Setup = unknown> = Instruction | { instruction: Instruction; setup?: Setup };
 

@@ -1,4 +1,3 @@
-import { checkOptions } from "../../data/shape.js";
 import { fileURLToPath } from "node:url";
 import { describeEval, type Harness, type Judge } from "vitest-evals";
 import { z } from "zod";
@@ -8,6 +7,7 @@ import { interleave } from "../../agents/interleave.js";
 import type { Observed } from "../../agents/observed.js";
 import { costOf } from "../../agents/run-artifacts.js";
 import { excerpt } from "../../data/excerpt.js";
+import { checkOptions } from "../../data/shape.js";
 import { priceList } from "../../model/prices.js";
 import { isDryRun } from "../../study/dry-run.js";
 import { publishable } from "../harness-run.js";

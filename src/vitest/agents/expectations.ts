@@ -1,8 +1,8 @@
-import type { Receipt } from "../../model/receipt.js";
 import type { Judge } from "vitest-evals";
 import { checkExpectations, sumUp } from "../../agents/check-expectations.js";
 import type { Expectation, ExpectationContext, Observed } from "../../agents/observed.js";
 import { sha256 } from "../../data/json.js";
+import type { Receipt } from "../../model/receipt.js";
 import { redactor, secretsWrittenIn } from "../../secrets/secrets.js";
 import { judgeFor } from "../../study/judges.js";
 import { type JudgeAccess, type JudgeOptions, judgeAccess } from "../judge-access.js";

@@ -14,7 +14,7 @@ export type { Json } from "./data/json.js";
 export type { Message, Settings, ToolCallsAnswer, ToolChoice, ToolDefinition } from "./model/conversation.js";
 export type { Prices } from "./model/prices.js";
 export { anthropicRunner } from "./model/providers/anthropic.js";
-export type { OpenAIOptions } from "./model/providers/openai.js";
+export type { OpenAIOptions } from "./model/providers/provider.js";
 export { openaiRunner } from "./model/providers/openai.js";
 export type { ProviderOptions } from "./model/providers/provider.js";
 export { modelRouter } from "./model/router.js";

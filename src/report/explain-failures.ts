@@ -1,9 +1,11 @@
 import { groupBy } from "../data/group-by.js";
 import { shorten } from "../data/shorten.js";
 import { describeDifference } from "../scoring/fields/describe-difference.js";
+import type { FindingsScore } from "../scoring/score.js";
+import { meanOf } from "../verdict/comparison.js";
 import type { Case } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
-import { count, whole } from "./figures.js";
+import { count, percent, whole } from "./figures.js";
 
 const MOST_SHOWN = 3;
 const LONGEST_REASON = 240;
@@ -12,7 +14,7 @@ const LONGEST_REASON = 240;
 export function failureLines(results: Trial[], cases: Case[]): string[] {
   const baselines = new Map(cases.map(({ id, baseline }) => [id, baseline]));
   const faults = results
-    .filter(({ outcome }) => outcome === "fail")
+    .filter(({ outcome, fault }) => outcome === "fail" && fault !== "findings")
     .flatMap(({ case: id, differences, fault, code, reason = "failed" }) =>
       differences.length > 0
         ? differences.map((one) => ({ id, kind: `field ${one.field}`, text: () => describeDifference(one) }))
@@ -26,10 +28,33 @@ export function failureLines(results: Trial[], cases: Case[]): string[] {
     );
   const kinds = largestFirst(faults, (fault) => fault.kind);
   const lines = kinds.slice(0, MOST_SHOWN).map((kind) => {
-    const others = new Set(kind.map(({ id }) => id)).size - 1;
-    return `${kind[0].text()}, in ${baselines.get(kind[0].id)}${others > 0 ? ` and ${whole(others)} more` : ""}`;
+    const inputs = new Set(kind.map(({ id }) => id)).size;
+    return `${kind[0].text()}, in ${baselines.get(kind[0].id)}${inputs > 1 ? ` and ${whole(inputs - 1)} more` : ""}${inputs > 1 ? ` (${count(inputs, "input")})` : ""}`;
   });
   return kinds.length > MOST_SHOWN ? [...lines, `and ${count(kinds.length - MOST_SHOWN, "other fault")}`] : lines;
+}
+
+/** For each list of findings: its recall and precision beside the control's, and one item that was missed and one added. */
+export function findingsLines(results: Trial[], control: Trial[]): string[] {
+  const listsOf = (trials: Trial[]): FindingsScore[] => trials.flatMap(({ findings = [] }) => findings);
+  return [...groupBy(listsOf(results), ({ field }) => field)].flatMap(([field, lists]) => {
+    const others = listsOf(control).filter((list) => list.field === field);
+    const figure = (name: "recall" | "precision"): string => {
+      const of = (some: FindingsScore[]): string => percent(meanOf(some.map((list) => list[name])));
+      return `${name} ${of(lists)}${others.length > 0 ? ` (control ${of(others)})` : ""}`;
+    };
+    const example = (kind: "missed" | "added"): string[] => {
+      const [item] = lists.flatMap((list) => list[kind]);
+      return item === undefined ? [] : [`${kind} ${shorten(JSON.stringify(item), LONGEST_REASON / 2)}`];
+    };
+    return [
+      [
+        `${field || "findings"}: ${figure("recall")}, ${figure("precision")}`,
+        ...example("missed"),
+        ...example("added"),
+      ].join("; "),
+    ];
+  });
 }
 
 /** The notes on some trials, one line for each kind. */

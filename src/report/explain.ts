@@ -1,10 +1,14 @@
 import { shorten } from "../data/shorten.js";
+import type { Entry } from "../study/log.js";
 import type { Assessment } from "../verdict/assess.js";
 import type { Comparison } from "../verdict/comparison.js";
 import type { Cause } from "../verdict/decision.js";
 import type { Trial } from "../verdict/trial.js";
-import { failureLines, largestFirst, noteLines } from "./explain-failures.js";
+import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, percent, usd, whole } from "./figures.js";
+import { fieldsSource, VERDICTS } from "./wording.js";
+
+type Override = Extract<Entry, { kind: "override" }>;
 
 const LONGEST_CAUSE = 300;
 
@@ -13,12 +17,13 @@ const SCORING_REMEDIES: Record<NonNullable<Trial["cause"]>, string> = {
   "judge-split": "use a stronger judge, or say in rubric what matters",
   "judge-unusable": "use a stronger judge",
   "judge-untrusted": "use a stronger judge",
+  "judge-unasked": "run once with the judge in reach",
   "unchecked-files": "set check, to score the files",
   "new-checkpoint": "record runs in which it is answered",
 };
 
 /** Sentences for under a verdict: what it proves or its cause, then what failed, then notes. */
-export function explain(comparison: Comparison, assessment: Assessment): string[] {
+export function explain(comparison: Comparison, assessment: Assessment, override?: Override): string[] {
   const { verdict, cause, results, uncontrolled, setAside } = assessment;
   const { cases, rules } = comparison.study;
   const lead = verdict === "comparable" ? [proof(assessment)] : cause ? causeLines(cause, comparison, assessment) : [];
@@ -30,6 +35,8 @@ export function explain(comparison: Comparison, assessment: Assessment): string[
   return [
     ...lead,
     ...failureLines(results, cases),
+    ...findingsLines(results, comparison.trials("control")),
+    ...(override ? [overrideLine(comparison.study, override)] : []),
     ...(uncontrolled ? [`held against a faultless control: ${why}`] : []),
     ...(setAside
       ? [
@@ -61,6 +68,13 @@ export function whyNotRun(cause: Cause): string {
     default:
       return "no trial ran";
   }
+}
+
+function overrideLine({ subject }: Comparison["study"], { loosening, verdict }: Override): string {
+  const then = verdict
+    ? `the stored answers make it ${VERDICTS[verdict]}`
+    : "the stored answers no longer speak against it";
+  return `if ${loosening.field || "the answer"} may vary, ${then}: ${fieldsSource(subject.kind === "step" ? subject.step : "$result", [loosening])}`;
 }
 
 function proof({ inputs = 0, gap }: Assessment): string {

@@ -1,5 +1,6 @@
 import { groupBy } from "../data/group-by.js";
 import { orderAgreement } from "../scoring/judge/judge.js";
+import type { Loosening } from "../scoring/loosening/loosening.js";
 import { type Entry, type SuiteHeader, studyOf } from "../study/log.js";
 import { assess, inOrder } from "../verdict/assess.js";
 import { nextRound, type Standing } from "../verdict/next-round.js";
@@ -34,6 +35,7 @@ interface Folded {
   findings: Finding[];
   cases: CaseReport[];
   controls: ControlReport[];
+  loosened?: Loosening[];
 }
 
 /** Turns a suite's log into verdicts, costs and advice. `estimated` holds what earlier suites' estimates have counted. */
@@ -104,9 +106,12 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
   });
   const findings = standings.map((standing) => {
     const assessment = assess(standing);
+    const override = entries
+      .filter((entry) => entry.kind === "override")
+      .find(({ candidate }) => candidate === standing.comparison.candidate.name);
     return {
       ...assessment,
-      explanation: explain(standing.comparison, assessment),
+      explanation: explain(standing.comparison, assessment, override),
       results: assessment.results.map(shown),
     };
   });
@@ -115,7 +120,8 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
     const results = [...new Map(asked.map((trial) => [slotKey(trial.case, trial.trial), shown(trial)])).values()];
     return results.length > 0 ? [{ judge, results }] : [];
   });
-  return { study, optional, standings, findings, cases, controls };
+  const loosened = entries.flatMap((entry) => (entry.kind === "loosened" ? entry.loosened : []));
+  return { study, optional, standings, findings, cases, controls, ...(loosened.length > 0 && { loosened }) };
 }
 
 /** A trial without what only the verdict needed. */
@@ -123,15 +129,22 @@ function shown({ cache, outcomes, answeredBy, answeredAt, liveSteps, unanswered,
   return trial;
 }
 
-function stepReport({ study, findings, cases, controls }: Folded): StepReport[] {
+function stepReport({ study, findings, cases, controls, loosened }: Folded): StepReport[] {
   if (study.subject.kind !== "step") return [];
   const { kind: _, ...subject } = study.subject;
   const candidates = findings.map((finding, at) => ({ model: study.candidates[at]?.name ?? "", ...finding }));
   const available = new Set(study.cases.map(({ input }) => input)).size;
-  return [{ ...subject, candidates, available, trialsPerCase: study.rules.trials, cases, controls }];
+  return [{ ...subject, candidates, available, trialsPerCase: study.rules.trials, cases, controls, loosened }];
 }
 
-function workflowReport({ study: { subject }, standings, findings, cases, controls }: Folded): WorkflowReport[] {
+function workflowReport({
+  study: { subject },
+  standings,
+  findings,
+  cases,
+  controls,
+  loosened,
+}: Folded): WorkflowReport[] {
   if (subject.kind !== "workflow") return [];
   const { swaps, script } = subject;
   const trials = standings.flatMap(({ comparison }) => inOrder(comparison, "candidate"));
@@ -147,6 +160,7 @@ function workflowReport({ study: { subject }, standings, findings, cases, contro
     ...finding,
     cases,
     controls,
+    loosened,
   }));
 }
 
@@ -176,5 +190,8 @@ function judges(scored: Pick<Finding, "results">[]): SuiteReport["judges"] {
     model: own[0].model,
     rubric: own[0].rubric,
     ...orderAgreement(own.flatMap(({ votes }) => votes)),
+    check: own
+      .flatMap(({ check }) => check ?? [])
+      .sort((a, b) => Number(a.trusted) - Number(b.trusted) || b.passed - a.passed)[0],
   }));
 }

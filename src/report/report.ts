@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { agentSuiteReportSchema } from "../agents/agent-report.js";
 import { jsonShape } from "../data/shape.js";
+import { looseningSchema } from "../scoring/loosening/loosening.js";
+import { judgementSchema } from "../scoring/score.js";
 import { assessmentSchema } from "../verdict/assess.js";
 import { causeSchema } from "../verdict/decision.js";
 import { gateSchema } from "../verdict/gate.js";
@@ -34,7 +36,12 @@ const findingSchema = assessmentSchema.extend({
 });
 
 /** What the candidates of one study share. */
-const studyShape = { /** Those that were tried. */ cases: z.array(caseSchema), controls: z.array(controlSchema) };
+const studyShape = {
+  /** Those that were tried. */ cases: z.array(caseSchema),
+  controls: z.array(controlSchema),
+  /** Where the recorded model varies by itself, the rules that took the place of the strict ones. */
+  loosened: z.array(looseningSchema).optional(),
+};
 
 const stepSchema = z.object({
   step: text,
@@ -79,8 +86,10 @@ const suiteSchema = z.object({
   estimate: purchasesSchema
     .extend({ least: purchasesSchema.optional(), budget: z.object({ usd: figure, calls: figure }) })
     .nullable(),
-  /** Each judge that was asked, with how many of its pairs of orders there were and how many disagreed. */
-  judges: z.array(z.object({ model: text, rubric: text, pairs: count, disagreed: count })),
+  /** Each judge that was asked, with how many of its pairs of orders there were and disagreed, and its worst check. */
+  judges: z.array(
+    z.object({ model: text, rubric: text, pairs: count, disagreed: count, check: judgementSchema.shape.check }),
+  ),
   steps: z.array(stepSchema),
   /** The plan on offer, or the first one tried; `null` when the workflow was not rerun. */
   workflow: workflowSchema.nullable(),

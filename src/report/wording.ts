@@ -1,4 +1,5 @@
 import { groupBy } from "../data/group-by.js";
+import { type Loosening, looseningSource } from "../scoring/loosening/loosening.js";
 import { type Change, isSaving } from "../verdict/cost.js";
 import type { Verdict } from "../verdict/decision.js";
 import { type Purchases, together, totalUsd } from "../verdict/purchases.js";
@@ -149,22 +150,48 @@ export function untestable(step: StepReport): string[] {
 }
 
 /** What the verdicts leave out, namely cases not sampled and calls that cannot be tested, then the suite's notes. */
-export function caveats({ steps, notes, dryRun }: SuiteReport): string[] {
+export function caveats({ steps, workflow, notes, dryRun }: SuiteReport): string[] {
   const gaps = steps.flatMap((step) => {
     const partial = step.candidates.length === 0 || (step.name === undefined && step.cases.length < step.available);
     return [...(partial ? [stepScope(step)] : []), ...untestable(step)].map(
       (line) => `${step.name ?? step.step}: ${line}`,
     );
   });
-  return dryRun ? notes : [...gaps, ...notes];
+  const loosened = [...steps.map((step) => openEnded(step.step, step)), openEnded("$result", workflow ?? {})];
+  return dryRun ? notes : [...gaps, ...loosened.filter(Boolean), ...notes];
+}
+
+/** What was loosened because the recorded model varies there, with the `fields` that would pin it; empty if nothing. */
+export function openEnded(owner: string, { loosened = [] }: Pick<StepReport, "loosened">): string {
+  const what = loosened.map(({ field, rule }) => {
+    const how = {
+      ignore: "was set aside",
+      number: "may vary as much as it did",
+      findings: "is scored as a list of findings",
+    }[rule];
+    return `${field || "the answer"} ${how}`;
+  });
+  const name = owner === "$result" ? "The workflow's result" : owner;
+  return what.length > 0
+    ? `${name} is open-ended, since the recorded model varies too: ${what.join(", ")}. To pin that, set ${fieldsSource(owner, loosened)}`
+    : "";
+}
+
+/** `fields: { review: { confidence: field.ignore() } }` */
+export function fieldsSource(owner: string, loosened: Loosening[]): string {
+  const key = /^[A-Za-z_$][\w$]*$/.test(owner) ? owner : JSON.stringify(owner);
+  return `fields: { ${key}: { ${loosened.map(looseningSource).join(", ")} } }`;
 }
 
 /** The sentences that close a suite: its judges, its gate and its bill, or a dry run's estimate. */
 export function smallPrint(suite: SuiteReport): string[] {
   if (suite.dryRun) return [...estimate(suite), "Dry run: nothing was called."];
-  const judges = suite.judges.map(({ model, rubric, pairs, disagreed }) => {
+  const judges = suite.judges.map(({ model, rubric, pairs, disagreed, check }) => {
     const orders = pairs > 0 ? `: its two orders disagreed in ${whole(disagreed)} of ${count(pairs, "pair")}` : "";
-    return `Judge ${model}, rubric ${rubric}${orders}.`;
+    const checked = check
+      ? ` It let through ${check.passed} of ${count(check.shown, "answer")} known to be wrong${check.trusted ? "" : ", and is not trusted"}.`
+      : "";
+    return `Judge ${model}, rubric ${rubric}${orders}.${checked}`;
   });
   const gate = `Gate ${suite.gate.level ?? (suite.gate.on ? "on" : "off")} (${suite.gate.reason}). Margin ${percent(suite.margin)}.`;
   return [...judges, gate, `This suite: ${spent(suite.spend)}.`];

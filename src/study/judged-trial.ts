@@ -1,4 +1,5 @@
 import type { Receipt } from "../model/receipt.js";
+import type { Loosening } from "../scoring/loosening/loosening.js";
 import { type Trial, worstOf } from "../verdict/trial.js";
 
 /** What a scorer says of a trial. */
@@ -16,6 +17,8 @@ export interface JudgeResult {
     deferred?: boolean;
     /** It only remarks, and does not score. */
     note?: string;
+    /** By hand, what it has loosened for this case. */
+    loosened?: Loosening[];
     receipts?: Receipt[];
   };
 }

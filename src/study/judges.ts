@@ -1,6 +1,6 @@
 import type { JsonSchema } from "../data/json.js";
 import type { AnswerScope } from "../model/answer-key.js";
-import { openAnswers } from "../model/answer-store.js";
+import type { AnswerStore } from "../model/answer-store.js";
 import { untilAborted } from "../model/observe-call.js";
 import type { Receipt } from "../model/receipt.js";
 import type { AgentRunner } from "../model/runner.js";
@@ -15,8 +15,8 @@ export interface JudgeModel {
   model: string;
   /** Serves it in place of the suite's runner, and hides which model it is. */
   runner?: AgentRunner;
-  /** Nothing tells it from another judge of the same name, so its verdicts are not stored. */
-  anonymous?: boolean;
+  /** Set if nothing tells it from another judge of the same name: its verdicts are then kept here, in memory. */
+  memory?: AnswerStore;
 }
 
 /** The first judge outside every candidate's family. A harness whose name shows no maker is the user's own choice. */
@@ -34,6 +34,21 @@ export function judgeFor(
   } catch (error) {
     if (opaque < 0) throw error;
     return judges[opaque];
+  }
+}
+
+/** `judgeFor`, for answers that seldom need a judge unless `isNeeded`. Those go unscored if no judge is fit for them. */
+export function judgeIfAny(
+  judges: JudgeModel[],
+  candidates: string[],
+  families: Record<string, string> | undefined,
+  isNeeded: boolean,
+): JudgeModel | undefined {
+  try {
+    return judges.length > 0 ? judgeFor(judges, candidates, families) : undefined;
+  } catch (error) {
+    if (isNeeded) throw error;
+    return undefined;
   }
 }
 
@@ -57,8 +72,7 @@ export function askJudge(
   asker: Asker,
 ): (question: Question) => Promise<unknown> {
   const { scope, occurrence, secrets, onReceipt, signal } = asker;
-  const own = { ...context, runner: judge.runner ?? context.runner };
-  if (judge.anonymous) own.store = openAnswers(context.store.folder, { mode: "off" });
+  const own = { ...context, runner: judge.runner ?? context.runner, store: judge.memory ?? context.store };
   return async ({ prompt, instructions, schema, round, order }) => {
     const workspace = context.workspaces.open();
     const runner = storedAnswers(own.runner, {

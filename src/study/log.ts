@@ -1,6 +1,8 @@
 import type { Json } from "../data/json.js";
 import type { BudgetLimits } from "../model/budget.js";
 import type { Receipt } from "../model/receipt.js";
+import type { Loosening } from "../scoring/loosening/loosening.js";
+import type { Verdict } from "../verdict/decision.js";
 import type { Gate } from "../verdict/gate.js";
 import type { Purchases } from "../verdict/purchases.js";
 import type { Side, Study } from "../verdict/study.js";
@@ -33,6 +35,10 @@ export type Entry =
   /** The texts of a case that was tried, once for all its trials. */
   | { kind: "case"; study: string; id: string; task: string; reference: Json }
   | { kind: "trial"; study: string; side: Side; trial: Trial }
+  /** What the control has shown may vary. */
+  | { kind: "loosened"; study: string; loosened: Loosening[] }
+  /** An override under which the stored answers would give a better verdict or, without one, no rejection. */
+  | { kind: "override"; study: string; candidate: string; loosening: Loosening; verdict?: Verdict }
   | { kind: "receipts"; study?: string; receipts: Receipt[] }
   | { kind: "estimate"; parts: EstimatePart[]; budget: BudgetLimits }
   | { kind: "note"; text: string };

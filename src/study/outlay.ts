@@ -86,10 +86,14 @@ export async function whyOutOfReach(
   return undefined;
 }
 
-/** Why a round's judge cannot be asked. */
-export function whyJudgeIsOutOfReach({ context, judges }: Setup, { candidate }: Round): string | undefined {
+/** Why a round's judge cannot be asked, where it is bound to be. */
+export function whyJudgeIsOutOfReach(
+  { context, judges }: Setup,
+  { hasText }: PlannedStudy,
+  { candidate }: Round,
+): string | undefined {
   const judge = judges.find(({ model }) => model === candidate.judge);
-  return judge && profileOf(judge.runner ?? context.runner, judge.model).problem?.message;
+  return hasText ? judge && profileOf(judge.runner ?? context.runner, judge.model).problem?.message : undefined;
 }
 
 /** What is wrong with how some models are served, whether or not their answers are stored. */

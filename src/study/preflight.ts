@@ -15,13 +15,13 @@ import {
   whyOutOfReach,
 } from "./outlay.js";
 import type { PlannedStudy, Setup } from "./planned-study.js";
-import type { Means } from "./run-study.js";
+import type { Means } from "./play-trial.js";
 
 /** The first round of each candidate that may buy one. */
-export function firstRounds({ study, hasText }: PlannedStudy): Round[] {
+export function firstRounds({ study, needsJudge }: PlannedStudy): Round[] {
   const slots = slotsOf(firstRound(study), study.rules.trials ?? 1);
   return study.candidates
-    .filter(({ blocked, judge }) => !blocked && !(hasText && judge === null))
+    .filter(({ blocked, judge }) => !blocked && !(needsJudge && judge === null))
     .map((candidate) => ({ candidate, role: "candidate", slots }));
 }
 
@@ -55,7 +55,7 @@ export async function refusals(
   const isTight = !fits(setup, outlayOf(rounds.flatMap(({ calls }) => calls)));
   const owed: ExpectedCall[] = [];
   for (const { one, round, calls } of rounds) {
-    const problem = (await whyOutOfReach(setup, one, round)) ?? whyJudgeIsOutOfReach(setup, round);
+    const problem = (await whyOutOfReach(setup, one, round)) ?? whyJudgeIsOutOfReach(setup, one, round);
     if ((!problem && !isTight) || (await isStored(one, round, means))) continue;
     if (problem) problems.add(problem);
     owed.push(...calls);

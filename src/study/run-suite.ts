@@ -6,10 +6,11 @@ import { cheapestPlan, holdsAndPays, type Swap } from "../verdict/plan.js";
 import { estimateSuite } from "./estimate.js";
 import { roomFor } from "./excerpts.js";
 import { outlayOf } from "./outlay.js";
+import { runAndAdvise } from "./overrides.js";
 import { moveOf, type PlannedSuite } from "./plan-suite.js";
 import type { PlannedStudy, Setup } from "./planned-study.js";
+import type { Means, TrialRun } from "./play-trial.js";
 import { callsOf, firstRounds, refusals } from "./preflight.js";
-import { type Means, runStudy, type TrialRun } from "./run-study.js";
 import { candidatesByName } from "./step-study.js";
 import { type Change, workflowStudy } from "./workflow-study.js";
 
@@ -44,7 +45,7 @@ export async function runSuite<Run extends TrialRun>(
   const ended: Ended[] = [];
   for (const [at, { planned }] of waiting.entries()) {
     const reserved = outlayOf(waiting.slice(at + 1).flatMap(({ first }) => first));
-    ended.push({ planned, standings: await runStudy(setup, planned, { ...means, reserved }) });
+    ended.push({ planned, standings: await runAndAdvise(setup, planned, { ...means, reserved }) });
     onEnd(planned.study.id);
   }
   if (confirms) await confirm(setup, ended, means);
@@ -80,7 +81,7 @@ async function confirm<Run extends TrialRun>(setup: Setup, ended: Ended[], means
       means,
     );
     means.log({ kind: "study", study: planned.study, optional: true });
-    const standings = await runStudy(setup, planned, means);
+    const standings = await runAndAdvise(setup, planned, means);
     ended.push({ planned, standings });
     return assess(standings[0] as Standing);
   };

@@ -1,9 +1,9 @@
 import { inStableOrder, type SourceCall, whyUntestable } from "../baseline/cases.js";
 import { reachable, type Candidate as Substitute } from "../replay/candidate.js";
 import { missingTools } from "../replay/failure.js";
-import { hasFreeText } from "../scoring/fields/has-free-text.js";
+import { hasFreeText, mayNeedJudge } from "../scoring/fields/has-free-text.js";
 import type { Candidate, Side } from "../verdict/study.js";
-import { judgeFor } from "./judges.js";
+import { judgeIfAny } from "./judges.js";
 import { candidateName, candidateOf } from "./options.js";
 import { casesOf, type PlannedStudy, type Setup } from "./planned-study.js";
 import { crossesHarness, perRunOf } from "./pricing.js";
@@ -41,6 +41,7 @@ function studyOf(setup: Setup, part: StepPart<SourceCall>, testable: SourceCall[
   const { cases, itemOf, ...scoring } = casesOf(setup, step, testable);
   const calls = cases.map((one) => itemOf(one).call);
   const withText = calls.filter((call) => hasFreeText(call.result, { ...call.options, fields: scoring.fields }));
+  const mayBeJudged = calls.some((call) => mayNeedJudge(call.result, { ...call.options, fields: scoring.fields }));
 
   const substitutes = candidatesByName(setup);
   const candidates = [...substitutes].map(([name, { model }]): Candidate => {
@@ -48,10 +49,10 @@ function studyOf(setup: Setup, part: StepPart<SourceCall>, testable: SourceCall[
       cases.length > 0
         ? missingTools(calls, context.runner, model)
         : `no testable case: ${untestable[0]?.reason ?? "every recorded call failed. Record a run in which one succeeds."}`;
-    const isJudged = withText.length > 0 && !reason && setup.judges.length > 0;
+    const judges = mayBeJudged && !reason ? setup.judges : [];
     return {
       name,
-      judge: (isJudged && judgeFor(setup.judges, [model], options.families)?.model) || null,
+      judge: judgeIfAny(judges, [model], options.families, withText.length > 0)?.model ?? null,
       crossHarness: calls.some((call) => crossesHarness(call, model)),
       blocked: reason ? { kind: "untestable", reason } : undefined,
     };
@@ -73,7 +74,8 @@ function studyOf(setup: Setup, part: StepPart<SourceCall>, testable: SourceCall[
       rules,
       perRun,
     },
-    hasText: withText.length > cases.length * rules.margin,
+    hasText: withText.length > 0,
+    needsJudge: withText.length > cases.length * rules.margin,
     workOf: (side, slot) => ({ ...itemOf(slot.case), candidate: substituteOf(side), trial: slot.trial }),
     callsOf(side, one) {
       const like = itemOf(one).call;

@@ -3,12 +3,12 @@ import type { Source } from "../baseline/source.js";
 import { canonicalJson, own } from "../data/json.js";
 import { reachable } from "../replay/candidate.js";
 import { type Target, targetFor } from "../replay/targets.js";
-import { hasFreeText } from "../scoring/fields/has-free-text.js";
+import { hasFreeText, mayNeedJudge } from "../scoring/fields/has-free-text.js";
 import { fewestInputs } from "../verdict/evidence.js";
 import type { Candidate, Side } from "../verdict/study.js";
 import { NO_OUTCOME, rerunOf } from "./answer-trial.js";
 import type { ChangedScript } from "./changed-script.js";
-import { judgeFor } from "./judges.js";
+import { judgeIfAny } from "./judges.js";
 import type { Log } from "./log.js";
 import { casesOf, type PlannedStudy, type Setup } from "./planned-study.js";
 import { crossesHarness, perRunOf } from "./pricing.js";
@@ -51,12 +51,13 @@ export async function workflowStudy(setup: Setup, change: Change, log: Log): Pro
   ordered.sort((a, b) => Number(first.has(b.source.name)) - Number(first.has(a.source.name)));
   const { cases, itemOf, ...scoring } = casesOf(setup, "$result", ordered);
 
-  const isJudged = setup.judges.length > 0 && touched.some(({ baseline }) => hasFreeText(baseline.result, scoring));
+  const hasText = touched.some(({ baseline }) => hasFreeText(baseline.result, scoring));
+  const judges = touched.some(({ baseline }) => mayNeedJudge(baseline.result, scoring)) ? setup.judges : [];
   const models = [...live.flatMap(({ model }) => model ?? []), ...overProbes(({ newModels }) => newModels)];
   const reason = obstacleTo(setup, touched, changes);
   const candidate: Candidate = {
     name: "workflow",
-    judge: (isJudged && judgeFor(setup.judges, models, options.families)?.model) || null,
+    judge: judgeIfAny(judges, models, options.families, hasText)?.model ?? null,
     crossHarness: touched.some(({ baseline }) =>
       baseline.calls.some((call) =>
         crossesHarness(call, targetFor(live, call)?.model ?? reachable(call.options.model, context.models)),
@@ -93,7 +94,9 @@ export async function workflowStudy(setup: Setup, change: Change, log: Log): Pro
         touched.map(({ baseline }) => baseline),
       ),
     },
-    hasText: false,
+    hasText,
+    // A change may leave all the text of a result as it was.
+    needsJudge: false,
     workOf(side, { case: one, trial }, paired) {
       const { source } = itemOf(one);
       if ("candidate" in side || !script) return { source, trial, script, live: targetsOf(side, source) };

@@ -101,7 +101,8 @@ function whyNotProven(comparison: Comparison): Cause | undefined {
   if (runsOf(comparison) < FEWEST_RUNS || !showsWithin(comparison.inputGaps("against"), study.rules.margin)) {
     return tooFew(comparison) ?? { kind: "too-close" };
   }
-  const isUnchecked = comparison.trials("candidate").some(({ judgement }) => judgement?.check === null);
+  const checks = comparison.trials("candidate").map(({ judgement }) => judgement?.check);
+  const isUnchecked = checks.includes(null) && !checks.some((check) => check?.trusted);
   return isUnchecked ? { kind: "judge-unchecked" } : undefined;
 }
 

@@ -99,6 +99,12 @@ export class Trials {
     this.of(side).set(slotKey(trial.case, trial.trial), trial);
   }
 
+  /** Drops some trials, so that they are asked for again. */
+  forget(isOutdated: (trial: Trial) => boolean): void {
+    for (const trials of this.#bySide.values())
+      for (const [key, trial] of trials) if (isOutdated(trial)) trials.delete(key);
+  }
+
   /** One side's trials, by `slotKey`. */
   of(side: Side): Map<string, Trial> {
     const key = JSON.stringify(side);

@@ -27,7 +27,9 @@ export const trialSchema = scoreSchema.extend({
   /** `skipped` means that it was wanted and not bought. */
   outcome: z.enum(["pass", "fail", "unscored", "error", "skipped"]),
   /** Why it is `unscored`. */
-  cause: z.enum([...scoreSchema.shape.cause.unwrap().options, "unchecked-files", "new-checkpoint"]).optional(),
+  cause: z
+    .enum([...scoreSchema.shape.cause.unwrap().options, "judge-unasked", "unchecked-files", "new-checkpoint"])
+    .optional(),
   /** Why it was `skipped`. */
   obstacle: obstacleSchema.optional(),
   /** The code of the error that took the place of an answer. */

@@ -5,6 +5,7 @@ import type { Json } from "../data/json.js";
 import type { Receipt } from "../model/receipt.js";
 import type { SuiteLog } from "../report/fold.js";
 import { outcomeReader } from "../scoring/fields/outcomes.js";
+import type { Loosening } from "../scoring/loosening/loosening.js";
 import { caseExcerpt, roomFor, trialExcerpt } from "../study/excerpts.js";
 import { type JudgeResult, judgedTrial, receiptsIn } from "../study/judged-trial.js";
 import type { Entry } from "../study/log.js";
@@ -16,7 +17,7 @@ import { type Trial, worstOf } from "../verdict/trial.js";
 import { type ByHand, type Substitution, substitutionOf } from "./substitution-run.js";
 
 /** A test that ran `substitutionHarness`. Its trial has been judged. */
-type Ran = ByHand & Omit<Substitution, "byHand"> & { reference: Json };
+type Ran = ByHand & Omit<Substitution, "byHand"> & { reference: Json; loosened: Loosening[] };
 
 const AVERAGED =
   "fieldScorer gives free text no score, which vitest-evals counts as 0. Use comparable(), or judgeThreshold: null";
@@ -64,7 +65,16 @@ function ranBy(test: TestCase): Ran[] {
     };
   }
   const reference = harness.run.artifacts?.reference as Json;
-  return [{ ...substitution, ...substitution.byHand, trial, reference, receipts: receiptsOf(test) }];
+  return [
+    {
+      ...substitution,
+      ...substitution.byHand,
+      trial,
+      reference,
+      loosened: results.flatMap(({ metadata }) => metadata?.loosened ?? []),
+      receipts: receiptsOf(test),
+    },
+  ];
 }
 
 function logOf(name: string, ran: Ran[]): Pick<SuiteLog, "header" | "entries"> {
@@ -140,6 +150,14 @@ function entriesOf(
   );
   return [
     { kind: "study", study },
+    {
+      kind: "loosened",
+      study: id,
+      loosened: firsts(
+        ran.flatMap(({ loosened }) => loosened),
+        ({ field }) => field,
+      ),
+    },
     ...tried.map(
       ({ case: one, task, reference }): Entry => ({
         kind: "case",

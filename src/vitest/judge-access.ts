@@ -1,8 +1,6 @@
 import type { JudgeHarness, RunJudge } from "vitest-evals";
-import type { Receipt } from "../model/receipt.js";
-import type { TextJudge } from "../scoring/judge/judge.js";
 import { type ContextOptions, openContext, type SuiteContext } from "../study/context.js";
-import { askJudge, type JudgeModel } from "../study/judges.js";
+import type { JudgeModel } from "../study/judges.js";
 import { boundJudge, type JudgeOption, judgeModels } from "./judge-option.js";
 import { runSettings } from "./run-settings.js";
 
@@ -19,12 +17,8 @@ export interface JudgeAccess {
   judges(context: { runJudge?: RunJudge }): JudgeModel[];
   /** The harness's context, if it has one, with what the scorer was given in place of its own. */
   context(shared?: SuiteContext): SuiteContext;
-  /** Asks about a run that no harness numbers. Each time that one `topic` comes up is a sample of its own. */
-  askAbout(
-    judge: JudgeModel | undefined,
-    topic: string,
-    options: { signal?: AbortSignal; secrets: string[] },
-  ): { ask?: TextJudge["ask"]; receipts: Receipt[] };
+  /** Counts one more question on `topic`, for a run that no harness numbers. Each is a sample of its own. */
+  timesAsked(topic: string): number;
 }
 
 /** Opens nothing until a judge is asked. */
@@ -45,13 +39,7 @@ export function judgeAccess({ judge, judgeHarness, runner, answers, prices, budg
       ...(prices && { prices: own().prices }),
       ...(budget && { budget: own().budget }),
     }),
-    askAbout(model, topic, options) {
-      const receipts: Receipt[] = [];
-      if (!model) return { receipts };
-      const trial = (times.get(topic) ?? 0) + 1;
-      times.set(topic, trial);
-      const onReceipt = (receipt: Receipt): void => void receipts.push(receipt);
-      return { ask: askJudge(own(), model, { scope: { sample: "", trial }, ...options, onReceipt }), receipts };
-    },
+
+    timesAsked: (topic) => times.set(topic, (times.get(topic) ?? 0) + 1).get(topic) ?? 1,
   };
 }

@@ -1,5 +1,6 @@
 import type { JsonValue, JudgeHarness, RunJudge } from "vitest-evals";
 import { WorkflowError } from "../data/errors.js";
+import { openAnswers } from "../model/answer-store.js";
 import type { AgentRunner } from "../model/runner.js";
 import { NO_USAGE } from "../model/usage.js";
 import type { JudgeModel } from "../study/judges.js";
@@ -17,7 +18,11 @@ export function judgeModels(option: JudgeOption | JudgeOption[] = []): JudgeMode
     .map((judge) =>
       typeof judge === "string"
         ? { model: judge }
-        : { model: judge.name, runner: harnessRunner(judge), anonymous: judge.name === UNNAMED },
+        : {
+            model: judge.name,
+            runner: harnessRunner(judge),
+            memory: judge.name === UNNAMED ? openAnswers(".", { mode: "off" }) : undefined,
+          },
     );
 }
 

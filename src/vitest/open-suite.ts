@@ -10,7 +10,7 @@ import { askJudge, type JudgeModel, judgeFor } from "../study/judges.js";
 import type { Log } from "../study/log.js";
 import { checkSuiteOptions, type SuiteOptions } from "../study/options.js";
 import { type PlannedSuite, planSuite } from "../study/plan-suite.js";
-import type { Means, TrialRun } from "../study/run-study.js";
+import type { Means, Scoring, TrialRun } from "../study/play-trial.js";
 import { runSuite } from "../study/run-suite.js";
 import { type JudgeOption, judgeModels } from "./judge-option.js";
 import { runSettings } from "./run-settings.js";
@@ -77,6 +77,7 @@ export async function openSuite(name: string, options: SubstitutionOptions): Pro
     return { name: one.name, score: result.score, metadata: { receipts, ...metadata } };
   }
 
+  const scorers = new Map<Scoring, Judge<ScorerContext>>();
   const means: Pick<Means<Run>, "harness" | "judges"> = {
     async harness(work, { limit, signal }) {
       const input = inputFor(work);
@@ -85,9 +86,13 @@ export async function openSuite(name: string, options: SubstitutionOptions): Pro
         input,
       } as Run;
     },
-    async judges(run, { judge: model, fields }, signal) {
-      const scorer = comparable({ fields, rubric, judge: judgeOptions.filter((_, at) => judges[at]?.model === model) });
-      const ours = await assess(scorer, run, signal);
+    async judges(run, scoring, signal) {
+      const { judge: model, fields, step } = scoring;
+      const scorer =
+        scorers.get(scoring) ??
+        comparable({ fields, rubric, judge: judgeOptions.filter((_, at) => judges[at]?.model === model) });
+      scorers.set(scoring, scorer);
+      const ours = await assess({ ...scorer, assess: (context) => scorer.assess({ ...context, step }) }, run, signal);
       const isAnswered = run.output !== undefined && ours.metadata?.score?.outcome !== "error";
       return [ours, ...(await Promise.all((isAnswered ? others : []).map((one) => assess(one, run, signal))))];
     },

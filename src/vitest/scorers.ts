@@ -1,33 +1,44 @@
 import type { Judge, JudgeContext, JudgeResult } from "vitest-evals";
 import { z } from "zod";
 import { errorCode, errorMessage } from "../data/errors.js";
-import { canonicalJson, isRecord, type JsonSchema, sha256 } from "../data/json.js";
+import { canonicalJson, isRecord, sha256 } from "../data/json.js";
+import type { SchemaOption } from "../data/json-schema.js";
 import { checkOptions } from "../data/shape.js";
 import type { Receipt } from "../model/receipt.js";
 import { type DriftOptions, driftNote } from "../scoring/drift.js";
 import { checkFieldPaths } from "../scoring/fields/check-field-paths.js";
 import { type Fields, field } from "../scoring/fields/field.js";
-import { hasFreeText } from "../scoring/fields/has-free-text.js";
+import { hasFreeText, mayNeedJudge } from "../scoring/fields/has-free-text.js";
+import type { JudgeCheck } from "../scoring/judge/check-judge.js";
+import { type Loosening, toFields } from "../scoring/loosening/loosening.js";
 import { scoreAnswer } from "../scoring/score-answer.js";
 import { credentialsIn } from "../secrets/credentials.js";
 import { redactedLike } from "../secrets/secrets.js";
+import { judgeChecks } from "../study/judge-checks.js";
 import { bareScore, type Said } from "../study/judged-trial.js";
-import { askJudge, judgeFor } from "../study/judges.js";
+import { askJudge, judgeIfAny } from "../study/judges.js";
 import type { Reference } from "../study/work.js";
+import { pointsOf, type Trial } from "../verdict/trial.js";
 import { type JudgeOptions, judgeAccess } from "./judge-access.js";
 import { judgeResult } from "./judge-result.js";
+import { looseningByHand } from "./loosening-by-hand.js";
 import { secretsOf } from "./secret-keeper.js";
 import { contextOf, type Substitution, substitutionOf } from "./substitution-run.js";
 
 /** What a scorer is given. The reference is the harness's own, unless the assertion or the input has `expected`. */
 // biome-ignore lint/suspicious/noExplicitAny: vitest-evals accepts a judge for any harness only with these.
-export type ScorerContext = JudgeContext<any, any, any> & { expected?: unknown; signal?: AbortSignal };
+export type ScorerContext = JudgeContext<any, any, any> & {
+  expected?: unknown;
+  signal?: AbortSignal;
+  /** In a study, the first cases of the step, on which its judge is checked. */
+  step?: Reference[];
+};
 
 /** Options of `fieldScorer`. `Output` is the answer's type, against which paths are checked. */
 export interface FieldScorerOptions<Output = unknown> {
   fields?: Fields<Output>;
-  /** Default: that of the recorded call. */
-  schema?: JsonSchema;
+  /** In JSON Schema or zod. Default: that of the recorded call. */
+  schema?: SchemaOption;
 }
 
 /** Options of `referenceJudge`. */
@@ -81,75 +92,86 @@ export function driftTripwire(options: DriftOptions): Judge<ScorerContext> {
 }
 
 function scorer(name: string, options: ComparableOptions, asksJudge: boolean): Judge<ScorerContext> {
-  const { fields, rubric, families } = options;
+  const { rubric, families } = options;
   const access = judgeAccess(options);
+  const checkedJudge = judgeChecks();
 
-  async function score(context: ScorerContext, receipts: Receipt[]): Promise<Said> {
-    const { substitution, ...held } = heldAgainst(context);
-    const { output: answer, run, signal } = context;
+  async function score(context: ScorerContext, receipts: Receipt[]): Promise<{ said: Said; loosened?: Loosening[] }> {
+    const { substitution, task, reference: recorded, tools, ...held } = heldAgainst(context);
+    const { output, run, signal } = context;
     const schema = options.schema ?? held.schema;
     const unjudged = substitution?.trial;
-    if (unjudged && unjudged.outcome !== "pass" && unjudged.cause !== "unchecked-files") {
-      return { ...bareScore(unjudged.outcome, unjudged.reason), cause: unjudged.cause, code: unjudged.code };
+    const isUnchecked = unjudged?.cause === "unchecked-files";
+    if (unjudged && unjudged.outcome !== "pass" && !isUnchecked) {
+      return { said: { ...bareScore(unjudged.outcome, unjudged.reason), cause: unjudged.cause, code: unjudged.code } };
     }
-    if (!substitution?.inStudy) checkFieldPaths(fields, [{ ...held, schema }, { reference: answer }]);
+    const reference = substitution ? redactedLike(recorded, output) : recorded;
+    const sample = { reference, answer: substitution ? redactedLike(output, reference) : output, schema, tools };
+    const isByHand = !substitution?.inStudy;
+    if (isByHand) checkFieldPaths(options.fields, [sample, { reference: output }]);
+    const loosened =
+      substitution && isByHand && asksJudge ? await looseningByHand(context, sample, options.fields, receipts) : [];
+    const fields = toFields(loosened, options.fields);
+
     // No verdict on the summary could make unchecked files pass, so none is bought.
-    const isJudged =
-      asksJudge && unjudged?.outcome !== "unscored" && hasFreeText(held.reference, { ...held, schema, fields });
-    const judges = isJudged ? access.judges(context) : [];
-    const model = substitution?.isControl || substitution?.inStudy ? undefined : run.usage.model;
-    const judge = judges.length > 0 ? judgeFor(judges, model ? [model] : [], families) : undefined;
+    const judges =
+      asksJudge && !isUnchecked && mayNeedJudge(reference, { schema, tools, fields }) ? access.judges(context) : [];
+    const answerer = substitution?.isControl || !isByHand ? undefined : run.usage.model;
+    const judge = judgeIfAny(
+      judges,
+      answerer ? [answerer] : [],
+      families,
+      hasFreeText(reference, { schema, tools, fields }),
+    );
     const secrets = substitution ? [] : [...secretsOf(run), ...credentialsIn(context.input)];
-    const reference = substitution ? redactedLike(held.reference, answer) : held.reference;
-    const scored = {
-      ...held,
-      reference,
-      answer: substitution ? redactedLike(answer, reference) : answer,
-      schema,
+    const asker = { signal, secrets, onReceipt: (receipt: Receipt) => receipts.push(receipt) };
+    if (!judge) return { loosened, said: withFiles(await scoreAnswer({ task, ...sample, fields, secrets }), unjudged) };
+
+    const suite = access.context(contextOf(run));
+    // Identical answers to a case are judged once.
+    const scope = substitution
+      ? { sample: substitution.sample, trial: substitution.trial.trial, sharedWith: 1 }
+      : { sample: "", trial: access.timesAsked(sha256(canonicalJson([task, reference, output]))) };
+    const ask = askJudge(suite, judge, { ...asker, scope, occurrence: substitution?.occurrence });
+    let check: JudgeCheck | null | undefined;
+    const trusted = async (): Promise<boolean> => {
+      const cases = context.step ?? [{ task, reference, schema, tools }];
+      check = await checkedJudge(suite, judge, { cases, fields, rubric }, asker);
+      return check?.trusted ?? true;
+    };
+    const scoring = scoreAnswer({
+      task,
+      ...sample,
       fields,
       secrets,
-    };
-    if (!substitution) {
-      const asking = access.askAbout(judge, sha256(canonicalJson([held.task, reference, answer])), { signal, secrets });
-      const textJudge = judge && asking.ask && { model: judge.model, rubric, ask: asking.ask };
-      return scoreAnswer({ ...scored, judge: textJudge }).finally(() => receipts.push(...asking.receipts));
-    }
-    const { sample, occurrence, trial } = substitution;
-    // Identical answers to a case are judged once.
-    const asker = {
-      scope: { sample, trial: trial.trial, sharedWith: 1 },
-      occurrence,
-      signal,
-      onReceipt: (receipt: Receipt) => receipts.push(receipt),
-    };
-    const textJudge = judge && {
-      model: judge.model,
-      rubric,
-      ask: askJudge(access.context(contextOf(run)), judge, asker),
-    };
-    const said: Said = await scoreAnswer({ ...scored, judge: textJudge }).catch((error) => ({
-      ...bareScore("error", errorMessage(error)),
-      code: errorCode(error),
-    }));
-    return trial.outcome === "unscored" && said.outcome !== "fail"
-      ? { ...said, outcome: "unscored", reason: trial.reason, cause: trial.cause }
-      : said;
+      judge: { model: judge.model, rubric, ask, trusted },
+    });
+    const said: Said = await (substitution
+      ? scoring.catch((error) => ({ ...bareScore("error", errorMessage(error)), code: errorCode(error) }))
+      : scoring);
+    return { loosened, said: { ...said, judgement: said.judgement && { ...said.judgement, check } } };
   }
 
   return {
     name,
     async assess(context): Promise<JudgeResult> {
       const receipts: Receipt[] = [];
-      const said = await score(context, receipts);
+      const { said, loosened } = await score(context, receipts);
+      const substitution = substitutionOf(context.run);
+      // A study redacts what it logs.
+      if (substitution?.inStudy) return { score: pointsOf(said) ?? null, metadata: { score: said, receipts } as never };
       const deferred = !asksJudge && said.cause === "no-judge";
-      const where = substitutionOf(context.run)?.baseline;
       const cause = deferred ? "free text differs, and only comparable() scores that" : said.reason;
-      return judgeResult(
-        { ...said, reason: cause && where ? `${cause}, in ${where}` : cause },
-        { score: said, deferred, receipts },
-      );
+      const reason = cause && substitution ? `${cause}, in ${substitution.baseline}` : cause;
+      return judgeResult({ ...said, reason }, { score: said, deferred, loosened, receipts });
     },
   };
+}
+
+/** An answer that is right does not vouch for files that nothing has checked. */
+function withFiles(said: Said, unjudged: Trial | undefined): Said {
+  if (unjudged?.outcome !== "unscored" || pointsOf(said) === 0) return said;
+  return { ...said, outcome: "unscored", reason: unjudged.reason, cause: unjudged.cause };
 }
 
 function heldAgainst({

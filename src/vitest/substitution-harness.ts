@@ -23,9 +23,9 @@ import type { BaselineInput } from "../study/sources.js";
 import { caseOf, type Work } from "../study/work.js";
 import type { PerRun } from "../verdict/study.js";
 import { publishable } from "./harness-run.js";
-import { afterUse, dryRunGuard, testFinder } from "./hooks.js";
+import { afterUse, dryRunGuard } from "./hooks.js";
 import { runSettings } from "./run-settings.js";
-import { redactTest } from "./secret-keeper.js";
+import { secretKeeper } from "./secret-keeper.js";
 import { type ByHand, substitutionRun } from "./substitution-run.js";
 
 /** One trial of a suite that is put together by hand. */
@@ -66,7 +66,7 @@ export function substitutionHarness<Output extends JsonValue | undefined = JsonV
 ): SubstitutionHarness<Output> {
   checkContextOptions("substitutionHarness", options);
   const context = openContext(options, runSettings());
-  const [guard, testOf, factsOf] = [dryRunGuard(), testFinder(), byHandFacts(context)];
+  const [guard, handOver, factsOf] = [dryRunGuard(), secretKeeper(), byHandFacts(context)];
   const counts = new Map<string, number>();
   const reported: IsolationRuns = new Map();
   afterUse(context.close);
@@ -81,8 +81,6 @@ export function substitutionHarness<Output extends JsonValue | undefined = JsonV
     context,
     async run(input, { signal, study } = { artifacts: {}, setArtifact() {} }) {
       if (!study) guard(signal);
-      const test = testOf(signal);
-      test?.context.onTestFinished(() => redactTest(test, []));
       const work = workOf(context, await context.sources.get(input.baseline), input);
       const counted = study ? 1 : nextTrial(work);
       work.trial = input.trial ?? counted;
@@ -91,9 +89,11 @@ export function substitutionHarness<Output extends JsonValue | undefined = JsonV
       const answered = await (report && "call" in work
         ? reportedAnswer(work, typeof report === "string" ? resolve(context.root, report) : report, reported)
         : answerTrial(own, work, signal));
-      const run = substitutionRun<Output>(own, answered, study ? undefined : factsOf(answered.work));
+      // A study leaves no run in a test, and redacts what it logs.
+      if (study) return substitutionRun<Output>(own, answered);
+      const run = handOver(substitutionRun<Output>(own, answered, factsOf(answered.work)), [], signal);
       const { outcome, code = "", message = "" } = answered.failure ?? {};
-      if (study || outcome !== "error" || code === "CHECKPOINT_REQUIRED") return run;
+      if (outcome !== "error" || code === "CHECKPOINT_REQUIRED") return run;
       throw attachHarnessRunToError(new WorkflowError(publishable(message), code), run);
     },
   };

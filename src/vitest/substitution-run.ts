@@ -83,7 +83,7 @@ export function substitutionRun<Output extends JsonValue | undefined>(
 }
 
 /** What a run says of itself, if it is one of `substitutionHarness`, under whatever name. */
-export function substitutionOf(run: HarnessRun | undefined): Substitution | undefined {
+export function substitutionOf(run: Pick<HarnessRun, "artifacts"> | undefined): Substitution | undefined {
   const substitution = run?.artifacts?.substitution as Substitution | undefined;
   return substitution?.trial ? substitution : undefined;
 }

@@ -10,7 +10,6 @@ import { untilAborted } from "../../model/observe-call.js";
 import { afterEachUse, dryRunGuard } from "../hooks.js";
 import { secretKeeper } from "../secret-keeper.js";
 import { credentialsUsed, OBSERVED, runOf } from "./agent-run.js";
-import { publishAgentTest } from "./published-test.js";
 
 /** An instruction, with the `setup` from which a `worldHarness` builds its world. */
 export type AgentInput<Setup = unknown> = Instruction | { instruction: Instruction; setup?: Setup };
@@ -82,7 +81,7 @@ function harnessOf<Setup>(
   run: (input: { instruction: Instruction; setup?: Setup }, context: Partial<HarnessContext>) => Promise<Observed>,
 ): AgentHarness<Setup> {
   const guard = dryRunGuard();
-  const handOver = secretKeeper(publishAgentTest);
+  const handOver = secretKeeper();
   return {
     name,
     takesSetup: true,

@@ -5,10 +5,10 @@ import { sumUp } from "../../agents/check-expectations.js";
 import type { ExpectationResult, Observed } from "../../agents/observed.js";
 import { argumentsOf } from "../../agents/tool-expectations.js";
 import { errorMessage } from "../../data/errors.js";
+import { publishTest } from "../publish-test.js";
 import type { ScorerContext } from "../scorers.js";
 import { secretsOf } from "../secret-keeper.js";
 import { credentialsUsed, observedIn } from "./agent-run.js";
-import { publishAgentTest } from "./published-test.js";
 
 /** What scores, prices and reports a trial. */
 interface Scoring {
@@ -36,7 +36,7 @@ export async function runTrial(
       return getHarnessRunFromError(error) ?? Promise.reject(error);
     })
     // The last hook to be added runs first, which leaves the harness's own only excerpts to search.
-    .finally(() => task.context.onTestFinished(() => publishAgentTest(task, secrets, room)));
+    .finally(() => task.context.onTestFinished(() => publishTest(task, secrets, room)));
   const observed = observedIn(run);
   const { error = thrown, finalText, tokens, latencyMs = performance.now() - started } = observed;
   secrets.push(...secretsOf(run), ...credentialsUsed(observed));

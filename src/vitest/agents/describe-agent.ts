@@ -14,11 +14,11 @@ import { publishable } from "../harness-run.js";
 import { awaited } from "../hooks.js";
 import { type JudgeOptions, judgeAccess } from "../judge-access.js";
 import { EvalFailure } from "../meta.js";
+import { roomForEach } from "../publish-test.js";
 import { runSettings } from "../run-settings.js";
 import type { AgentHarness } from "./agent-harness.js";
 import { runTrial } from "./agent-trial.js";
 import { expectationsJudge } from "./expectations.js";
-import { roomForEach } from "./published-test.js";
 
 /** The path of the starter suite: 18 cases on arithmetic, instruction following and tool use. */
 export const starterCases: string = fileURLToPath(new URL("../../../evals/starter.yaml", import.meta.url));

@@ -4,7 +4,7 @@ import type { Expectation, ExpectationContext, Observed } from "../../agents/obs
 import { sha256 } from "../../data/json.js";
 import type { Receipt } from "../../model/receipt.js";
 import { redactor, secretsWrittenIn } from "../../secrets/secrets.js";
-import { judgeFor } from "../../study/judges.js";
+import { askJudge, judgeFor } from "../../study/judges.js";
 import { type JudgeAccess, type JudgeOptions, judgeAccess } from "../judge-access.js";
 import { judgeResult } from "../judge-result.js";
 import type { ScorerContext } from "../scorers.js";
@@ -47,10 +47,14 @@ export function expectationsJudge<World>(
       const ask: ExpectationContext["ask"] = async (request) => {
         const { model } = context.run.usage;
         const judge = judges.length > 1 ? judgeFor(judges, model ? [model] : []) : judges[0];
-        const asking = access.askAbout(judge, sha256(request.prompt), { signal: context.signal, secrets });
-        return asking
-          .ask?.({ ...request, round: 1, order: "answer-first" })
-          .finally(() => receipts.push(...asking.receipts));
+        const scope = { sample: "", trial: access.timesAsked(sha256(request.prompt)) };
+        const asker = {
+          scope,
+          signal: context.signal,
+          secrets,
+          onReceipt: (receipt: Receipt) => receipts.push(receipt),
+        };
+        return judge && askJudge(access.context(), judge, asker)({ ...request, round: 1, order: "answer-first" });
       };
       const results = redact(await checkExpectations(list, observed, { redact, ask: judges[0] && ask }));
       const { outcome, reason } = sumUp(results, redact(observed.error));

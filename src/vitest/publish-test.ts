@@ -1,9 +1,13 @@
 import type { TestContext } from "vitest";
 import type { HarnessRun, JudgeResult } from "vitest-evals";
-import type { AgentTrial } from "../../agents/agent-report.js";
-import { excerpt } from "../../data/excerpt.js";
-import { isRecord } from "../../data/json.js";
-import { redactTest } from "../secret-keeper.js";
+import type { AgentTrial } from "../agents/agent-report.js";
+import { excerpt } from "../data/excerpt.js";
+import type { Json } from "../data/json.js";
+import { isRecord } from "../data/json.js";
+import { redactor } from "../secrets/secrets.js";
+import { trialExcerpt } from "../study/excerpts.js";
+import type { Trial } from "../verdict/trial.js";
+import { substitutionOf } from "./substitution-run.js";
 
 /** In characters: for each part of a run that vitest-evals keeps, and for a suite's transcripts together. */
 const RUN_ROOM = 8000;
@@ -22,20 +26,21 @@ export function roomForEach(trials: number): number {
 }
 
 /**
- * Redacts what an agent's test that has ended leaves for reporters, and then cuts it to excerpts: Vitest keeps every
+ * Redacts what a test that has ended leaves for reporters, and then cuts it to excerpts: Vitest keeps every
  * test's `meta` until the run ends. `room` is for the trial of a `describeAgent`.
  */
-export function publishAgentTest(test: TestContext["task"], secrets: string[], room?: number): void {
-  redactTest(test, secrets);
+export function publishTest(test: TestContext["task"], secrets: string[], room?: number): void {
+  const redact = redactor(secrets);
+  Object.assign(test.meta, redact(test.meta));
   const { harness, eval: scored, agentprismEvals: own } = test.meta as typeof test.meta & EvalsMeta;
   if (harness) harness.run = cutRun(harness.run);
   if (scored) {
     scored.output = excerpt(scored.output, RUN_ROOM);
     scored.toolCalls &&= cutList(scored.toolCalls);
-    scored.scores = scored.scores.map((score) => cutFields(score, RUN_ROOM / 2));
+    scored.scores = scored.scores.map(cutScore);
   }
   if (own?.agentTrial && room) own.agentTrial = cutTrial(own.agentTrial, room);
-  if (test.result?.errors) test.result.errors = test.result.errors.map((error) => cutFields(error, RUN_ROOM));
+  if (test.result?.errors) test.result.errors = redact(test.result.errors).map((error) => cutFields(error, RUN_ROOM));
 }
 
 function cutTrial(trial: AgentTrial, room: number): AgentTrial {
@@ -50,9 +55,32 @@ function cutTrial(trial: AgentTrial, room: number): AgentTrial {
   };
 }
 
-function cutRun({ session, traces, errors, usage, ...rest }: HarnessRun): HarnessRun {
+/** What the reporter folds keeps its shape. */
+function cutScore({ metadata, ...rest }: JudgeResult): JudgeResult {
+  const { score, receipts, loosened, ...others } = metadata ?? {};
+  const isOurs = isRecord(score) && Array.isArray(score.differences);
+  const kept = isOurs ? trialExcerpt(score as Trial, RUN_ROOM / 2) : excerpt(score, RUN_ROOM / 2);
+  return {
+    ...rest,
+    metadata:
+      metadata &&
+      ({ ...excerpt(others, RUN_ROOM / 2), score: kept as Json, receipts, loosened } as JudgeResult["metadata"]),
+  };
+}
+
+function cutRun({ session, traces, errors, usage, artifacts, ...rest }: HarnessRun): HarnessRun {
+  const { substitution: own, receipts, ...others } = artifacts ?? {};
+  const facts = substitutionOf({ artifacts });
+  const substitution = facts
+    ? { ...facts, task: excerpt(facts.task, RUN_ROOM), trial: trialExcerpt(facts.trial, RUN_ROOM) }
+    : excerpt(own, RUN_ROOM);
   return {
     ...cutFields(rest, RUN_ROOM),
+    artifacts:
+      artifacts &&
+      (JSON.parse(
+        JSON.stringify({ ...cutFields(others, RUN_ROOM), substitution, receipts }),
+      ) as HarnessRun["artifacts"]),
     usage,
     errors: cutList(errors),
     session: { ...cutFields(session, RUN_ROOM), events: cutList(session.events) },

@@ -1,0 +1,83 @@
+import { type Comparison, inputsOf, type Round, sideOf } from "../verdict/comparison.js";
+import { inputsToSettle } from "../verdict/rule.js";
+import type { Side } from "../verdict/study.js";
+import type { Obstacle } from "../verdict/trial.js";
+import { expectedCalls, fits, type Outlay, outlayOf, whyJudgeIsOutOfReach, whyOutOfReach } from "./outlay.js";
+import type { PlannedStudy, Setup } from "./planned-study.js";
+import type { Means, Played } from "./play-trial.js";
+
+/** A round that a candidate needs. A suite that has started is `promised` its first rounds. */
+export interface Wanted {
+  round: Round;
+  comparison: Comparison;
+  promised: boolean;
+}
+
+/** Decides which of a study's rounds may be bought. It never depends on timing, so a second run decides the same. */
+export interface Purse {
+  /** For each of some rounds that are to run together, why it must make do with stored answers. */
+  admit(wanted: Wanted[]): Promise<Map<Wanted, Obstacle | undefined>>;
+  /** What it would take to reach a verdict, at the gaps and costs seen so far. */
+  shortfall(wanted: Wanted): Obstacle;
+  /** Learns what a side's trials cost. */
+  note(side: Side, played: Played): void;
+}
+
+/** A purse for one study. */
+export function openPurse(
+  setup: Setup,
+  planned: PlannedStudy,
+  { dryRun, reserved }: Pick<Means, "dryRun" | "reserved">,
+): Purse {
+  const costs = new Map<string, { usd: number; trials: number }>();
+
+  /** What a round will take: as much for each trial as its side's have so far or, at first, their estimate. */
+  function outlayFor({ round }: Wanted): Outlay {
+    const expected = outlayOf(round.slots.flatMap((slot) => expectedCalls(setup, planned, round, slot.case)));
+    const seen = costs.get(JSON.stringify(sideOf(round.candidate, round.role)));
+    return seen ? { ...expected, usd: (seen.usd / seen.trials) * round.slots.length } : expected;
+  }
+
+  function shortfall(wanted: Wanted): Obstacle {
+    const { round, comparison } = wanted;
+    const { usd, unpriced } = outlayFor(wanted);
+    const inputs = Math.min(inputsToSettle(comparison) ?? 0, planned.study.cases.length);
+    const more = inputs - inputsOf(comparison.sample).length;
+    const times = round.role === "candidate" ? Math.max(1, more / round.slots.length) : 1;
+    return { kind: "budget", usd: usd * times, unpriced: Math.ceil(unpriced * times) };
+  }
+
+  async function obstacleTo({ round, promised }: Wanted): Promise<Obstacle | undefined> {
+    if (planned.needsJudge && round.candidate.judge === null) return { kind: "no-judge" };
+    if (promised) return undefined;
+    const message = await whyOutOfReach(setup, planned, round);
+    if (message) return { kind: "out-of-reach", message };
+    const isClosed = dryRun || setup.context.store.mode === "strict" || whyJudgeIsOutOfReach(setup, planned, round);
+    return isClosed ? { kind: "not-stored" } : undefined;
+  }
+
+  return {
+    shortfall,
+    async admit(all) {
+      const obstacles = new Map<Wanted, Obstacle | undefined>();
+      let taken = { usd: 0, unpriced: 0, ...reserved };
+      // The cheapest round goes first, since its candidate could save most.
+      const rounds = all.map((wanted) => ({ wanted, own: outlayFor(wanted) }));
+      for (const { wanted, own } of rounds.sort((a, b) => a.own.usd - b.own.usd)) {
+        const together = { ...own, usd: taken.usd + own.usd, unpriced: taken.unpriced + own.unpriced };
+        const isAffordable = wanted.promised || own.usd + own.unpriced === 0 || fits(setup, together);
+        const obstacle = (await obstacleTo(wanted)) ?? (isAffordable ? undefined : shortfall(wanted));
+        if (!obstacle) taken = together;
+        obstacles.set(wanted, obstacle);
+      }
+      return obstacles;
+    },
+    note(side, { receipts }) {
+      const { usd = 0, trials = 0 } = costs.get(JSON.stringify(side)) ?? {};
+      costs.set(JSON.stringify(side), {
+        usd: receipts.reduce((sum, { worth }) => sum + worth, usd),
+        trials: trials + 1,
+      });
+    },
+  };
+}

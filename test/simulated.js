@@ -20,13 +20,16 @@ export const PRICES = {
 export const FAMILIES = { big: "a", small: "a", sloppy: "a", wordy: "a", judge: "b" };
 export const USAGE = { input: 900, output: 100, cacheRead: 0, cacheWrite: 0, total: 1000, cost: 0 };
 
-/** `sloppy` gets amounts and replies wrong, `wordy` words replies its own way, and the judge dislikes rudeness. */
+/** `sloppy` gets amounts and replies wrong, `wordy` words replies its own way, and the judge wants thanks for the right ticket. */
 export function answer(prompt, { label, model }) {
   if (label === "judge") {
-    const rude = ["A", "B"].find((side) =>
-      prompt.split(`<answer_${side}>`)[1].split("</answer")[0].includes("Go away"),
-    );
-    return { reason: rude ? "It is rude." : "Both serve.", verdict: rude ? `${rude}_is_worse` : "equivalent" };
+    const [a, b] = ["A", "B"].map((side) => prompt.split(`<answer_${side}>`)[1].split("</answer")[0]);
+    const rude = a.includes("Go away") ? "A" : b.includes("Go away") && "B";
+    if (rude) return { reason: "It is rude.", verdict: `${rude}_is_worse` };
+    const n = /\d+/.exec(prompt.split("<task>")[1])?.[0];
+    const [first, second] = [a, b].map((text) => /thank/i.test(text) && (/\d+/.exec(text)?.[0] ?? n) === n);
+    if (first === second) return { reason: "Both serve.", verdict: "equivalent" };
+    return { reason: "It is off the subject.", verdict: first ? "B_is_worse" : "A_is_worse" };
   }
   const n = Number(/\d+/.exec(prompt)?.[0]);
   if (label === "classify") return { kind: n % 2 ? "bug" : "billing" };

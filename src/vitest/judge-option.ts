@@ -13,17 +13,15 @@ const UNNAMED = "judge-harness";
 
 /** The judges that an option names. */
 export function judgeModels(option: JudgeOption | JudgeOption[] = []): JudgeModel[] {
-  return [option]
-    .flat()
-    .map((judge) =>
-      typeof judge === "string"
-        ? { model: judge }
-        : {
-            model: judge.name,
-            runner: harnessRunner(judge),
-            memory: judge.name === UNNAMED ? openAnswers(".", { mode: "off" }) : undefined,
-          },
-    );
+  return [option].flat().map((judge) =>
+    typeof judge === "string"
+      ? { model: judge }
+      : {
+          model: judge.name,
+          runner: harnessRunner(judge),
+          memory: judge.name === UNNAMED ? openAnswers(".", { mode: "off" }) : undefined,
+        },
+  );
 }
 
 /** The judge harness that a suite or an assertion has bound. */

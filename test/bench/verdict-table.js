@@ -1,32 +1,38 @@
-// Prints the table in docs/verdicts.md.
-import { defaultTrials, runStudy } from "../../dist/trials/waves.js";
-import { assess } from "../../dist/verdict/assess.js";
+// Prints the tables of docs/verdicts.md. Its argument is a folder of real models' pass rates.
+import { existsSync } from "node:fs";
+import { createBudget } from "../../dist/model/budget.js";
+import { runStudy } from "../../dist/study/run-study.js";
+import { generator } from "../random.js";
+import { drawFrom, measure, pairsIn, ROWS } from "../verdict/real-models.js";
 import { simulator } from "../verdict/simulation.js";
 
-const simulate = simulator({ runStudy, defaultTrials, assess });
-const COLUMNS = [
-  [1, false],
-  [8, false],
-  [8, true],
-  [20, false],
-  [20, true],
-];
-const RATES = [
-  [0.99, 0.99],
-  [0.97, 0.97],
-  [0.9, 0.9],
-  [0.7, 0.7],
-  [0.99, 0.89],
-  [0.99, 0.88],
-  [0.97, 0.6],
-];
-const percent = (share) => (share * 100).toFixed(1);
+const RUNS = 2000;
+const [folder = "../shared/real-models/pass-rates"] = process.argv.slice(2);
+const simulate = simulator({ runStudy, createBudget });
+const pairs = existsSync(folder) ? pairsIn(folder) : [];
+if (pairs.length === 0) console.log(`There are no pass rates in ${folder}, so only simulated models are measured.`);
 
-for (const [control, candidate] of RATES) {
-  const cells = [];
-  for (const [cases, uneven] of COLUMNS) {
-    const { comparable, notComparable } = await simulate({ cases, uneven, control, candidate, runs: 20_000 });
-    cells.push(`${percent(comparable)} / ${percent(notComparable)}`);
+for (const inputs of [200, 30, 8]) {
+  const random = generator(inputs);
+  const alwaysWrongOn = (share) => () =>
+    Array.from({ length: inputs }, () => ({ control: 1, candidate: Number(random() >= share) }));
+  const rows = [
+    ...(pairs.length > 0 ? Object.entries(ROWS) : []).map(([name, holds]) => [
+      name,
+      drawFrom(pairs.filter(holds), inputs, random),
+    ]),
+    ["Simulated: faultless", alwaysWrongOn(0)],
+    ...[2, 12, 30].map((points) => [`Simulated: always wrong on ${points}% of inputs`, alwaysWrongOn(points / 100)]),
+  ];
+  console.log(
+    `\n${inputs} inputs\n\n| True gap | \`comparable\` | \`promising\` | \`not-comparable\` | Calls | Of those, the control's |`,
+  );
+  console.log(`|${" --- |".repeat(6)}`);
+  for (const [name, draw] of rows) {
+    const found = await measure(simulate, draw, RUNS, random);
+    const shares = ["comparable", "promising", "not-comparable"].map(
+      (verdict) => `${(found[verdict] * 100).toFixed(1)}%`,
+    );
+    console.log(`| ${[name, ...shares, Math.round(found.calls), Math.round(found.control)].join(" | ")} |`);
   }
-  console.log(`| ${control.toFixed(2)}, ${candidate.toFixed(2)} | ${cells.join(" | ")} |`);
 }

@@ -1,84 +1,118 @@
-import { describe, expect, test } from "vitest";
-import { defaultTrials, runStudy } from "../../src/study/waves.js";
-import { assess } from "../../src/verdict/assess.js";
-import { costAtFirstShare } from "../../src/verdict/cache-share.js";
-import { perRunChange } from "../../src/verdict/cost.js";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { createBudget } from "../../src/model/budget.js";
+import { runStudy } from "../../src/study/run-study.js";
+import { isSaving, perRunChange } from "../../src/verdict/cost.js";
+import { evidence, evidenceUnder, fewestInputs, lowerLimit, SHOWN, upperLimit } from "../../src/verdict/evidence.js";
+import { nextRound } from "../../src/verdict/next-round.js";
 import { cheapestPlan } from "../../src/verdict/plan.js";
-import { decide, trialsToSettle } from "../../src/verdict/rule.js";
+import { Trials } from "../../src/verdict/study.js";
+import { generator } from "../random.js";
+import { measure } from "./real-models.js";
 import { simulator } from "./simulation.js";
 
-const tally = (pass, fail = 0, more = {}) => ({ pass, fail, error: 0, unscored: 0, skipped: 0, ...more });
+const gaps = (counts) => Object.entries(counts).flatMap(([gap, count]) => Array(count).fill(Number(gap)));
+
+test("29 faultless inputs are the fewest that show a gap within 0.1", () => {
+  expect([fewestInputs(0.1), fewestInputs(0.05)]).toEqual([29, 59]);
+  expect([28, 29].map((count) => evidenceUnder(gaps({ 0: count }), 0.1) >= SHOWN)).toEqual([false, true]);
+});
+
+test("for passes and failures, the evidence is the binomial likelihood ratio", () => {
+  const ratio = 4 * Math.log(0.04 / 0.1) + 96 * Math.log(0.96 / 0.9);
+  expect(evidenceUnder(gaps({ 0: 96, 1: 4 }), 0.1)).toBeCloseTo(ratio, 8);
+  expect(evidence(gaps({ 0: 3, 1: 5 }), 1)).toBeCloseTo(5 * Math.LN2, 6);
+  expect(evidence(gaps({ "-1": 3, 1: 2 }), 1)).toBe(0);
+});
+
+test("the interval holds the mean, and its ends are where a claim is just shown", () => {
+  const seen = gaps({ "-1": 2, 0: 50, 0.5: 3, 1: 5 });
+  expect(lowerLimit(seen)).toBeLessThan(4.5 / 60);
+  expect(evidenceUnder(seen, upperLimit(seen))).toBeCloseTo(SHOWN, 5);
+});
+
+/** The verdict on some trials by hand: one for each input, on each side. */
+function verdictOn(outcomes) {
+  const cases = outcomes.map((_, at) => ({ id: `${at}`, baseline: `${at}`, input: `${at}`, outcomes: [] }));
+  const [candidate, trials] = [{ name: "c", judge: null }, new Trials()];
+  for (const [at, [own, control]] of outcomes.entries()) {
+    trials.add({ candidate: "c" }, { case: `${at}`, trial: 1, outcome: own });
+    trials.add({ controlFor: null }, { case: `${at}`, trial: 1, outcome: control });
+  }
+  const rules = { margin: 0.1, control: true, byHand: true };
+  return nextRound({ subject: { kind: "step" }, cases, rules }, candidate, trials).verdict;
+}
+
+test("no verdict depends on how a trial without a score would have gone", () => {
+  const outcome = (passes) =>
+    fc.oneof({ weight: passes, arbitrary: fc.constant("pass") }, fc.constantFrom("fail", "fail", "error"));
+  const study = fc
+    .constantFrom(1, 60)
+    .chain((passes) => fc.array(fc.tuple(outcome(passes), outcome(60)), { minLength: 40, maxLength: 120 }));
+  const decided = new Set();
+  fc.assert(
+    fc.property(study, fc.boolean(), fc.boolean(), (outcomes, ...passes) => {
+      const verdict = verdictOn(outcomes);
+      const settled = outcomes.map((pair) =>
+        pair.map((one, side) => (one === "error" ? (passes[side] ? "pass" : "fail") : one)),
+      );
+      decided.add(verdict);
+      return verdict === "inconclusive" || verdictOn(settled) === verdict;
+    }),
+    { seed: 1, numRuns: 150 },
+  );
+  expect([...decided].sort()).toEqual(["comparable", "inconclusive", "not-comparable"]);
+});
 
 test.each([
-  ["all pass", tally(5), null, "comparable"],
-  ["a few failures in many trials", tally(97, 3), null, "comparable"],
-  ["failures that the control shares", tally(850, 150), tally(850, 150), "comparable"],
-  ["a control that fails most of its own trials", tally(400, 600), tally(400, 600), "inconclusive"],
-  ["clearly worse", tally(11, 9), tally(20), "not-comparable"],
-  ["too close", tally(91, 9), tally(96, 4), "inconclusive"],
-  ["errors that could have been failures", tally(25, 0, { error: 5 }), null, "inconclusive"],
-  ["unscored trials that could have been passes", tally(5, 1, { unscored: 24 }), null, "inconclusive"],
-  ["a control's errors that could have been failures", tally(11, 9), tally(10, 0, { error: 10 }), "inconclusive"],
-  ["nothing", tally(0), null, "inconclusive"],
-])("%s", (_name, candidate, control, verdict) => {
-  expect(decide({ candidate, control, margin: 0.1 })).toBe(verdict);
+  [0.02, "comparable", 0.9, 1],
+  [0.12, "comparable", 0, 0.04],
+  [0.3, "not-comparable", 0.98, 1],
+])(
+  "a model that is always wrong on a share %f of 200 inputs is %s in %f to %f of runs",
+  async (share, verdict, least, most) => {
+    const random = generator(1);
+    const draw = () => Array.from({ length: 200 }, () => ({ control: 1, candidate: Number(random() >= share) }));
+    const found = await measure(simulator({ runStudy, createBudget }), draw, 100, random);
+    expect([found[verdict] >= least, found[verdict] <= most]).toEqual([true, true]);
+  },
+);
+
+const priced = (id, cost, more = {}) => ({ case: id, price: { cost }, ...more });
+const studyOf = (recorded, cost) => ({
+  perRun: { cost, calls: 2 },
+  cases: recorded.map((one, at) => ({ id: `${at}`, recorded: { cost: one } })),
 });
 
-test("the trials that are said to settle a close call do, at the same rates", () => {
-  const trials = trialsToSettle({ candidate: tally(91, 9), control: tally(96, 4), margin: 0.1 }, 5);
-  const grown = (fail) => tally(trials * 20 - Math.round((fail * trials) / 5), Math.round((fail * trials) / 5));
-  expect(decide({ candidate: grown(9), control: grown(4), margin: 0.1 })).toBe("comparable");
-});
-
-describe.each([
-  [1, false],
-  [8, false],
-  [8, true],
-  [20, false],
-  [20, true],
-])("simulated, %i cases, uneven %s", (cases, uneven) => {
-  const simulate = (control, candidate) =>
-    simulator({ runStudy, defaultTrials, assess })({ cases, uneven, control, candidate, runs: 1000 });
-
-  test.each([0.97, 0.7])(
-    "a model that passes %d, swapped for itself, is rejected in at most 5% of runs",
-    async (rate) => {
-      expect((await simulate(rate, rate)).notComparable).toBeLessThanOrEqual(0.05);
-    },
-  );
-
-  test("a model 11 points worse than a 99% control is accepted in at most 5% of runs", async () => {
-    expect((await simulate(0.99, 0.88)).comparable).toBeLessThanOrEqual(0.05);
-  });
-
-  test("a far worse model is rejected", async () => {
-    expect((await simulate(0.97, 0.6)).notComparable).toBeGreaterThan(0.9);
-  });
-});
-
-test("cost per run scales the recorded cost by the ratio on the cases that were answered", () => {
-  const cases = [
-    { id: "a", recorded: { cost: 2 } },
-    { id: "b", recorded: { cost: 100 } },
-  ];
-  const change = (cost) => perRunChange("cost", { cost: 10, calls: 1 }, cases, [{ case: "a", price: { cost } }]);
-  expect([change(1), change(null)]).toEqual([
-    { baseline: 10, candidate: 5 },
-    { baseline: 10, candidate: null },
-  ]);
+test("cost per run scales the recorded cost by the ratio on the cases that were answered, with Student's interval", () => {
+  const change = perRunChange("cost", studyOf([1, 1, 1, 9], 6), [priced("0", 0.4), priced("1", 0.5), priced("2", 0.6)]);
+  expect(change).toEqual({ baseline: 6, candidate: 3, error: expect.closeTo((6 * 4.303 * 0.1) / Math.sqrt(3), 1) });
+  expect(perRunChange("cost", studyOf([1, 1], 6), [priced("0", 0.4), priced("1", null)]).candidate).toBeNull();
 });
 
 test("a repeat that hit the prompt cache is priced like the first trial", () => {
-  const costs = [10, 1, 12];
-  const first = { price: { cost: 15 }, cache: { tokens: [100, 0, 0], costs } };
-  expect(costAtFirstShare({ price: { cost: 6 }, cache: { tokens: [0, 100, 0], costs } }, first)).toBe(15);
+  const cache = (tokens) => ({ cache: { tokens, costs: [1, 0.1, 1.25] } });
+  const trials = [priced("0", 1, cache([100, 0, 0])), priced("0", 0.1, cache([0, 100, 0]))];
+  expect(perRunChange("cost", studyOf([2], 2), trials).candidate).toBeCloseTo(1);
 });
 
-test("the plan takes the cheapest comparable candidate, and never an unknown or negative saving", () => {
-  const one = (model, verdict, delta) => ({ model, verdict, cost: { delta } });
+test("the plan takes the cheapest candidate that holds, and never a saving that is unknown or may be noise", () => {
+  const one = (model, verdict, delta, high = delta) => ({ model, verdict, cost: { delta, high } });
   const steps = [
-    { step: "a", candidates: [one("x", "comparable", -1), one("y", "comparable", -2), one("z", "inconclusive", -3)] },
-    { step: "b", candidates: [one("x", "comparable", null), one("y", "comparable", 1)] },
+    {
+      step: "a",
+      candidates: [
+        one("w", "promising", -5),
+        one("x", "comparable", -1),
+        one("y", "comparable", -2),
+        one("z", "inconclusive", -3),
+      ],
+    },
+    {
+      step: "b",
+      candidates: [one("x", "comparable", null), one("y", "comparable", 1), one("z", "comparable", -1, 0.5)],
+    },
   ];
   expect(cheapestPlan(steps)).toEqual([{ step: "a", model: "y", saving: 2 }]);
+  expect(isSaving({ delta: -1, high: null })).toBe(false);
 });

@@ -26,18 +26,3 @@ export async function triageProject(options, { baselines = 6, script = SCRIPT, c
   }
   return { ...project, set: (next) => project.write({ "evals/triage.eval.ts": evalFile(next) }) };
 }
-
-/** `{ "classify sim/small": "comparable", … }` */
-export const verdicts = ({ steps }) =>
-  Object.fromEntries(
-    steps.flatMap(({ step, candidates }) => candidates.map(({ model, verdict }) => [`${step} ${model}`, verdict])),
-  );
-
-export const countBy = (calls, key) =>
-  calls.reduce((counts, call) => Object.assign(counts, { [call[key]]: (counts[call[key]] ?? 0) + 1 }), {});
-
-/** A report without what depends on the clock, or on which run bought the answers. */
-export const findings = (report) =>
-  JSON.parse(
-    JSON.stringify(report, (key, value) => (["spend", "estimate", "latencyMs"].includes(key) ? undefined : value)),
-  );

@@ -1,0 +1,80 @@
+// A user's project in a temporary folder, whose suites run in this process.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { onTestFinished, vi } from "vitest";
+import { recordBaseline, saveBaseline } from "../../src/core.js";
+import { foldSuite } from "../../src/report/fold.js";
+import { suiteProblems } from "../../src/report/problems.js";
+import { reportSchema } from "../../src/report/report.js";
+import { openSuite } from "../../src/vitest/open-suite.js";
+import { folderWith } from "../folders.js";
+import { FAMILIES, PRICES, SCRIPT, simulated } from "../simulated.js";
+
+export const META = 'export const meta = { name: "w", description: "d", model: "sim/big" };';
+
+/** A workflow of one step, `step`, whose answer is its result. */
+export const oneStep = (schema) =>
+  `${META} return agent("Input " + args.n, { label: "step", schema: ${JSON.stringify(schema)} });`;
+
+export const shape = (properties) => ({ type: "object", properties, required: Object.keys(properties) });
+
+/** The number in a prompt. */
+export const numberIn = (prompt) => Number(/\d+/.exec(prompt)?.[0]);
+
+/** Records `baselines` runs of `script`, in which `change` may give other answers than the usual ones. */
+export async function projectWith({ baselines = 6, script = SCRIPT, change = undefined, root = folderWith() } = {}) {
+  const before = process.cwd();
+  process.chdir(root);
+  onTestFinished(() => {
+    process.chdir(before);
+    vi.unstubAllEnvs();
+  });
+  const write = (files) => {
+    for (const [name, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(root, name)), { recursive: true });
+      writeFileSync(join(root, name), text);
+    }
+  };
+  for (let n = 1; n <= baselines; n++) {
+    const baseline = await recordBaseline(script, { runner: simulated({ change }), args: { n } });
+    await saveBaseline(join(root, `fixtures/triage/ticket-${n}.json`), baseline);
+  }
+
+  /** Runs a suite. `answers` changes what the simulated models say, and `mode` is the replay mode. */
+  async function run({ answers = change, mode = "auto", runner = simulated({ change: answers }), ...options }) {
+    vi.stubEnv("VITEST_EVALS_REPLAY_MODE", mode);
+    const defaults = {
+      baselines: "fixtures/triage/*.json",
+      prices: PRICES,
+      families: FAMILIES,
+      runner: runner ?? undefined,
+    };
+    const open = await openSuite("triage", { ...defaults, ...options });
+    const entries = [...open.entries];
+    await open.run({ log: (entry) => entries.push(entry) });
+    const folded = foldSuite({ file: "", header: open.header, entries: JSON.parse(JSON.stringify(entries)) });
+    const { suite } = folded;
+    reportSchema.parse({ format: 2, complete: true, problems: [], suites: [suite], agentSuites: [] });
+    const calls = runner?.calls ?? [];
+    const finding = suite.steps[0]?.candidates[0];
+    return { suite, finding, problems: suiteProblems(folded), calls, bought: countBy(calls, "model") };
+  }
+  return { root, write, run };
+}
+
+/** `{ "classify sim/small": "comparable", … }` */
+export const verdicts = ({ steps }) =>
+  Object.fromEntries(
+    steps.flatMap(({ step, name = step, candidates }) =>
+      candidates.map(({ model, verdict }) => [`${name} ${model}`, verdict]),
+    ),
+  );
+
+export const countBy = (calls, key) =>
+  calls.reduce((counts, call) => Object.assign(counts, { [call[key]]: (counts[call[key]] ?? 0) + 1 }), {});
+
+/** A report without what depends on the clock, or on which run bought the answers. */
+export const findings = (report) =>
+  JSON.parse(
+    JSON.stringify(report, (key, value) => (["spend", "estimate", "latencyMs"].includes(key) ? undefined : value)),
+  );

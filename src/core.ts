@@ -2,6 +2,7 @@ export { runDynamicWorkflow } from "./agentprism/embedded/run-workflow.js";
 export type { Engine, WorkflowOptions, WorkflowRun } from "./agentprism/engine.js";
 export { loadBaseline } from "./agentprism/load-baseline.js";
 export { recordBaseline } from "./agentprism/record-baseline.js";
+export { type RecordingRunnerOptions, recordingRunner } from "./agentprism/recording-runner.js";
 export { agentprism } from "./agentprism/sdk/adapter.js";
 export type { AgentPrismOptions, AgentPrismSdk } from "./agentprism/sdk/sdk-types.js";
 export { expectation } from "./agents/expectation.js";

@@ -21,7 +21,7 @@ export interface CaptureOptions extends WorkflowOptions {
 export async function captureRun(
   script: string,
   { engine = embeddedEngine, runner, ...options }: CaptureOptions,
-): Promise<{ run: WorkflowRun; calls: RunCall[] }> {
+): Promise<{ run: WorkflowRun; calls: RunCall[]; byId: Map<string, RunCall> }> {
   const cwd = resolve(options.cwd ?? "");
   const calls: RunCall[] = [];
   const byId = new Map<string, RunCall>();
@@ -65,5 +65,5 @@ export async function captureRun(
     if (call) call.phase = phase;
     if (call?.wrote && isolation) Object.assign(call, { wrote: undefined, wroteInWorktree: true });
   }
-  return { run: ended, calls };
+  return { run: ended, calls, byId };
 }

@@ -1,6 +1,6 @@
 import type { CheckpointOptions, Routing } from "../baseline/run-settings.js";
 import type { RecordedError } from "../data/errors.js";
-import type { AgentRunner, Usage } from "../model/runner.js";
+import type { AgentRunner, RunOptions, Usage } from "../model/runner.js";
 
 /** Limits and hooks of one run. */
 export interface ExecOptions {
@@ -26,6 +26,8 @@ export interface WorkflowOptions extends Routing {
   /** Scripts that `workflow(name)` can run, by name. */
   workflows?: Record<string, string>;
   exec?: ExecOptions;
+  /** Gets the options of an `agent()` call that no engine knows or sends. Embedded engine only. */
+  onUnknownOptions?(names: string[], call: RunOptions): void;
 }
 
 /** One row of a run's call manifest. */

@@ -1,50 +1,73 @@
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
 import type { Routing } from "../baseline/run-settings.js";
 import { parseScript } from "../baseline/script.js";
+import { workflowsCalled } from "../baseline/script-facts.js";
 import { nameSteps } from "../baseline/steps.js";
 import { errorMessage } from "../data/errors.js";
 import { toPortable, toPortableInRepository } from "../data/folder.js";
 import { canonicalJson, sha256 } from "../data/json.js";
+import { isReadOnly } from "../model/modes.js";
 import { occurrenceCounter } from "../model/request.js";
-import { changedFiles, isShell, toolUses } from "../model/tool-use.js";
+import { changedFiles, isShell, isUnknownCommand, toolUses } from "../model/tool-use.js";
+import { addUsage } from "../model/usage.js";
+import { wholeUsage } from "../model/whole-usage.js";
 import { folderInRepository } from "../workspace/git-state.js";
+import type { CallLog } from "./call-log.js";
 import { embeddedEngine } from "./embedded/run-workflow.js";
 import type { Engine } from "./engine.js";
 import { agentsUsed } from "./frozen-routing.js";
+import { childScripts, rehearseAroundChildren } from "./nested-runs.js";
 import type { RecordedCall, Recording } from "./recording.js";
-import { type Capture, type Rehearsal, rehearse } from "./rehearse.js";
+import { type Capture, hasAnswer, type Rehearsal, rehearse, type Setting } from "./rehearse.js";
+import { noteUnknownOptions } from "./unknown-options.js";
+import { addFiles } from "./with-files.js";
 
 /** How a recording is rehearsed. */
-export interface RehearsalOptions extends Pick<Routing, "agents"> {
+export interface RehearsalOptions extends Pick<Setting, "agents" | "workflows"> {
   /** Default: the embedded engine. */
   engine?: Engine;
-  /** The folder whose `.agentprism/agents` holds the run's agent types. Default: the current one. */
+  /** The folder that holds the run's agent types and the scripts of its nested workflows. Default: the current one. */
   project?: string;
 }
 
-const RECORD_HERE = "Record the workflow with recordBaseline, which keeps every request.";
-const NESTED = `a recording holds neither the script nor the answers of a nested workflow. ${RECORD_HERE}`;
+/** A rehearsal, with what it was given. It is `whole` unless it had to go around the nested workflows. */
+interface Rehearsed extends Rehearsal {
+  routing: Routing;
+  workflows?: Record<string, string>;
+  whole: boolean;
+}
+
+const RECORD_HERE = "Record the workflow with recordBaseline or recordingRunner, which keep every request.";
+const NESTED_CALL = `it is a call of a nested workflow, whose requests and answers a recording lacks. ${RECORD_HERE}`;
+const AFTER_CHILD = `its options depend on the result of a nested workflow, which a recording lacks. ${RECORD_HERE}`;
+const NO_CHILD =
+  "a recording lacks the script of a nested workflow. Put it in the project as <name>.workflow.js, once, and import " +
+  "the run again.";
 const OTHER_HASH =
   "the script's request does not give the recorded hash, as happens when its agentType's definition is missing or " +
   "has changed. Put the definition that the run used in .agentprism/agents, and import the run again.";
 
-/** The baseline of a recording. It calls no model and writes nothing. */
-export async function fromRecording(recording: Recording, path: string, options: RehearsalOptions): Promise<Baseline> {
-  const {
-    script,
-    args,
-    result = null,
-    effectiveCwd: cwd,
-    limits: { concurrency, agentRetries, maxAgents } = {},
-  } = recording;
-  const { rehearsal, routing } = await rehearseWithRouting(recording, options).catch((cause) => {
+/** The baseline of a recording, and of its `log` if it has one. It calls no model and writes nothing. */
+export async function fromRecording(
+  recording: Recording,
+  log: CallLog,
+  path: string,
+  options: RehearsalOptions,
+): Promise<Baseline> {
+  const { script, args, result = null, effectiveCwd: cwd } = recording;
+  const rehearsed = await rehearseWhatCanBe(recording, options).catch((cause) => {
     throw new Error(`${path}: ${errorMessage(cause)} Run the workflow again, and import the new run.`, { cause });
   });
-  const unreplayable = whyUnreplayable(recording, rehearsal);
+  const { captures, routing, workflows, whole } = rehearsed;
+  let unreplayable = whyUnreplayable(recording, rehearsed);
   const occurrenceOf = occurrenceCounter();
   const calls = recording.calls.map((row) => {
-    const call = baselineCall(row, rehearsal.captures.get(row.index), recording);
-    if (!rehearsal.captures.has(row.index)) call.untestable = unreplayable;
+    const capture = captures.get(row.index);
+    const call = baselineCall(row, capture, recording);
+    if (capture && !capture.proven && row.logged.length > 0) unreplayable ??= OTHER_HASH;
+    if (!capture?.proven && row.logged.length === 0) {
+      call.untestable = capture ? OTHER_HASH : row.nested ? NESTED_CALL : whole ? unreplayable : AFTER_CHILD;
+    }
     return { ...call, occurrence: occurrenceOf(call.prompt, call.options.schema) };
   });
   if (recording.sorted && (unreplayable || calls.some((call) => call.untestable || call.asked))) {
@@ -52,45 +75,81 @@ export async function fromRecording(recording: Recording, path: string, options:
       `${path}: a tool has sorted the recording's keys, and key order is part of its prompts. Use the file as AgentPrism wrote it.`,
     );
   }
-  blameShells(recording, calls);
   const start = recording.environment?.git;
   const git = start && {
     commit: start.head,
     dirty: start.dirtyDigest !== sha256(""),
     folder: await folderInRepository(cwd),
   };
-  const identity = { format: 1, workflow: recording.workflowName, id: recording.runId };
-  const limits = { concurrency, agentRetries, maxAgents };
-  const baseline = { ...identity, script, args, result, git, routing, limits, unreplayable, calls };
-  return nameSteps<Baseline>([
-    toPortableInRepository(JSON.parse(JSON.stringify(baseline)), cwd, git?.folder),
-  ])[0] as Baseline;
+  const { concurrency, agentRetries, maxAgents } = recording.limits ?? {};
+  const baseline: Baseline = {
+    ...{ format: 1, workflow: recording.workflowName, id: recording.runId },
+    ...{ script, workflows, args, result, git, routing, limits: { concurrency, agentRetries, maxAgents } },
+    ...{ unreplayable, calls },
+  };
+  // The calls that a resumed run took from an earlier one were not watched.
+  if (recording.calls.every(({ kind, logged }) => kind !== "agent" || logged.length > 0)) {
+    const events = log.filter((entry) => entry.event !== "attempt");
+    const byId = new Map(recording.calls.map(({ id, index }) => [id, calls[index] as BaselineCall]));
+    addFiles(baseline, {
+      events,
+      calls: byId,
+      cwd,
+      silent: calls.some(({ kind, tools }) => kind === "agent" && !tools),
+    });
+  }
+  if (!baseline.files) blameShells(recording, calls);
+  await noteUnknownOptions(baseline);
+  const portable = toPortableInRepository(JSON.parse(JSON.stringify(baseline)), cwd, git?.folder);
+  return nameSteps<Baseline>([portable])[0] as Baseline;
+}
+
+/** A run with nested workflows is rehearsed whole if their scripts are at hand and their answers are known. */
+async function rehearseWhatCanBe(recording: Recording, options: RehearsalOptions): Promise<Rehearsed> {
+  const { script, args, calls, nestedWorkflows } = recording;
+  const { project = "." } = options;
+  // AgentPrism's engine would make worktrees in the recorded checkout, and ask for approval of a script's backends.
+  const needsNothing = !parseScript(script).meta.backends && !nestedWorkflows && calls.every((row) => !row.isolation);
+  const engine = (needsNothing && options.engine) || embeddedEngine;
+  const workflows = nestedWorkflows ? { ...(await childScripts(script, project)), ...options.workflows } : undefined;
+  const agents = agentsUsed([script, workflows, args], options.agents, project);
+  if (calls.every(hasAnswer)) {
+    const rehearsal = await withTiers(recording, agents, (routing) =>
+      rehearse(recording, engine, { ...routing, workflows }),
+    );
+    const isWhole = !nestedWorkflows || calls.every(({ index, nested }) => !nested || rehearsal.captures.has(index));
+    if (isWhole) return { ...rehearsal, workflows, whole: true };
+  }
+  const rehearsal = await withTiers(recording, agents, (routing) => rehearseAroundChildren(recording, routing));
+  return { ...rehearsal, workflows, whole: false };
 }
 
 /** No recording stores its tier map, but each call names the model that its tier gave. */
-async function rehearseWithRouting(
-  recording: Recording,
-  options: RehearsalOptions,
-): Promise<{ rehearsal: Rehearsal; routing: Routing }> {
-  const { script, args, mainModel, calls } = recording;
-  // AgentPrism's engine would make worktrees in the recorded checkout, and ask for approval of a script's backends.
-  const needsNothing = !parseScript(script).meta.backends && calls.every((row) => !row.isolation);
-  const engine = (needsNothing && options.engine) || embeddedEngine;
-  const agents = agentsUsed([script, args], options.agents, options.project ?? ".");
-  const rehearsal = await rehearse(recording, engine, { mainModel, tiers: {}, agents: agents ?? {} });
+async function withTiers(
+  { mainModel, calls }: Recording,
+  agents: Routing["agents"],
+  run: (routing: Routing) => Promise<Rehearsal>,
+): Promise<Rehearsal & { routing: Routing }> {
+  const rehearsal = await run({ mainModel, tiers: {}, agents: agents ?? {} });
   const tiers = new Map<string, string>();
   for (const [index, { options: asked }] of rehearsal.captures) {
     const model = calls[index]?.modelRequested;
     if (asked.tier && model && model !== asked.model && !tiers.has(asked.tier)) tiers.set(asked.tier, model);
   }
-  if (tiers.size === 0) return { rehearsal, routing: { mainModel, agents } };
+  if (tiers.size === 0) return { ...rehearsal, routing: { mainModel, agents } };
   const routing = { mainModel, tiers: Object.fromEntries(tiers), agents };
-  return { rehearsal: await rehearse(recording, engine, { ...routing, agents: agents ?? {} }), routing };
+  return { ...(await run({ ...routing, agents: agents ?? {} })), routing };
 }
 
-function whyUnreplayable(recording: Recording, { run, captures }: Rehearsal): string | undefined {
-  if (recording.nestedWorkflows) return NESTED;
+function whyUnreplayable(
+  recording: Recording,
+  { run, captures, workflows = {}, whole }: Rehearsed,
+): string | undefined {
   if (recording.argsUnreplayable) return "the run's args could not be saved as JSON. Run it again with plain data.";
+  if (!whole) {
+    const names = workflowsCalled(recording.script);
+    return Object.keys(workflows).length > 0 && names.every((name) => name in workflows) ? undefined : NO_CHILD;
+  }
   if (run.status !== "completed") return `the script stopped in rehearsal: ${run.reason}. ${RECORD_HERE}`;
   const isAlike =
     captures.size === recording.calls.length &&
@@ -99,44 +158,66 @@ function whyUnreplayable(recording: Recording, { run, captures }: Rehearsal): st
 }
 
 function baselineCall(row: RecordedCall, capture: Capture | undefined, recording: Recording): BaselineCall {
-  const { index, kind, label = kind, phase, outcome, result, attempts, usage, modelResolved, modelRequested } = row;
+  const { index, kind, label = kind, phase, outcome, attempts, modelResolved, logged, history } = row;
   const prompt = toPortable(row.prompt ?? capture?.prompt ?? "", recording.effectiveCwd);
-  const tools = row.history && toolUses(row.history);
+  const last = logged.at(-1);
+  const tools = last ? last.tools : history && toolUses(history);
   const wrote = changedFiles(tools) || undefined;
   const isAgent = kind === "agent";
-  const differs = isAgent && capture && (capture.prompt !== prompt || capture.options.model !== modelRequested);
+  // A nested call's recorded model is only the id that its backend echoed.
+  const model = row.nested && !last && capture ? capture.options.model : row.modelRequested;
+  const differs = isAgent && capture && (capture.prompt !== prompt || capture.options.model !== model);
+  const sent = capture?.proven || !last ? capture?.options : toPortable(last.options, recording.effectiveCwd);
+  const answerLost = (outcome === "result" && row.result === undefined) || undefined;
+  const usages = logged.flatMap(({ usage }) => usage ?? []);
+  const handedIn = tools?.length === 0 && history?.some(({ toolName }) => toolName === "other");
   return {
     index,
     kind,
     label,
     step: label,
     phase,
-    untestable: capture?.proven ? undefined : OTHER_HASH,
     prompt,
-    options: isAgent ? { ...capture?.options, label, model: modelRequested } : {},
+    options: isAgent ? { ...sent, label, model } : {},
     asked: differs ? { prompt: capture.prompt, model: capture.options.model } : undefined,
     question: capture?.question && { kind: capture.question.kind, choices: capture.question.choices },
-    hash: prompt === (row.prompt ?? capture?.prompt) ? row.hash : undefined,
+    hash: (prompt === (row.prompt ?? capture?.prompt) && row.hash) || undefined,
     occurrence: 0,
     retries:
       Math.max((attempts ?? 1) - 1, outcome === "result" && isAgent ? (recording.limits?.agentRetries ?? 0) : 0) ||
       undefined,
     outcome,
-    result,
+    result: answerLost ? (row.preview ?? "") : row.result,
+    answerLost,
     error: row.error && { code: row.error.code, message: row.error.message, recoverable: outcome === "null" },
     attempts,
-    usage,
+    usage:
+      usages.length > 0
+        ? usages.reduce(addUsage)
+        : row.usage && wholeUsage(row.usage, { backend: row.backendId, history }),
+    durationMs: last && logged.reduce((sum, { durationMs }) => sum + durationMs, 0),
     backend: row.backendId,
     modelResolved,
     tools,
+    inCopy: (handedIn && !last) || undefined,
     ...(row.isolation ? { wroteInWorktree: wrote } : { wrote }),
     settled: row.settlementOrdinal,
   };
 }
 
-/** If the checkout changed during the run and no call shows why, any call that had a shell may have done it. */
+/**
+ * If the checkout changed during the run, any call that ran a command which is not recorded may have done it. If no
+ * call shows why it changed, so may any call that had a shell.
+ */
 function blameShells({ environment, resume }: Recording, calls: BaselineCall[]): void {
   const [start, end] = [environment?.git, resume?.terminalEnvironment?.git];
-  if (!start || !end || canonicalJson(start) === canonicalJson(end) || calls.some((call) => call.wrote)) return;
-  for (const call of calls) if (call.tools?.some(isShell)) call.wrote = true;
+  const isExplained = calls.some((call) => call.wrote);
+  const hasChanged = start && end ? canonicalJson(start) !== canonicalJson(end) : isExplained;
+  if (!hasChanged) return;
+  for (const call of calls) {
+    const isSuspect = isExplained
+      ? !isReadOnly(call.options.mode) && call.tools?.some(isUnknownCommand)
+      : call.tools?.some(isShell);
+    if (isSuspect && !call.wroteInWorktree) call.wrote = true;
+  }
 }

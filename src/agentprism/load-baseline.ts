@@ -3,6 +3,7 @@ import { parseBaseline } from "../baseline/baseline-file.js";
 import { redactUnsaved } from "../baseline/save-baseline.js";
 import { isRecord } from "../data/json.js";
 import { readJsonFile } from "../data/json-file.js";
+import { readCallLog } from "./call-log.js";
 import { fromRecording, type RehearsalOptions } from "./from-recording.js";
 import { parseRecording } from "./recording.js";
 
@@ -13,7 +14,8 @@ export async function loadBaseline(
 ): Promise<Baseline> {
   const file = await readJsonFile(path);
   if (isRecord(file) && "runId" in file) {
-    return redactUnsaved(await fromRecording(parseRecording(file, path), path, options), options.onRedact);
+    const log = await readCallLog(path, String(file.runId));
+    return redactUnsaved(await fromRecording(parseRecording(file, path, log), log, path, options), options.onRedact);
   }
   if (isRecord(file) && "format" in file) return parseBaseline(file, path);
   throw new Error(

@@ -4,11 +4,16 @@ import { parseScript } from "../baseline/script.js";
 import { nameSteps } from "../baseline/steps.js";
 import { toPortableInRepository } from "../data/folder.js";
 import { canonicalJson, type Json, sha256 } from "../data/json.js";
-import { type AgentRunner, type HistoryEntry, profileOf } from "../model/runner.js";
-import { isShell, toolUses } from "../model/tool-use.js";
-import { changesSoFar, gitState } from "../workspace/git-state.js";
+import { callId } from "../model/request.js";
+import { type AgentRunner, profileOf } from "../model/runner.js";
+import { isShell } from "../model/tool-use.js";
+import { gitState } from "../workspace/git-state.js";
+import { openScratch } from "../workspace/scratch.js";
+import { type FileEvent, type RunWatcher, watchRun } from "../workspace/watch-run.js";
 import { type CaptureOptions, captureRun } from "./capture-run.js";
 import { agentsUsed, tiersUsed } from "./frozen-routing.js";
+import { noteUnknownOptions } from "./unknown-options.js";
+import { addFiles } from "./with-files.js";
 
 /** Runs a script for real, in `cwd` (default: the current folder), and returns the run as a baseline. */
 export async function recordBaseline(script: string, options: CaptureOptions): Promise<Baseline> {
@@ -18,8 +23,14 @@ export async function recordBaseline(script: string, options: CaptureOptions): P
   const { name: workflow } = parseScript(script).meta;
   const cwd = resolve(options.cwd ?? "");
   const git = await gitState(cwd);
-  const runner = git ? await noticingWrites(options.runner, cwd, options.cwd !== undefined) : options.runner;
-  const { run, calls } = await captureRun(script, { ...options, runner });
+  const events: FileEvent[] = [];
+  const scratch = openScratch();
+  const watcher = watchRun(scratch, (event) => events.push(event), cwd);
+  const runner = watchedBy(watcher, options.runner, cwd);
+  const { run, calls, byId } = await captureRun(script, { ...options, runner }).finally(async () => {
+    await watcher.close();
+    scratch.close();
+  });
   if (run.status !== "completed") {
     throw new Error(
       `The run of "${workflow}" is ${run.status}, and only a completed run can be a baseline: ${run.reason}`,
@@ -27,50 +38,38 @@ export async function recordBaseline(script: string, options: CaptureOptions): P
   }
   const { workflows, mainModel, exec: { concurrency, agentRetries, maxAgents } = {} } = options;
   const [args, result = null] = [options.args, run.result] as Json[];
-  const content = {
-    script,
-    workflows,
-    args,
-    result,
-    git,
-    routing: {
-      mainModel,
-      tiers: tiersUsed(calls, options.tiers),
-      agents: agentsUsed([script, workflows, args], options.agents, cwd),
-    },
-    limits: { concurrency, agentRetries, maxAgents },
-    calls: calls.map(({ modelFallback: _fallback, leftChanges: _changes, ...call }) => ({
-      ...call,
-      retries: Math.max((call.attempts ?? 1) - 1, agentRetries ?? 0) || undefined,
-    })),
-  };
-  const portable: typeof content = toPortableInRepository(JSON.parse(JSON.stringify(content)), cwd, git?.folder);
+  for (const call of calls) {
+    const retries = Math.max((call.attempts ?? 1) - 1, agentRetries ?? 0) || undefined;
+    Object.assign(call, { retries, modelFallback: undefined, leftChanges: undefined, leftOut: undefined });
+  }
+  const agents = agentsUsed([script, workflows, args], options.agents, cwd);
+  const routing = { mainModel, tiers: tiersUsed(calls, options.tiers), agents };
+  const limits = { concurrency, agentRetries, maxAgents };
+  const whole: Baseline = { format: 1, workflow, id: "", script, workflows, args, result, git, routing, limits, calls };
+  // The user also works in a folder that was not given to the run, so there a call must report a tool to be a writer.
+  addFiles(whole, { events, calls: byId, cwd, silent: options.cwd !== undefined });
+  if (whole.filesLost) for (const call of calls) if (call.tools?.some(isShell)) call.wrote = true;
+  await noteUnknownOptions(whole);
+  const portable: Baseline = toPortableInRepository(JSON.parse(JSON.stringify(whole)), cwd, git?.folder);
   const id = sha256(canonicalJson([portable.script, portable.args, portable.calls.map((call) => call.result)]));
-  return nameSteps<Baseline>([{ format: 1, workflow, id: id.slice(0, 16), ...portable }])[0] as Baseline;
+  return nameSteps([{ ...portable, id: id.slice(0, 16) }])[0] as Baseline;
 }
 
-/**
- * Reports a diff for each call during which the checkout changed, since a runner need not report its tools. The user
- * also works in a folder that was not `given` to the run, so there only a call that ran a shell is suspected.
- */
-async function noticingWrites(inner: AgentRunner, cwd: string, given: boolean): Promise<AgentRunner> {
-  let latest = await changesSoFar(cwd);
+/** `inner`, with the files looked at before and after each call that has tools. That takes none of the call's time. */
+function watchedBy(watcher: RunWatcher, inner: AgentRunner, cwd: string): AgentRunner {
   return {
     profile: (model) => profileOf(inner, model),
     async run(prompt, options) {
-      const before = latest;
-      let suspected = given && profileOf(inner, options.model).tools;
-      const onHistory = (history: HistoryEntry[]): void => {
-        suspected ||= toolUses(history).some(isShell);
-        options.onHistory?.(history);
-      };
+      if (!profileOf(inner, options.model).tools) return inner.run(prompt, options);
+      await watcher.begin(callId(options), { prompt, cwd: options.cwd ?? cwd });
+      const started = performance.now();
+      let reportedMs: number | undefined;
       try {
-        return await inner.run(prompt, { ...options, onHistory });
+        return await inner.run(prompt, { ...options, onDuration: (ms) => (reportedMs = ms) });
       } finally {
-        if (suspected) {
-          latest = await changesSoFar(cwd);
-          if (latest !== before) options.onDiff?.(latest);
-        }
+        options.onDuration?.(reportedMs ?? Math.round(performance.now() - started));
+        options.onAnswered?.();
+        await watcher.end(callId(options));
       }
     },
   };

@@ -1,7 +1,8 @@
 import { recordedAnswer } from "../baseline/run-call.js";
 import type { CheckpointOptions, Routing } from "../baseline/run-settings.js";
 import { WorkflowError } from "../data/errors.js";
-import { portableRequest, type Request } from "../model/request.js";
+import type { Json } from "../data/json.js";
+import { callId, portableRequest, type Request } from "../model/request.js";
 import type { RunOptions } from "../model/runner.js";
 import { agentHash, checkpointHash } from "./call-hash.js";
 import type { Engine, WorkflowRun } from "./engine.js";
@@ -20,32 +21,45 @@ export interface Rehearsal {
   run: WorkflowRun;
   /** By recorded index. */
   captures: Map<number, Capture>;
+  /** The options of every call that the script made, recorded or not. */
+  requests: RunOptions[];
+}
+
+/** What a rehearsal needs beside the recording. */
+export interface Setting extends Routing {
+  workflows?: Record<string, string>;
 }
 
 /** Runs a recording's script, serves each call its recorded outcome in recorded order, and captures the requests. */
-export async function rehearse(recording: Recording, engine: Engine, routing: Routing): Promise<Rehearsal> {
+export async function rehearse(recording: Recording, engine: Engine, setting: Setting): Promise<Rehearsal> {
   const { calls, effectiveCwd: cwd } = recording;
   const captures = new Map<number, Capture>();
-  const attempted = new Map<number | undefined, RecordedCall>();
+  const requests: RunOptions[] = [];
+  const attempted = new Map<string, RecordedCall>();
+  const byId = new Map(calls.map((row) => [row.id, row]));
   const settle = settlementOrder();
   const serve = (row: RecordedCall): Promise<unknown> => settle(row.settlementOrdinal, recordedAnswer(row, cwd));
   const isOpen = (row: RecordedCall | undefined, kind: RecordedCall["kind"]): row is RecordedCall =>
     row?.kind === kind && !captures.has(row.index);
 
-  const identify = (prompt: string, { callIndex = -1, callHash, label }: RunOptions): RecordedCall | undefined => {
-    const here = calls[callIndex];
+  const identify = (prompt: string, options: RunOptions): RecordedCall | undefined => {
+    const { runId = "", callIndex, callHash, label } = options;
+    const scope = /-nested\d+$/.exec(runId)?.[0] ?? "";
+    const here = byId.get(callId({ runId: recording.runId + scope, callIndex }));
     if (isOpen(here, "agent") && (here.hash === callHash || here.prompt === prompt || here.label === label))
       return here;
-    const open = calls.filter((row) => isOpen(row, "agent"));
-    return open.find((row) => row.prompt === prompt) ?? open.find((row) => row.label === label);
+    const open = calls.filter((row) => isOpen(row, "agent") && !row.nested === !scope);
+    const same = open.find((row) => row.prompt === prompt) ?? open.find((row) => row.label === label);
+    return same ?? (recording.nestedWorkflows ? open.find((row) => givesHash(row, options)) : undefined);
   };
 
   const run = async (prompt: string, options: RunOptions): Promise<unknown> => {
-    const nested = /-nested\d+$/.test(options.runId ?? "");
-    const row = nested ? undefined : (attempted.get(options.callIndex) ?? identify(prompt, options));
+    requests.push(options);
+    const row = attempted.get(callId(options)) ?? identify(prompt, options);
     if (!row) throw unrecorded(`the call "${options.label}"`);
-    attempted.set(options.callIndex, row);
-    const proven = options.callHash === row.hash || isReworded(row, options);
+    attempted.set(callId(options), row);
+    if (row.nested && row.outcome === "result") row.result ??= previewed(row, options);
+    const proven = row.hash ? options.callHash === row.hash || isReworded(row, options) : row.prompt === prompt;
     captures.set(row.index, { ...portableRequest(prompt, options, cwd), proven });
     return serve(row);
   };
@@ -61,14 +75,30 @@ export async function rehearse(recording: Recording, engine: Engine, routing: Ro
 
   const { concurrency, agentRetries, maxAgents } = recording.limits ?? {};
   const exec = { concurrency, agentRetries, maxAgents, confirm };
-  const options = { ...routing, runner: { run }, args: recording.args, cwd, exec };
-  return { run: await engine.run(recording.script, options), captures };
+  const options = { ...setting, runner: { run }, args: recording.args, cwd, exec };
+  return { run: await engine.run(recording.script, options), captures, requests };
 }
 
 /** Whether only the wording differs, as a built-in helper's does: the recorded prompt then gives the recorded hash. */
-function isReworded({ prompt, modelRequested: model, phase, hash, label }: RecordedCall, options: RunOptions): boolean {
-  if (prompt === undefined || !/^(verify \d+|judge \d+\.\d+|completeness critic)$/.test(label ?? "")) return false;
-  return agentHash({ prompt, model, phase, schema: options.schema }) === hash;
+function isReworded(row: RecordedCall, options: RunOptions): boolean {
+  return /^(verify \d+|judge \d+\.\d+|completeness critic)$/.test(row.label ?? "") && givesHash(row, options);
+}
+
+/** Whether the recorded prompt gives the recorded hash with these options. */
+export function givesHash({ prompt, modelRequested: model, phase, hash }: RecordedCall, options: RunOptions): boolean {
+  const { mode, configOptions, tier, schema } = options;
+  return prompt !== undefined && agentHash({ prompt, model, phase, mode, configOptions, tier, schema }) === hash;
+}
+
+/** Whether the recording holds all of a call's answer. A preview is cut short at 80 characters. */
+export function hasAnswer({ outcome, result, preview }: RecordedCall): boolean {
+  return (
+    outcome !== "result" || result !== undefined || (!!preview && !(preview.length >= 80 && preview.endsWith("…")))
+  );
+}
+
+function previewed({ preview = "" }: RecordedCall, { schema }: RunOptions): Json {
+  return schema && schema.type !== "string" ? JSON.parse(preview) : preview;
 }
 
 function unrecorded(what: string): WorkflowError {

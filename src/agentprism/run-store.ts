@@ -20,6 +20,11 @@ export interface StoredRun {
   problem?: string;
 }
 
+/** The root of AgentPrism's store. */
+export function storeRoot(root?: string): string {
+  return root ?? (process.env.AGENTPRISM_PERSISTENCE_ROOT || join(homedir(), ".agentprism", "workflows"));
+}
+
 /** The folder in which AgentPrism keeps the runs of the project at `project`. */
 export function runsFolder(project: string, root?: string): string {
   const path = resolve(project);
@@ -29,8 +34,7 @@ export function runsFolder(project: string, root?: string): string {
       .replace(/[^a-z0-9._-]+/g, "-")
       .replace(/^-+|-+$/g, "")
       .slice(0, 48) || "project";
-  const store = root ?? (process.env.AGENTPRISM_PERSISTENCE_ROOT || join(homedir(), ".agentprism", "workflows"));
-  return join(store, "projects", `${slug}-${sha256(path).slice(0, 12)}`, "runs");
+  return join(storeRoot(root), "projects", `${slug}-${sha256(path).slice(0, 12)}`, "runs");
 }
 
 /** The runs in a store's folder, newest first. It writes nothing there. */

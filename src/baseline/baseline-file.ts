@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Json, JsonObject } from "../data/json.js";
 import { checkShape, errorShape, hasSortedKeys, limitsShape, usageShape } from "../data/shape.js";
+import { isChange } from "../workspace/change.js";
 import type { Baseline } from "./baseline.js";
 
 const count = z.int().nonnegative();
@@ -8,6 +9,48 @@ const text = z.string().optional();
 const flag = z.boolean().optional();
 const json = z.custom<Json>((value) => value !== undefined, "missing");
 const object = z.record(z.string(), z.custom<Json>()) satisfies z.ZodType<JsonObject>;
+
+const partShape = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string() }),
+  z.object({ type: z.literal("image"), mimeType: text, data: text, url: text }),
+  z.object({ type: z.literal("toolCall"), id: z.string(), name: z.string(), arguments: json }),
+  z.object({ type: z.literal("toolResult"), id: z.string(), content: z.string(), isError: flag }),
+]);
+const number = z.number().optional();
+const optionsShape = z.object({
+  label: text,
+  model: text,
+  mode: text,
+  cwd: text,
+  instructions: text,
+  schema: object.optional(),
+  messages: z.array(z.object({ role: z.enum(["user", "assistant", "tool"]), content: z.array(partShape) })).optional(),
+  tools: z.array(z.object({ name: z.string(), description: text, parameters: object, strict: flag })).optional(),
+  toolChoice: z.union([z.enum(["auto", "required", "none"]), z.object({ name: z.string() })]).optional(),
+  settings: z
+    .object({
+      temperature: number,
+      topP: number,
+      topK: number,
+      maxTokens: number,
+      stop: z.array(z.string()).optional(),
+      seed: number,
+      frequencyPenalty: number,
+      presencePenalty: number,
+      parallelToolCalls: flag,
+      reasoningEffort: text,
+      thinkingBudget: number,
+      json: flag,
+    })
+    .optional(),
+});
+const commit = z.string().regex(/^[\da-f]+$/);
+const change = z.string().refine(isChange, "not a change as this package writes it");
+const filesShape = z.object({
+  places: z.array(z.object({ path: z.string(), commit: commit.optional(), branch: text, isFolder: flag })),
+  start: change.optional(),
+  changes: z.array(z.object({ by: count.optional(), change })),
+});
 
 // The order of the keys in these shapes is their order in the file.
 const callShape = z.object({
@@ -19,7 +62,8 @@ const callShape = z.object({
   untestable: text,
   lacks: z.array(z.enum(["tools", "schema"])).optional(),
   prompt: z.string(),
-  options: z.object({ label: text, model: text, mode: text, cwd: text, schema: object.optional() }),
+  options: optionsShape,
+  unknownOptions: z.array(z.string()).optional(),
   asked: z.object({ prompt: z.string(), model: text }).optional(),
   question: z.object({ kind: text, choices: json.optional() }).optional(),
   hash: text,
@@ -27,6 +71,7 @@ const callShape = z.object({
   retries: count.optional(),
   outcome: z.enum(["result", "null", "error"]),
   result: json.optional(),
+  answerLost: flag,
   error: errorShape.optional(),
   attempts: count.optional(),
   usage: usageShape.optional(),
@@ -34,6 +79,10 @@ const callShape = z.object({
   backend: text,
   modelResolved: text,
   tools: z.array(z.object({ name: z.string(), title: text, args: object.optional() })).optional(),
+  inCopy: flag,
+  saw: count.optional(),
+  inWorktree: flag,
+  overlaps: flag,
   wrote: flag,
   wroteInWorktree: flag,
   settled: count,
@@ -47,7 +96,7 @@ const baselineShape = z.object({
   workflows: z.record(z.string(), z.string()).optional(),
   args: json.optional(),
   result: json,
-  git: z.object({ commit: z.string().regex(/^[\da-f]+$/), dirty: z.boolean(), folder: text }).optional(),
+  git: z.object({ commit, dirty: z.boolean(), folder: text }).optional(),
   routing: z
     .object({
       mainModel: text,
@@ -58,6 +107,8 @@ const baselineShape = z.object({
   limits: limitsShape.optional(),
   unreplayable: text,
   calls: z.array(callShape),
+  filesLost: text,
+  files: filesShape.optional(),
 });
 
 /** Checks the content of a baseline file. Anything wrong is an error that starts with `path`. */
@@ -70,9 +121,10 @@ export function parseBaseline(file: Record<string, unknown>, path: string): Base
   const baseline: Baseline = checkShape(baselineShape, file, damaged);
   if (baseline.format === 1 && baseline.script === undefined) throw damaged("it has no script");
   if (hasSortedKeys(file)) throw damaged("a tool has sorted its keys, and key order is part of schemas and prompts");
-  for (const [position, { index, outcome, result }] of baseline.calls.entries()) {
+  for (const [position, { index, outcome, result, saw = 0 }] of baseline.calls.entries()) {
     if (index !== position) throw damaged(`calls[${position}] has the index ${index}`);
     if (outcome === "result" && result === undefined) throw damaged(`calls[${position}] has no result`);
+    if (saw > (baseline.files?.changes.length ?? saw)) throw damaged(`calls[${position}] saw changes that are missing`);
   }
   return baseline;
 }

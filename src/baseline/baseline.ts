@@ -2,11 +2,12 @@ import type { RecordedError } from "../data/errors.js";
 import type { Json } from "../data/json.js";
 import type { RequestOptions, Usage } from "../model/runner.js";
 import type { ToolUse } from "../model/tool-use.js";
+import type { CallFiles, FileHistory } from "../workspace/file-history.js";
 import type { GitState } from "../workspace/git-state.js";
 import type { CheckpointOptions, Routing } from "./run-settings.js";
 
 /** One `agent()` or `checkpoint()` call of a completed run. */
-export interface BaselineCall {
+export interface BaselineCall extends CallFiles {
   /** Its position in `Baseline.calls`. */
   index: number;
   kind: "agent" | "checkpoint";
@@ -20,6 +21,8 @@ export interface BaselineCall {
   prompt: string;
   /** The rest of the request. `options.model` is the spec that the run asked for. */
   options: RequestOptions;
+  /** The options that the script gave to `agent()`, and that no engine knows or sends. */
+  unknownOptions?: string[];
   /** What the script asked in rehearsal, where that differs: a built-in helper's own wording, say. */
   asked?: { prompt: string; model?: string };
   /** What a checkpoint offered. */
@@ -33,6 +36,8 @@ export interface BaselineCall {
   outcome: "result" | "null" | "error";
   /** The reference answer, when `outcome` is `result`. */
   result?: Json;
+  /** Set for a nested call of which the recording holds only the cost and the start of the answer. */
+  answerLost?: boolean;
   error?: RecordedError;
   attempts?: number;
   usage?: Usage;
@@ -41,7 +46,9 @@ export interface BaselineCall {
   modelResolved?: string;
   /** Without the backend's own tool for structured output. Absent when the runner reported no history. */
   tools?: ToolUse[];
-  /** Whether it changed files in the run's working folder. */
+  /** Set if it is tried in a copy although it used no tool, since its stored answers were. */
+  inCopy?: boolean;
+  /** Whether it changed files. */
   wrote?: boolean;
   /** Whether it changed files in a worktree of its own: a writing step, on which no later call depends. */
   wroteInWorktree?: boolean;
@@ -62,6 +69,10 @@ export interface Baseline {
   result: Json;
   /** The repository's state at the start; absent outside git. */
   git?: GitState;
+  /** Its files from call to call. Format 2. */
+  files?: FileHistory;
+  /** Why they could not be recorded. */
+  filesLost?: string;
   routing?: Routing;
   /** The scripts that `workflow(name)` can run, by name. */
   workflows?: Record<string, string>;

@@ -6,6 +6,8 @@ import type { CallAttempt } from "../model/observe-call.js";
 import type { Request } from "../model/request.js";
 import { changedFiles, toolUses } from "../model/tool-use.js";
 import { addUsage, NO_USAGE } from "../model/usage.js";
+import { wholeUsage } from "../model/whole-usage.js";
+import { editsOf } from "../workspace/change.js";
 import type { BaselineCall } from "./baseline.js";
 import type { CheckpointOptions } from "./run-settings.js";
 
@@ -32,20 +34,22 @@ export function startCall(index: number, { prompt, options }: Request, occurrenc
 export function addAttempt(call: RunCall, attempt: CallAttempt, folder: string): void {
   const error = "error" in attempt ? attempt.error : undefined;
   const tools = attempt.history && toolUses(attempt.history);
+  const edits = editsOf(attempt.diff);
+  const usage = attempt.usage && wholeUsage(attempt.usage, attempt);
   const last: Partial<RunCall> = {
     outcome: error ? (error.recoverable ? "null" : "error") : "result",
     result: "result" in attempt ? attempt.result : undefined,
     error: error && { code: error.code, message: errorMessage(error), recoverable: error.recoverable },
     attempts: (call.attempts ?? 0) + 1,
-    usage: attempt.usage ? addUsage(call.usage ?? NO_USAGE, attempt.usage) : call.usage,
+    usage: usage ? addUsage(call.usage ?? NO_USAGE, usage) : call.usage,
     durationMs: (call.durationMs ?? 0) + attempt.durationMs,
     backend: attempt.backend,
     modelResolved: attempt.modelResolved,
     modelFallback: attempt.modelFallback,
-    leftChanges: call.leftChanges || Boolean(attempt.diff) || undefined,
+    leftChanges: call.leftChanges || Boolean(edits) || undefined,
     leftOut: attempt.leftOut,
     tools,
-    wrote: call.wrote || changedFiles(tools, attempt.diff) || undefined,
+    wrote: call.wrote || changedFiles(tools, edits) || undefined,
   };
   Object.assign(call, toPortable(last, folder));
 }

@@ -2,15 +2,14 @@ import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { errorMessage } from "../data/errors.js";
+import { mapStrings } from "../data/json.js";
 import { credentialsIn, serversOf } from "../secrets/credentials.js";
+import { redactPatch } from "../secrets/patch-secrets.js";
 import { marksIn, redactor, requestRedactor } from "../secrets/secrets.js";
 import type { Baseline } from "./baseline.js";
 import { formatBaseline } from "./baseline-file.js";
 import { parseScript } from "./script.js";
 
-const LOST_CREDENTIAL =
-  "its MCP server or backend needs a credential, which was redacted. " +
-  "Let the server read the credential from its own environment, and record again.";
 const BROKEN_SCRIPT =
   "the value of a credential is also a word of its script, and was redacted there. " +
   "Change that value or, if it is no secret, its name, and record again.";
@@ -28,16 +27,23 @@ export async function saveBaseline(path: string, baseline: Baseline): Promise<vo
 
 /** A baseline as it is saved. One secret gets one mark throughout, so the script still makes the saved requests. */
 export function redactBaseline(baseline: Baseline, onRedact?: (mark: string) => void): Baseline {
-  return withLossesNoted(redactor(credentialsOf(baseline), onRedact)(baseline));
+  return redactWith(redactor, baseline, onRedact);
 }
 
 /** A baseline that is used without being saved, with the prompts by which its stored answers are found. */
 export function redactUnsaved(baseline: Baseline, onRedact?: (mark: string) => void): Baseline {
-  return withLossesNoted(requestRedactor(credentialsOf(baseline), onRedact)(baseline));
+  return redactWith(requestRedactor, baseline, onRedact);
 }
 
-function withLossesNoted(clean: Baseline): Baseline {
-  for (const call of clean.calls) if (marksIn(serversOf(call.options)).length > 0) call.untestable ??= LOST_CREDENTIAL;
+function redactWith(redactorOf: typeof redactor, baseline: Baseline, onRedact?: (mark: string) => void): Baseline {
+  const known = credentialsOf(baseline);
+  const { files, ...run } = baseline;
+  const clean: Baseline = redactorOf(known, onRedact)(run);
+  if (files) {
+    const met = new Set<string>();
+    clean.files = mapStrings(files, (text) => redactPatch(text, known, met));
+    redactor([...met], onRedact)([...met]);
+  }
   if ([clean.script ?? "", ...Object.values(clean.workflows ?? {})].some(isBrokenByMark))
     clean.unreplayable ??= BROKEN_SCRIPT;
   return clean;

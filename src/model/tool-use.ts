@@ -5,6 +5,7 @@ import type { HistoryEntry } from "./runner.js";
 const STRUCTURED_OUTPUT = /(^|[_./])structured_?output$/i;
 const EDITOR =
   /^(edit|multi_?edit|notebook_?edit|write|(write|edit|create|delete)_?file|(apply_?)?patch|delete|move)$/i;
+const READER = /^(read|read_?file|view|grep|glob|search|ls|list|find|fetch|web_?(fetch|search)|think|todo_?write)$/i;
 const SHELL = /^(bash|shell|execute|exec|terminal)$/i;
 const WRITING_COMMAND = new RegExp(
   [
@@ -21,12 +22,38 @@ const WRITING_COMMAND = new RegExp(
 /** The tool calls in a history, without the backend's own tool for structured output. */
 export function toolUses(history: HistoryEntry[]): ToolUse[] {
   return history
-    .filter(({ kind, toolName, text }) => kind === "toolCall" && !STRUCTURED_OUTPUT.test(toolName ?? text))
+    .filter(({ kind }) => kind === "toolCall")
     .map(({ toolName, text, args }) => ({
-      name: toolName ?? text,
+      name: nameOf({ name: toolName ?? text, title: text }),
       ...(text && { title: text }),
       ...(args && { args }),
-    }));
+    }))
+    .filter((tool) => !isStructuredOutput(tool));
+}
+
+/** Whether a tool call only handed in the answer. */
+export function isStructuredOutput(tool: ToolUse): boolean {
+  return STRUCTURED_OUTPUT.test(nameOf(tool));
+}
+
+/** On pi and OpenCode, a tool of no known kind is called "other", and its title is its name. */
+function nameOf({ name, title }: ToolUse): string {
+  return (name === "other" && title) || name;
+}
+
+/** Whether a tool call could have changed files, for all that is known of it. */
+export function mayWrite(tool: ToolUse): boolean {
+  return !READER.test(tool.name) && !isStructuredOutput(tool);
+}
+
+/** Whether a tool call ran a command that is not known. Claude's have the title "Terminal", and no more. */
+export function isUnknownCommand(tool: ToolUse): boolean {
+  return isShell(tool) && !tool.args?.command && /^(terminal|bash|shell)?$/i.test(tool.title ?? "");
+}
+
+/** Whether a tool call could have changed the files that it names: a command that only reads could not. */
+export function mayWriteNamed(tool: ToolUse): boolean {
+  return mayWrite(tool) && (!isShell(tool) || isUnknownCommand(tool) || isWritingCommand(tool));
 }
 
 /** Whether a tool call ran a shell command, which may change files without showing it. */

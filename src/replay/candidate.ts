@@ -1,4 +1,5 @@
 import type { JsonObject } from "../data/json.js";
+import { isReadOnly, READ_ONLY_MODES } from "../model/modes.js";
 import type { Request } from "../model/request.js";
 import { backendName } from "../model/spec.js";
 
@@ -11,17 +12,6 @@ export interface Candidate {
 
 /** From a recorded spec to one that the runner can reach. `default` stands for a call that named no model. */
 export type ModelMap = Record<string, string>;
-
-const READ_ONLY_MODES = new Map([
-  ["claude", "plan"],
-  ["opencode", "plan"],
-  ["codex", "read-only"],
-]);
-
-/** Whether a mode is one in which an agent may not change files. */
-export function isReadOnly(mode: string | undefined): boolean {
-  return [...READ_ONLY_MODES.values()].some((known) => known === mode);
-}
 
 /** The spec that reaches a recorded model. */
 export function reachable(recorded: string | undefined, models: ModelMap = {}): string | undefined {

@@ -15,12 +15,12 @@ export async function inFolder<T>(
   options: ReplayOptions & { call?: BaselineCall },
   work: (setting: LiveSetting) => Promise<T>,
 ): Promise<T> {
-  const { baseline, call, runner, cwd, models, signal } = options;
-  if (cwd !== undefined) return work({ runner, cwd: resolve(cwd), models, signal });
+  const { baseline, call, runner, cwd, files, models, signal } = options;
+  if (cwd !== undefined) return work({ runner, cwd: resolve(cwd), files, models, signal });
   const workspaces = openWorkspaces();
   const workspace = workspaces.open({ baseline, call });
   try {
-    return await work({ runner: workspace.wrap(runner), cwd: workspace.path, models, signal });
+    return await work({ runner: workspace.wrap(runner), cwd: workspace.path, files: workspace, models, signal });
   } finally {
     await workspace.dispose();
     await workspaces.close();

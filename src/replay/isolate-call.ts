@@ -2,9 +2,10 @@ import type { BaselineCall } from "../baseline/baseline.js";
 import { addAttempt, type RunCall, startCall } from "../baseline/run-call.js";
 import { toLocal } from "../data/folder.js";
 import { type CallAttempt, observeCall } from "../model/observe-call.js";
-import type { AgentRunner, RunOptions } from "../model/runner.js";
+import { type AgentRunner, profileOf, type RunOptions } from "../model/runner.js";
+import type { Workspace } from "../workspace/workspace.js";
 import { type Candidate, type ModelMap, requestFor } from "./candidate.js";
-import { missingTools } from "./failure.js";
+import { whyUnsendable } from "./obstacles.js";
 import { invalidTarget } from "./targets.js";
 
 /** Who answers live calls, and where. */
@@ -12,6 +13,8 @@ export interface LiveSetting {
   runner: AgentRunner;
   /** The working folder that the runner gets. */
   cwd: string;
+  /** The workspace at `cwd`. With it, a rerun serves unchanged calls that wrote, and makes their changes again. */
+  files?: Pick<Workspace, "serve">;
   models?: ModelMap;
   signal?: AbortSignal;
 }
@@ -35,7 +38,7 @@ export function isolatedCall(
   { runner, models }: Pick<LiveSetting, "runner" | "models">,
 ): RunCall {
   const request = requestFor(recorded, candidate, models);
-  const obstacle = recorded.untestable ?? missingTools([recorded], runner, request.options.model);
+  const obstacle = recorded.untestable ?? whyUnsendable([recorded], runner, request.options.model);
   if (obstacle) throw invalidTarget("untestable", `"${recorded.label}" cannot be tested: ${obstacle}`);
   return { ...startCall(recorded.index, request, recorded.occurrence), step: recorded.step, phase: recorded.phase };
 }
@@ -50,5 +53,6 @@ export async function attemptCall(
   const which = { occurrence: call.occurrence, retry: call.attempts };
   const attempt = await observeCall(runner, prompt, { cwd, ...options, ...identity, ...which });
   addAttempt(call, attempt, cwd);
+  if (options.settings && !profileOf(runner, options.model).conversations) call.leftOut = Object.keys(options.settings);
   return attempt;
 }

@@ -1,6 +1,7 @@
 import type { NativeIsolation } from "../agentprism/engine.js";
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
 import type { RunCall } from "../baseline/run-call.js";
+import { mayUseOption } from "../baseline/script-facts.js";
 import { errorMessage, WorkflowError } from "../data/errors.js";
 import { isRecord } from "../data/json.js";
 import { answerOf } from "../model/observe-call.js";
@@ -33,7 +34,8 @@ export async function isolateNatively(
   candidate: Candidate,
   setting: LiveSetting,
 ): Promise<RunCall> {
-  if (JSON.stringify([baseline.script, baseline.routing]).includes("worktree")) {
+  const agents = Object.values(baseline.routing?.agents ?? {});
+  if (mayUseOption(baseline, "isolation") || agents.some(({ isolation }) => isolation)) {
     throw refusal("it would make worktrees in your checkout");
   }
   const call = isolatedCall(recorded, candidate, setting);

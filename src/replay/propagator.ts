@@ -11,10 +11,13 @@ import { stepNames } from "../model/label.js";
 import { answerOf } from "../model/observe-call.js";
 import { callId, occurrenceCounter, portableRequest, type Request } from "../model/request.js";
 import type { RunOptions } from "../model/runner.js";
+import { editsOf } from "../workspace/change.js";
 import { requestFor } from "./candidate.js";
-import { type Failure, failureOf, missingTools } from "./failure.js";
+import { type Failure, failureOf } from "./failure.js";
 import { attemptCall, type LiveSetting } from "./isolate-call.js";
+import { whyUnsendable } from "./obstacles.js";
 import { type RecordedCalls, recordedCalls } from "./recorded-calls.js";
+import { type RerunFiles, rerunFiles } from "./rerun-files.js";
 import { type Target, targetFor } from "./targets.js";
 
 /** One call of a rerun. `recorded` is the baseline's call with the same request. */
@@ -24,6 +27,8 @@ interface Visit {
   mode: "served" | "live-target" | "live";
   /** Its place in the order in which answers reach the script. */
   rank: number;
+  /** Settles once the files are ready for it. */
+  ready?: Promise<unknown>;
 }
 
 /** What a rerun is of. */
@@ -47,7 +52,7 @@ export class Propagator {
   readonly #settle: Settle;
   /** Errors that reached the script, by call. A retry takes its call's error back. */
   readonly #errors = new Map<object, Failure>();
-  #filesChanged = false;
+  readonly #files: RerunFiles;
 
   constructor(rerun: Rerun) {
     this.#rerun = rerun;
@@ -56,6 +61,7 @@ export class Propagator {
       rerun.baseline.calls.filter(({ kind }) => kind === "agent"),
       ({ step }) => step,
     );
+    this.#files = rerunFiles(rerun.baseline, rerun.files?.serve);
     this.#settle = settlementOrder(!rerun.unordered);
   }
 
@@ -70,18 +76,19 @@ export class Propagator {
     const visit = this.#byId.get(callId(options)) ?? this.#visit(portableRequest(prompt, options, cwd), options);
     this.#errors.delete(visit);
     const inTurn = <T>(answer: Promise<T>): Promise<T> => this.#settle(visit.rank, answer.finally(options.onAnswered));
-    if (visit.mode === "served") return inTurn(recordedAnswer(visit.call, cwd));
+    const ready = visit.ready ?? Promise.resolve();
+    if (visit.mode === "served") return inTurn(ready.then(() => recordedAnswer(visit.call, cwd)));
     const obstacle = this.error ?? this.#obstacleTo(visit);
     if (obstacle) {
       this.#errors.set({}, obstacle);
       throw new WorkflowError(obstacle.message, obstacle.code);
     }
     const { signal, runId, callIndex, callHash } = options;
-    const attempting = attemptCall(visit.call, this.#rerun, { signal, runId, callIndex, callHash });
+    const attempting = ready.then(() => attemptCall(visit.call, this.#rerun, { signal, runId, callIndex, callHash }));
     const attempt = await inTurn(attempting);
     const failure = failureOf(visit.call);
     if (failure?.outcome === "error" && failure.code !== "WORKFLOW_ABORTED") this.#errors.set(visit, failure);
-    if (attempt.diff) this.#filesChanged = true;
+    if (editsOf(attempt.diff)) this.#files.changed();
     return answerOf(attempt);
   };
 
@@ -114,18 +121,13 @@ export class Propagator {
     const peers = this.#byStep.get(step) ?? [];
     const like = recorded ?? peers.find((call) => call.label === label) ?? peers[0];
     const callIndex = recorded?.index ?? (like?.label === label ? like.index : undefined);
-    const candidate = targetFor(this.#rerun.live, {
-      step,
-      label,
-      index: callIndex,
-      options: (recorded ?? request).options,
-    });
-    if (like?.wrote && !serveWrites) this.#filesChanged = true;
+    const candidate = targetFor(this.#rerun.live, { step, label, index: callIndex, options: (recorded ?? request).options });
+    const isServed = recorded !== undefined && !candidate && (serveWrites || this.#files.canServe(recorded));
 
     const rank = like?.settled ?? baseline.calls.length + index + 1;
     const asked = recorded ?? request;
     const visit: Visit =
-      recorded && !candidate && !this.#filesChanged
+      recorded && isServed
         ? { call: { ...recorded, index }, recorded, mode: "served", rank }
         : {
             call: {
@@ -136,6 +138,7 @@ export class Propagator {
             mode: candidate ? "live-target" : "live",
             rank,
           };
+    if (!serveWrites) visit.ready = this.#files.reach(like, isServed);
     this.visits.push(visit);
     this.#byId.set(callId(options), visit);
     return visit;
@@ -145,8 +148,8 @@ export class Propagator {
   #obstacleTo({ call, recorded }: Visit): Failure | undefined {
     const like = recorded ? [recorded] : (this.#byStep.get(call.step) ?? []);
     const reason =
-      like.find((one) => one.untestable)?.untestable ??
-      missingTools(like, this.#rerun.runner, call.options.model) ??
+      like.find((one) => one.untestable && !one.answerLost)?.untestable ??
+      whyUnsendable(like, this.#rerun.runner, call.options.model) ??
       (like.some((one) => one.wroteInWorktree)
         ? "it edits a worktree of its own, which a rerun lacks. Test that step alone"
         : undefined);

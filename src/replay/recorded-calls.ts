@@ -14,7 +14,9 @@ export interface RecordedCalls {
 
 /** The calls of `baseline`, for one run of its script. */
 export function recordedCalls(baseline: Baseline): RecordedCalls {
-  const keyed = baseline.calls.flatMap((call) => keysOf(call).map((key) => ({ key, call })));
+  const keyed = baseline.calls
+    .filter(({ answerLost }) => !answerLost)
+    .flatMap((call) => keysOf(call).map((key) => ({ key, call })));
   const byKey = groupBy(keyed, ({ key }) => key);
   const taken = new Set<BaselineCall>();
   const take = (key: string, label?: string): BaselineCall | undefined => {

@@ -3,12 +3,14 @@ import type { Engine, WorkflowRun } from "../agentprism/engine.js";
 import type { Baseline } from "../baseline/baseline.js";
 import type { RunCall } from "../baseline/run-call.js";
 import type { Routing } from "../baseline/run-settings.js";
+import { mayUseOption } from "../baseline/script-facts.js";
 import { errorMessage, WorkflowError } from "../data/errors.js";
 import { toLocal, toPortable } from "../data/folder.js";
 import type { Json } from "../data/json.js";
 import type { AgentRunner } from "../model/runner.js";
 import type { Failure } from "./failure.js";
 import { inFolder, type ReplayOptions } from "./in-folder.js";
+import { whyNoRerun } from "./obstacles.js";
 import { Propagator, type Rerun } from "./propagator.js";
 import type { ReplayReport } from "./replay-report.js";
 import { liveRow, servedRow } from "./replay-row.js";
@@ -29,6 +31,7 @@ export interface PropagationOptions extends ReplayOptions {
 /** How a rerun ended. `failed` is the script's doing or a model's; `error` says nothing about either. */
 export interface PropagationResult {
   status: "completed" | "failed" | "paused" | "error";
+  /** As in a baseline, the folder is a placeholder in it. */
   result?: Json;
   /** Why there is no result to go by. */
   error?: Failure;
@@ -58,12 +61,10 @@ export async function runPropagation(options: PropagationOptions): Promise<Propa
 /** `runPropagation` in a folder that is ready, for targets that some baselines may lack. */
 export async function propagate(options: PropagationOptions & { cwd: string }): Promise<PropagationResult> {
   const { baseline, live = [], script = baseline.script } = options;
-  if (baseline.unreplayable || script === undefined) {
-    const why = baseline.unreplayable ?? "it has no script.";
-    throw new WorkflowError(`The baseline cannot be rerun whole: ${why}`, "RECORDING_UNUSABLE");
-  }
+  const why = whyNoRerun({ ...baseline, script });
+  if (why || !script) throw new WorkflowError(`The baseline cannot be rerun whole: ${why}`, "RECORDING_UNUSABLE");
   if (baseline.calls.some((call) => call.wrote)) {
-    const free = await rerun({ ...options, live, script, runner: NO_MODEL, serveWrites: true });
+    const free = await rerun({ ...options, live, script, runner: NO_MODEL, files: undefined, serveWrites: true });
     if (free.report.calls.every(({ kind, mode }) => mode === "served" || kind === "checkpoint")) return free;
   }
   return rerun({ ...options, live, script });
@@ -81,7 +82,7 @@ async function rerun(options: Rerun & PropagationOptions & { script: string }): 
     cwd,
   );
   // Another engine would count the wait of an answer that is held back against its time-out.
-  const unordered = engine !== embeddedEngine && JSON.stringify([script, workflows]).includes("timeoutMs");
+  const unordered = engine !== embeddedEngine && mayUseOption({ script, workflows, args }, "timeoutMs");
   const propagator = new Propagator({ ...options, unordered });
   const exec = { ...baseline.limits, signal, confirm: propagator.confirm };
   const runner = { run: propagator.run };
@@ -101,7 +102,8 @@ async function rerun(options: Rerun & PropagationOptions & { script: string }): 
   }
   const details = { report: reportOf(baseline, run, propagator), calls: propagator.visits.map(({ call }) => call) };
   const error = propagator.error ?? endingOf(run, signal);
-  if (!error) return { status: "completed", result: JSON.parse(JSON.stringify(run.result ?? null)), ...details };
+  if (!error)
+    return { status: "completed", result: toPortable(JSON.parse(JSON.stringify(run.result ?? null)), cwd), ...details };
   const paused = !propagator.error && asksSomebody(run, signal);
   return {
     status: paused ? "paused" : error.outcome === "fault" ? "failed" : "error",

@@ -1,55 +1,112 @@
-import { realpath } from "node:fs/promises";
-import { isAbsolute, relative, sep } from "node:path";
-import { askGit, git } from "./git.js";
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, realpath, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import type { Head } from "./commits.js";
+import { askGit, git, itemsOf } from "./git.js";
 
-/** Whether `path` is `folder` or lies inside it. */
-export function isWithin(path: string, folder: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
-
-/** The user's repository. Git is asked each question once. */
+/** A repository of the user's. Git is asked each question once. */
 export interface Repository {
   /** A folder in the checkout. */
   folder: string;
   /** The checkout's top level; outside git, `folder` itself. */
   checkout(): Promise<string>;
+  /** The path of a file in its git directory, such as `objects`. */
+  gitPath(name: string): Promise<string>;
   has(commit: string): Promise<boolean>;
+  /** Why no copy at `commit` can be made, and what to do about it. */
+  whyNoCopy(commit: string): Promise<string | undefined>;
+  /** The submodules of `commit`, at any depth. One has a `repository` if the user has checked it out. */
+  submodules(commit: string): Promise<Submodule[]>;
+  /** Makes `target` a repository at `head`, with the user's branches and tags. `CHECK_OUT` then writes its files. */
+  copyTo(target: string, head: Head): Promise<void>;
 }
+
+/** A submodule, by its path from the top level. */
+export interface Submodule {
+  path: string;
+  commit: string;
+  repository?: Repository;
+}
+
+/** The git command that writes a copy's files. */
+export const CHECK_OUT = ["-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD"];
 
 /** The repository that holds `folder`. */
 export function openRepository(folder: string): Repository {
   const answers = new Map<string, Promise<string | undefined>>();
+  const inner = new Map<string, Repository>();
   const ask = (...args: string[]): Promise<string | undefined> => {
     const answer = answers.get(args.join()) ?? askGit(folder, ...args);
     answers.set(args.join(), answer);
     return answer;
   };
-  return {
-    folder,
-    checkout: async () => realpath((await ask("rev-parse", "--show-toplevel")) ?? folder),
-    has: async (commit) =>
-      /^[0-9a-f]{40,64}$/.test(commit) && (await ask("cat-file", "-e", `${commit}^{commit}`)) !== undefined,
-  };
+  const checkout = async (): Promise<string> => realpath((await ask("rev-parse", "--show-toplevel")) ?? folder);
+  const gitPath = async (name: string): Promise<string> =>
+    resolve(await realpath(folder), (await ask("rev-parse", "--git-path", name)) ?? name);
+  const has = async (commit: string): Promise<boolean> =>
+    /^[0-9a-f]{40,64}$/.test(commit) && (await ask("cat-file", "-e", `${commit}^{commit}`)) !== undefined;
+
+  async function whyNoCopy(commit: string): Promise<string | undefined> {
+    const recorded = `The baseline was recorded at commit ${commit.slice(0, 12)}`;
+    if (!(await has(commit))) {
+      const remedy = existsSync(await gitPath("shallow"))
+        ? "This clone is shallow: run `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout."
+        : "A squash merge or a rebase leaves a commit on no branch, so more history will not bring it. Run " +
+          `\`git fetch origin ${commit}\` or \`git fetch origin pull/<number>/head\`, or push a tag on it from a clone ` +
+          "that has it. If none has, record the baseline again.";
+      return `${recorded}, which ${folder} does not have. ${remedy}`;
+    }
+    if (!(await ask("rev-list", "--objects", "--quiet", "--missing=print", `${commit}^{tree}`))) return undefined;
+    return (
+      `${recorded}, whose files this partial clone has not downloaded. Run \`git archive ${commit} > /dev/null\` to ` +
+      "fetch them, or clone without `--filter`."
+    );
+  }
+
+  async function submodules(commit: string): Promise<Submodule[]> {
+    const found: Submodule[] = [];
+    for (const row of itemsOf(await ask("ls-tree", "-r", "-d", "-z", "--full-tree", commit))) {
+      const [, pinned, path] = /^160000 commit (\w+)\t(.*)/s.exec(row) ?? [];
+      if (!pinned || !path) continue;
+      const top = join(await checkout(), path);
+      const own = inner.get(top) ?? openRepository(top);
+      inner.set(top, own);
+      const repository = existsSync(join(top, ".git")) && (await own.has(pinned)) ? own : undefined;
+      const deeper = (await repository?.submodules(pinned)) ?? [];
+      found.push({ path, commit: pinned, repository });
+      found.push(...deeper.map((one) => ({ ...one, path: `${path}/${one.path}` })));
+    }
+    return found;
+  }
+
+  async function copyTo(target: string, { id, branch }: Head): Promise<void> {
+    await mkdir(target, { recursive: true });
+    await git(target, ["init", "--quiet", "--template=", `--object-format=${id.length > 40 ? "sha256" : "sha1"}`]);
+    // The copy reads the user's objects and writes its own. It gets no stash, hook or remote.
+    await writeFile(join(target, ".git/objects/info/alternates"), `${await gitPath("objects")}\n`);
+    if (existsSync(await gitPath("shallow"))) await copyFile(await gitPath("shallow"), join(target, ".git/shallow"));
+    const listed = await ask("for-each-ref", "--format=%(refname) %(objectname)", ...REF_KINDS);
+    const refs = withLocalBranches((listed ?? "").split("\n").filter(Boolean), branch && `refs/heads/${branch} ${id}`);
+    await writeFile(join(target, ".git/packed-refs"), refs.map(([name, object]) => `${object} ${name}\n`).join(""));
+    await writeFile(join(target, ".git/HEAD"), branch ? `ref: refs/heads/${branch}\n` : `${id}\n`);
+  }
+
+  return { folder, checkout, gitPath, has, whyNoCopy, submodules, copyTo };
 }
 
-/** Fills the empty folder `target` with a repository at `commit` that has the branches and tags of `checkout`. */
-export async function copyRepository(checkout: string, commit: string, target: string): Promise<void> {
-  await git(target, ["init", "--quiet", "--template=", `--object-format=${commit.length > 40 ? "sha256" : "sha1"}`]);
-  // Fetching shares no file with the checkout, as a local clone would, and brings no stash, hook or remote.
-  const refs = ["heads", "tags", "remotes"].map((kind) => `+refs/${kind}/*:refs/${kind}/*`);
-  const flags = ["--quiet", "--update-head-ok", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules"];
-  const settings = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always", "-c", "fetch.unpackLimit=1"];
-  await git(target, [...settings, "fetch", ...flags, checkout, commit, ...refs], { userConfig: true });
-  await git(target, ["checkout", "--quiet", "--force", "--detach", commit]);
+const REF_KINDS = ["refs/heads", "refs/tags", "refs/remotes"];
 
-  // A clone made by CI knows most branches only as origin's.
-  const names = (await git(target, ["for-each-ref", "--format=%(refname)"])).toString().split("\n");
-  const local = names.filter((name) => name.startsWith("refs/heads/"));
-  const missing = names
-    .filter((name) => name.startsWith("refs/remotes/origin/") && !name.endsWith("/HEAD"))
-    .map((name) => ({ name, branch: name.replace("remotes/origin", "heads") }))
-    .filter(({ branch }) => !local.some((own) => isWithin(own, branch) || isWithin(branch, own)));
-  const input = missing.map(({ name, branch }) => `create ${branch} ${name}\n`).join("");
-  if (input) await git(target, ["update-ref", "--stdin"], { input });
+/** A clone made by CI knows most branches only as origin's. Of two refs whose names clash, the first is kept. */
+function withLocalBranches(rows: string[], current: string | undefined): [string, string][] {
+  const origin = rows.filter((row) => row.startsWith("refs/remotes/origin/") && !row.includes("/HEAD "));
+  const refs = new Map<string, string>();
+  const folders = new Set<string>();
+  for (const row of [current || [], rows, origin.map((one) => one.replace("remotes/origin", "heads"))].flat()) {
+    const [name = "", object = ""] = row.split(" ");
+    const above = [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index));
+    if (folders.has(name) || [name, ...above].some((one) => refs.has(one))) continue;
+    refs.set(name, object);
+    for (const one of above) folders.add(one);
+  }
+  return [...refs];
 }

@@ -1,24 +1,34 @@
-import { existsSync } from "node:fs";
-import { mkdir, realpath } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { resolve } from "node:path";
+import { FOLDER } from "../data/folder.js";
+import type { RequestOptions } from "../model/runner.js";
+import type { ToolUse } from "../model/tool-use.js";
+import { serversOf } from "../secrets/credentials.js";
+import { marksIn, unredacted } from "../secrets/secrets.js";
+import { formatChange, MAIN, parseChange } from "./change.js";
+import type { CallFiles, FileHistory } from "./file-history.js";
 import type { GitState } from "./git-state.js";
-import { copyRepository, isWithin, type Repository } from "./repository.js";
+import { outsidePaths } from "./outside.js";
+import { isWithin } from "./paths.js";
+import type { Repository } from "./repository.js";
+import type { Place } from "./watch-run.js";
 
 /** What a workspace needs to know of a recorded call. */
-interface RecordedCall {
+export interface RecordedCall extends CallFiles {
   kind: string;
-  wrote?: boolean;
-  tools?: unknown[];
+  prompt: string;
+  options: RequestOptions;
+  tools?: ToolUse[];
+  inCopy?: boolean;
 }
 
 /** What a workspace is for. `call` is the case in isolation, and absent when the whole workflow runs. */
 export interface Recorded {
-  baseline?: { git?: GitState; calls: RecordedCall[] };
+  baseline?: { git?: GitState; files?: FileHistory; filesLost?: string; calls: RecordedCall[] };
   call?: RecordedCall;
 }
 
 /** A folder of the user's making. It is never deleted for them: `dispose` is called when the trial ends. */
-type SuppliedFolder = string | { path: string; dispose?(): unknown };
+export type SuppliedFolder = string | { path: string; dispose?(): unknown };
 
 /** Where agents work, if not in a plain copy of the repository at the recorded commit. */
 export type WorkspaceChoice<Context = never> =
@@ -35,16 +45,15 @@ export type WorkspaceChoice<Context = never> =
 export interface WorkspaceSource extends Recorded {
   option?: WorkspaceChoice;
   repository: Repository;
+  /** Opens another repository of the user's. */
+  repositoryAt(path: string): Repository;
   /** Texts to redact in its patches, beyond those that look like secrets. */
   secrets: string[];
 }
 
-/** A workspace's files on disk. `folder` is the run's, at or below `top`. */
-export interface Site {
-  top: string;
-  folder: string;
-  release?(): unknown;
-}
+/** How to get a baseline that holds its files. */
+export const RECORD_FILES =
+  "Record it with recordBaseline, or with recordingRunner around your runner, which keep the files";
 
 /** Whether `option` gives a case the files as the recorded run had them, edits of earlier calls included. */
 export function providesState(option: WorkspaceChoice | undefined): boolean {
@@ -53,25 +62,49 @@ export function providesState(option: WorkspaceChoice | undefined): boolean {
 
 /** Why agents cannot be given the files that the baseline (or its `call`) worked on, and what to do about it. */
 export async function workspaceProblem(source: WorkspaceSource): Promise<string | undefined> {
-  const { baseline, option } = source;
+  const { baseline, option, repository } = source;
   if (option !== undefined && option !== "empty" && typeof hookOf(option) !== "function") {
     return '`workspace` must be "empty", `{ setup(folder) {…} }` or a function that returns a folder.';
   }
-  const commit = commitToCopy(source);
-  if (!commit || !callsOf(source).some(usedFiles)) return undefined;
-  if (!(await source.repository.has(commit))) {
+  const calls = callsOf(source);
+  if (calls.some(({ options }) => marksIn(unredacted(serversOf(options), [])).length > 0)) {
     return (
-      `The baseline was recorded at commit ${commit.slice(0, 12)}, which ${source.repository.folder} does not have. ` +
-      "Fetch it (`git fetch --unshallow`, or `fetch-depth: 0` on actions/checkout), or set `workspace` to a " +
-      'function that supplies the folder, or to "empty".'
+      "An MCP server or backend of the baseline needs a credential, which was redacted. " +
+      "Put the same value in an environment variable whose name ends in _KEY, _TOKEN or _SECRET."
     );
   }
-  if (!baseline?.git?.dirty || providesState(option)) return undefined;
+  for (const call of calls) {
+    const problem = await pathProblem(source, call);
+    if (problem) return problem;
+  }
+  for (const { path, commit = "" } of otherCheckouts(source)) {
+    const why = await (await repositoryWith(source, path, commit)).whyNoCopy(commit);
+    if (why) return `${path}: ${why}`;
+  }
+  const commit = commitToCopy(source);
+  if (!commit || !calls.some(usedFiles)) return undefined;
+  const why = await repository.whyNoCopy(commit);
+  if (why) return `${why} Or set \`workspace\` to a function that supplies the folder, or to "empty".`;
+  if (!baseline?.git?.dirty || baseline.files || providesState(option)) return undefined;
   return (
-    `The baseline was recorded on uncommitted changes, which a copy at commit ${commit.slice(0, 12)} lacks. ` +
-    "Commit them and record it again, or set `workspace` to a function that supplies the folder, or to " +
-    "`{ setup, providesState: true }` with a hook that brings them back."
+    `The baseline was recorded on uncommitted changes, which a copy at commit ${commit.slice(0, 12)} lacks` +
+    (baseline.filesLost ? ` (${baseline.filesLost}). Commit them and record it again` : `. ${RECORD_FILES}`) +
+    ". Or set `workspace` to a function that supplies the folder, or to `{ setup, providesState: true }` with a hook " +
+    "that brings them back."
   );
+}
+
+async function pathProblem(source: WorkspaceSource, call: RecordedCall): Promise<string | undefined> {
+  const { cwd = FOLDER, label } = call.options;
+  const checkout = await source.repository.checkout();
+  const places = source.baseline?.files?.places.filter(({ path }) => path !== MAIN) ?? [];
+  const known = [checkout, ...places.map(({ path }) => resolve(path))];
+  if (!cwd.startsWith(FOLDER) && !known.some((folder) => isWithin(resolve(source.repository.folder, cwd), folder))) {
+    return `"${label}" worked in ${cwd}, outside the workflow's folder, and the baseline lacks those files. ${RECORD_FILES}.`;
+  }
+  const large = call.wrote && (await outsidePaths(call, [call], known)).find(({ files }) => !files);
+  if (!large) return undefined;
+  return `"${label}" may write to ${large.path}, which is outside the workflow's folder and too large to copy. Name a smaller folder in its prompt, and record it again.`;
 }
 
 /** The user's function in `option`, if it has one. */
@@ -82,53 +115,46 @@ export function hookOf(option: WorkspaceChoice | undefined): unknown {
 /** The commit to copy, unless the folder is supplied or the recording shows that no file was needed. */
 export function commitToCopy(source: WorkspaceSource): string | undefined {
   const { baseline, option } = source;
-  if (option === "empty" || typeof option === "function" || !baseline?.git) return undefined;
-  const calls = callsOf(source);
-  const mayNeedFiles =
-    option !== undefined || calls.length === 0 || calls.some((call) => usedFiles(call) || !call.tools);
-  return mayNeedFiles ? baseline.git.commit : undefined;
+  return option !== "empty" && typeof option !== "function" && needsFiles(source) ? baseline?.git?.commit : undefined;
 }
 
-/** Puts a workspace's files in place: in the folder `scratch`, unless the user supplies one. */
-export async function makeSite(source: WorkspaceSource, scratch: string): Promise<Site> {
-  const { baseline, call, option } = source;
-  const problem = await workspaceProblem(source);
-  if (problem) throw new Error(problem);
-  const checkout = await source.repository.checkout();
-  if (typeof option === "function") return suppliedSite(await option({ baseline, call } as never), checkout);
-
-  const top = join(await realpath(scratch), "workspace");
-  const commit = commitToCopy(source);
-  const copied = commit !== undefined && (await source.repository.has(commit));
-  if (isWithin(top, checkout) && (copied || existsSync(join(checkout, ".git")))) {
-    throw new Error(`The temporary folder ${dirname(scratch)} is inside your checkout. Point TMPDIR outside it.`);
-  }
-  const folder = join(top, (copied && baseline?.git?.folder) || ".");
-  if (!isWithin(folder, top)) throw new Error("The baseline's `git.folder` leaves the repository. Import it again.");
-  await mkdir(top);
-  if (copied) await copyRepository(checkout, commit, top);
-  await mkdir(folder, { recursive: true });
-  if (typeof option === "object") await option.setup(folder, { baseline, call } as never);
-  return { top, folder };
+/** The checkouts beside the run's own that need a copy. */
+export function otherCheckouts(source: WorkspaceSource): Place[] {
+  const places = (needsFiles(source) && source.baseline?.files?.places) || [];
+  return places.filter(({ path, commit }) => path !== MAIN && commit);
 }
 
-async function suppliedSite(supplied: SuppliedFolder, checkout: string): Promise<Site> {
-  const { path, dispose } = typeof supplied === "string" ? { path: supplied, dispose: undefined } : { ...supplied };
-  if (typeof path !== "string") {
-    throw new Error("The `workspace` function returned no folder. To prepare a copy, use `{ setup(folder) {…} }`.");
-  }
-  const folder = await realpath(path);
-  // A refused folder is not disposed of: that would run the user's clean-up on their checkout.
-  if (isWithin(folder, checkout) || isWithin(checkout, folder)) {
-    throw new Error(`${path} is, holds or lies inside your checkout ${checkout}. Supply a folder outside it.`);
-  }
-  return { top: folder, folder, release: dispose?.bind(supplied) };
+/** The repository to copy another checkout from. A worktree's commits outlive it, in the repository it was made from. */
+export async function repositoryWith(source: WorkspaceSource, path: string, commit: string): Promise<Repository> {
+  const there = source.repositoryAt(path);
+  return !(await source.repository.has(commit)) && (await there.has(commit)) ? there : source.repository;
 }
 
-function callsOf({ baseline, call }: WorkspaceSource): RecordedCall[] {
+/** Whether the baseline's changes to the run's own folder are made again, and not left to the user's option. */
+export function redoesChanges({ baseline, option }: Pick<WorkspaceSource, "baseline" | "option">): boolean {
+  return baseline?.files !== undefined && option !== "empty" && !providesState(option);
+}
+
+/** The recorded changes that come before the trial. */
+export function changesBefore(source: WorkspaceSource): string[] {
+  const { start = "", changes = [] } = (needsFiles(source) && source.baseline?.files) || {};
+  const all = [start, ...changes.slice(0, source.call?.saw ?? 0).map(({ change }) => change)];
+  const elsewhere = (change: string): string => formatChange(parseChange(change).filter(({ place }) => place !== MAIN));
+  return (redoesChanges(source) ? all : all.map(elsewhere)).filter(Boolean);
+}
+
+/** The recorded calls that the trial stands for. */
+export function callsOf({ baseline, call }: Recorded): RecordedCall[] {
   return call ? [call] : (baseline?.calls.filter(({ kind }) => kind === "agent") ?? []);
 }
 
-function usedFiles(call: RecordedCall): boolean {
+/** Whether a call is known to have used files. */
+export function usedFiles(call: RecordedCall): boolean {
   return call.wrote === true || Boolean(call.tools?.length);
+}
+
+function needsFiles(source: WorkspaceSource): boolean {
+  const calls = callsOf(source);
+  const mayUse = (call: RecordedCall): boolean => usedFiles(call) || !call.tools || call.inCopy === true;
+  return source.option !== undefined || calls.length === 0 || calls.some(mayUse);
 }

@@ -1,21 +1,33 @@
 import { mkdir } from "node:fs/promises";
-import { join, relative, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../data/errors.js";
-import { FOLDER, toLocal, toPortable, toPortableInRepository } from "../data/folder.js";
+import { toLocal, toPortable } from "../data/folder.js";
 import { isRecord, sha256 } from "../data/json.js";
 import { type AgentRunner, profileOf, type RunOptions } from "../model/runner.js";
 import type { TrialFiles } from "../model/stored-answers.js";
 import { toolCredentials } from "../model/tool-use.js";
 import { lacksSecret, redactPatch, restorePatch, secretsBehind } from "../secrets/patch-secrets.js";
-import { isWithin } from "./repository.js";
+import { unredacted } from "../secrets/secrets.js";
+import { editsOf } from "./change.js";
+import { names } from "./file-history.js";
 import { makeFiles, type Shared, type WorkspaceFiles } from "./workspace-files.js";
-import { commitToCopy, hookOf, type WorkspaceSource } from "./workspace-source.js";
+import {
+  callsOf,
+  changesBefore,
+  commitToCopy,
+  hookOf,
+  otherCheckouts,
+  redoesChanges,
+  type WorkspaceSource,
+} from "./workspace-source.js";
 
 /** The files of one trial. Nothing is on disk until a runner with tools is called, or they are inspected. */
 export interface Workspace extends TrialFiles {
-  /** All that the trial changed, as a git patch without secrets; empty if nothing. */
+  /** Makes a recorded change again, in its turn. Absent if the baseline has no files, or `workspace` replaces them. */
+  serve?(change: string): Promise<void>;
+  /** All that the trial changed, as a git patch without secrets; empty if no live call changed anything. */
   diff(): Promise<string>;
   /**
    * Calls `look` on the folder as the trial left it, and on its diff with the secrets put back. What
@@ -41,6 +53,7 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
   const disk = pLimit(1);
   const busy = new Set<Promise<unknown>>();
   const changes: string[] = [];
+  const served: string[] = [];
   const unapplied: string[] = [];
   let made: Promise<WorkspaceFiles> | undefined;
   let disposed: Promise<void> | undefined;
@@ -76,23 +89,24 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
     return working.finally(() => busy.delete(working));
   }
 
-  async function runInside(runner: AgentRunner, prompt: string, options: RunOptions): Promise<unknown> {
+  async function runInside(runner: AgentRunner, given: string, options: RunOptions): Promise<unknown> {
     options.signal?.throwIfAborted();
-    const { top, folder } = await wholeFiles();
-    const checkout = await source.repository.checkout();
-    // An agent would follow a path into the checkout, from wherever in a request it came.
-    const rerouted = <T>(value: T): T => (isWithin(top, checkout) ? value : toPortable(value, checkout, top));
-    const inward = <T>(value: T): T => toLocal(rerouted(toPortable(value, path)), folder);
-    const outward = <T>(value: T): T => toLocal(toPortableInRepository(value, folder, relative(top, folder)), path);
-    const { signal, ...request } = options;
-    const cwd = resolve(folder, inward(options.cwd ?? FOLDER));
-    if (!isWithin(cwd, top)) {
+    const files = await wholeFiles();
+    const { signal, ...rest } = options;
+    const portable = toPortable({ prompt: given, options: rest }, path);
+    await withFiles(() => files.prepareFor(portable));
+    const { prompt, options: request } = files.inward(portable);
+    const outward = <T>(value: T): T => toLocal(files.outward(value), path);
+    const cwd = resolve(files.folder, request.cwd ?? "");
+    if (!files.holds(cwd)) {
       throw unavailable(`"${options.label}" asks to work in ${cwd}. Give it a \`cwd\` inside the workflow's folder.`);
     }
     await mkdir(cwd, { recursive: true });
+    for (const key of ["mcpServers", "backends"] as const) request[key] &&= unredacted(request[key], source.secrets);
+    if (names([prompt, { ...request, cwd: "" }], basename(scratch))) files.fill();
     let used: string[] = [];
     const keep = async (): Promise<void> => {
-      const change = await withFiles((files) => files.keep());
+      const change = await withFiles(() => files.keep());
       if (!change) return;
       changes.push(redactPatch(change, [...source.secrets, ...used], met));
       options.onDiff?.(change);
@@ -103,7 +117,15 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
         used = toolCredentials(history);
         options.onHistory?.(outward(history));
       };
-      result = await runner.run(inward(prompt), { ...inward(request), cwd, signal, onHistory });
+      const sent: RunOptions = { ...request, signal, onHistory };
+      // A runner that never asks for its folder does not wait for a copy.
+      const get = (): string => {
+        files.fill();
+        return cwd;
+      };
+      const set = (value: string): void => void Object.defineProperty(sent, "cwd", { value, writable: true });
+      Object.defineProperty(sent, "cwd", { enumerable: true, configurable: true, get, set });
+      result = await shared.guard(async () => runner.run(prompt, sent));
     } catch (error) {
       const code = errorCode(error);
       if (code && isAnswerFault(code) && isRecord(error)) {
@@ -112,7 +134,7 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
         throw new WorkflowError(outward(errorMessage(error)), code, { recoverable: !!error.recoverable, details });
       }
       // No answer is stored for this call, so no later one may build on its edits.
-      await withFiles((files) => files.undo());
+      await withFiles(() => files.undo());
       throw error;
     }
     await keep();
@@ -120,9 +142,10 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
   }
 
   async function diff(): Promise<string> {
-    if (changes.length < 2) return changes[0] ?? "";
+    const edits = changes.map(editsOf).filter(Boolean);
+    if (edits.length === 0 || edits.length + served.length === 1) return edits[0] ?? "";
     const total = await holding(() => withFiles((files) => files.total()));
-    return redactPatch(total, secretsBehind(changes, source.secrets, met), met);
+    return redactPatch(total, secretsBehind([...served, ...changes], source.secrets, met), met);
   }
 
   async function remove(): Promise<void> {
@@ -131,9 +154,17 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
   }
 
   const calls = source.baseline?.calls ?? [];
-  const readsOnly = (): boolean => source.call !== undefined || (calls.length > 0 && !calls.some(({ wrote }) => wrote));
+  const mayChange = calls.length === 0 || calls.some(({ wrote }) => wrote) || !!source.baseline?.files?.changes.length;
+  const readsOnly = source.call !== undefined || !mayChange;
+  const serve = (change: string): Promise<void> =>
+    turns(() => {
+      served.push(change);
+      unapplied.push(change);
+    });
+  let before: string[] | undefined;
   return {
     path,
+    serve: redoesChanges(source) ? serve : undefined,
     wrap: (runner) => ({
       profile: (model) => profileOf(runner, model),
       run: (prompt, options) =>
@@ -141,8 +172,11 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
           ? holding(() => runInside(runner, prompt, options))
           : runner.run(prompt, options),
     }),
-    inTurn: (call) => (changes.length === 0 && readsOnly() ? call() : turns(call)),
-    state: () => [originOf(source), ...changes.map(sha256).sort()].join(" "),
+    inTurn: (call) => (changes.length === 0 && readsOnly ? call() : turns(call)),
+    state() {
+      before ??= changesBefore(source).map(sha256);
+      return [originOf(source), ...[...before, ...[...served, ...changes].map(sha256)].sort()].join(" ");
+    },
     reuse(change) {
       changes.push(change);
       unapplied.push(change);
@@ -150,11 +184,16 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
     diff,
     inspect: (look) =>
       holding(async () => {
-        const { folder } = await wholeFiles();
+        const files = await wholeFiles();
+        files.fill();
+        // A call that worked in another checkout is checked there.
+        const cwd = callsOf(source)[0]?.options.cwd ?? "";
+        const other = otherCheckouts(source).find((place) => cwd.startsWith(place.path));
+        const folder = other ? resolve(files.inward(other.path)) : files.folder;
         try {
           return await look(folder, restorePatch(await diff(), source.secrets, [], met));
         } finally {
-          await withFiles((files) => files.undo());
+          await withFiles(() => files.undo());
         }
       }),
     dispose() {
@@ -168,13 +207,14 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
 /** A hook is known by its source, as a runner is, so editing it buys new answers. */
 function originOf(source: WorkspaceSource): string {
   const hook = hookOf(source.option);
-  const base = commitToCopy(source) ?? "empty";
+  const others = otherCheckouts(source).map(({ commit }) => `+${commit}`);
+  const base = `${commitToCopy(source) ?? "empty"}${others.join("")}${source.call?.inWorktree ? "+worktree" : ""}`;
   return hook ? `${base}+${profileOf({ run: hook as AgentRunner["run"] }, undefined).id}` : base;
 }
 
 function staleDiff(cause: unknown): never {
   throw new Error(
-    `A stored answer's changes no longer apply to these files (${errorMessage(cause)}). ` +
+    `A stored change no longer applies to these files (${errorMessage(cause)}). ` +
       "Run with VITEST_EVALS_REPLAY_MODE=record to buy it again.",
   );
 }

@@ -34,12 +34,12 @@ test("a saved baseline loads as it was, and saves to the same bytes", async () =
   ]);
 });
 
-test("the run's folder is a placeholder, and comes back as any other", async () => {
+test("the run's folder is a placeholder, in the baseline and in the result of a rerun", async () => {
   const cwd = folderWith();
   const baseline = await recordBaseline(`${meta} return agent("Read " + cwd + "/a.ts")`, { runner: echo, cwd });
   expect(JSON.stringify(baseline)).not.toContain(cwd);
   const { result } = await runPropagation({ baseline, runner: simulated(), cwd: "/other" });
-  expect(result).toBe("heard Read /other/a.ts");
+  expect([result, baseline.result]).toEqual(Array(2).fill("heard Read <workflow-folder>/a.ts"));
 });
 
 test("nested calls and checkpoints are recorded, and replay", async () => {
@@ -105,7 +105,7 @@ test.each([
   ["a file that is cut short", (run) => JSON.stringify(run).slice(0, 200), /run\.json: not valid JSON/],
   ["a merge conflict", () => '{\n<<<<<<< HEAD\n"a": 1\n', /run\.json: line 2 starts a merge conflict/],
   ["some other JSON", () => ({ name: "x" }), /neither a baseline nor/],
-  ["a newer format", () => ({ format: 3 }), /format 2.*Upgrade/],
+  ["a newer format", () => ({ format: 3 }), /format 3.*Upgrade/],
   ["endless nesting", () => "[".repeat(1e6), /nesting is deeper than the limit of 200/],
   ["an endless list", () => `[${"0,".repeat(2e6)}0]`, /longer than the limit of 1,000,000/],
 ])("%s is refused by name", async (_name, change, message) => {

@@ -3,7 +3,7 @@ import { untilAborted, usable } from "../../model/observe-call.js";
 import type { RunOptions, Usage } from "../../model/runner.js";
 import { recordedError, runnerFailure } from "../../model/runner-failure.js";
 import { addUsage, isUsage, NO_USAGE } from "../../model/usage.js";
-import { type AgentOptions, agentRequest } from "./agent-request.js";
+import { type AgentOptions, agentRequest, unknownOptionsOf } from "./agent-request.js";
 import { type OpenCall, openCall, type RunState, type Scope } from "./run-state.js";
 
 const MAX_RETRIES = 3;
@@ -17,6 +17,8 @@ export async function callAgent(scope: Scope, prompt: string, given: AgentOption
   const call = openCall(scope, { kind: "agent", label: options.label, modelRequested: options.model, ...identity });
   const { index: callIndex, hash: callHash, path: callPath, inputsHash: callInputsHash } = call.row;
   const request = { ...options, runId: scope.id, callIndex, callHash, callPath, callInputsHash };
+  const unknown = unknownOptionsOf(given);
+  if (unknown) run.options.onUnknownOptions?.(unknown, request);
   const retries = Math.min(Math.floor(given.retries ?? exec.agentRetries ?? 0) || 0, MAX_RETRIES);
   const timeoutMs = Math.min(given.timeoutMs ?? Infinity, exec.agentTimeoutMs ?? Infinity);
 

@@ -16,6 +16,18 @@ export interface AgentOptions
   retries?: number;
 }
 
+const KNOWN_OPTIONS = [
+  ...["label", "phase", "schema", "model", "tier", "mode", "configOptions", "agentType", "isolation", "cwd"],
+  ...["timeoutMs", "retries", "mcpServers", "images", "meta", "promptMeta", "keepSession", "resume"],
+];
+
+/** The options of a call that are no part of AgentPrism's `agent()`. Both engines ignore them. */
+export function unknownOptionsOf(given: AgentOptions): string[] | undefined {
+  const names = Object.entries(given).flatMap(([name, value]) => (value === undefined ? [] : name));
+  const unknown = names.filter((name) => !KNOWN_OPTIONS.includes(name));
+  return unknown.length > 0 ? unknown : undefined;
+}
+
 /** One `agent()` call, routed. */
 interface AgentRequest {
   options: RequestOptions;

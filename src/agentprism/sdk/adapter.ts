@@ -2,19 +2,17 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseScript } from "../../baseline/script.js";
+import { mayUseOption } from "../../baseline/script-facts.js";
 import { canonicalJson } from "../../data/json.js";
 import type { AgentRunner, RunOptions } from "../../model/runner.js";
 import { isWorkflowError, PAUSE_REASONS } from "../../model/runner-failure.js";
-import { backendName } from "../../model/spec.js";
 import { detached } from "../embedded/run-script.js";
 import { runDynamicWorkflow } from "../embedded/run-workflow.js";
 import type { Engine, NativeIsolation, WorkflowOptions, WorkflowRun } from "../engine.js";
 import { readAgents, readTiers } from "../routing.js";
 import { agentprismBackends } from "./backends.js";
+import { plainRequest } from "./plain-request.js";
 import type { AgentPrismOptions, AgentPrismSdk } from "./sdk-types.js";
-
-/** The lines that AgentPrism adds to an agent type's prompt, naming the type, the phase and the isolation. */
-const CONTEXT_LINES = /(?:(?:^|\n\n)(?:[\w ]+ subagent type|Workflow phase|Requested isolation): .*){1,3}$/;
 
 /** AgentPrism's own engine and coding agents, from the imported `@automatalabs/workflows`. */
 export function agentprism(sdk: AgentPrismSdk, options: AgentPrismOptions = {}): Engine {
@@ -44,12 +42,12 @@ export function agentprism(sdk: AgentPrismSdk, options: AgentPrismOptions = {}):
 
 /** Whether the SDK, which takes routing only from this machine's files, would route as `options` asks. */
 function routesAlike(script: string, options: WorkflowOptions): boolean {
-  const { tiers, agents, mainModel, workflows = {} } = options;
-  const text = JSON.stringify([script, workflows, options.args]);
+  const { tiers, agents, mainModel, workflows, args } = options;
+  const uses = (option: string): boolean => mayUseOption({ script, workflows, args }, option);
   const differs = (given: object | undefined, read: () => object): boolean =>
     given !== undefined && canonicalJson(given) !== canonicalJson(read());
-  if (text.includes("tier") && (mainModel !== undefined || differs(tiers, readTiers))) return false;
-  return !(text.includes("agentType") && differs(agents, () => readAgents(resolve(options.cwd ?? ""))));
+  if (uses("tier") && (mainModel !== undefined || differs(tiers, readTiers))) return false;
+  return !(uses("agentType") && differs(agents, () => readAgents(resolve(options.cwd ?? ""))));
 }
 
 async function runOnSdk(sdk: AgentPrismSdk, script: string, options: WorkflowOptions): Promise<WorkflowRun> {
@@ -110,12 +108,8 @@ function nativeIsolation(sdk: AgentPrismSdk, options: AgentPrismOptions): Native
 
 /** `runner`, asked as the embedded engine would ask it, so that a baseline fits both engines. */
 function sdkRunner(sdk: AgentPrismSdk, runner: AgentRunner): AgentRunner {
-  const run = async (prompt: string, options: RunOptions): Promise<unknown> => {
-    const instructions = options.instructions?.replace(CONTEXT_LINES, "") || undefined;
-    const declared = Object.keys(options.backends ?? {}).map((name) => name.toLowerCase());
-    const backends = declared.includes(backendName(options.model)) ? options.backends : undefined;
-    return detached(await runner.run(prompt, { ...options, instructions, backends }));
-  };
+  const run = async (prompt: string, options: RunOptions): Promise<unknown> =>
+    detached(await runner.run(prompt, plainRequest(options)));
   return { run: withSdkErrors(sdk, run) };
 }
 

@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { WorkflowError } from "../../data/errors.js";
-import { isRecord, type Json, type JsonObject, sha256 } from "../../data/json.js";
-import type { AgentRunner, HistoryEntry, RunnerProfile, RunOptions } from "../../model/runner.js";
+import { type Json, sha256 } from "../../data/json.js";
+import { type CallFacts, collectInto } from "../../model/call-facts.js";
+import type { AgentRunner, RunnerProfile, RunOptions } from "../../model/runner.js";
 import { isWorkflowError } from "../../model/runner-failure.js";
 import { backendName, CODING_AGENTS } from "../../model/spec.js";
-import type { AcpRunner, AgentPrismOptions, AgentPrismSdk, CustomBackend, SessionUpdate } from "./sdk-types.js";
+import { wholeUsage } from "../../model/whole-usage.js";
+import { callEvents } from "./call-events.js";
+import type { AcpRunner, AgentPrismOptions, AgentPrismSdk, CustomBackend } from "./sdk-types.js";
 
 const ID = "agentprism-acp";
 
@@ -55,7 +58,7 @@ export function agentprismBackends(sdk: AgentPrismSdk, options: AgentPrismOption
     const name = backendName(request.model);
     const backends = request.backends ?? (approved.has(name) ? { [name]: approved.get(name) } : undefined);
     acp ??= sdk.createAcpRunner(options.acp as never) as AcpRunner;
-    return runWithToolArguments(acp, prompt, { ...request, backends: backends as Json }).catch(nameAnswerFault);
+    return runWithEvents(acp, prompt, { ...request, backends: backends as Json }).catch(nameAnswerFault);
   };
 
   return {
@@ -69,34 +72,21 @@ export function agentprismBackends(sdk: AgentPrismSdk, options: AgentPrismOption
   };
 }
 
-/** The runner's history has one entry for each `tool_call` event, in order; only the events hold the arguments. */
-async function runWithToolArguments(acp: AcpRunner, prompt: string, request: RunOptions): Promise<unknown> {
+/** Runs a call, and adds to its history and usage what the runner's events tell. */
+async function runWithEvents(acp: AcpRunner, prompt: string, given: RunOptions): Promise<unknown> {
   // Events are told apart by run id, and the trials of one case would share theirs.
-  const runId = randomUUID();
-  const calls: { args?: JsonObject }[] = [];
-  const byId = new Map<string | undefined, { args?: JsonObject }>();
-  const stopListening = acp.on?.("session_update", ({ runId: source, update }: SessionUpdate) => {
-    if (source !== runId) return;
-    if (update.sessionUpdate === "tool_call") {
-      const started = {};
-      calls.push(started);
-      byId.set(update.toolCallId, started);
-    }
-    const call = byId.get(update.toolCallId);
-    if (call && isRecord(update.rawInput)) call.args = update.rawInput as JsonObject;
-  });
-  const onHistory = (history: HistoryEntry[]): void => {
-    let position = 0;
-    request.onHistory?.(
-      history.map(({ role, kind, text, toolName }) =>
-        kind === "toolCall" ? { role, kind, text, toolName, ...calls[position++] } : { role, kind, text },
-      ),
-    );
-  };
+  const request = { ...given, runId: randomUUID() };
+  const events = callEvents(acp, request);
+  const facts: CallFacts = { durationMs: 0 };
+  const { onUsage, onHistory, onSessionOpen } = collectInto(facts);
   try {
-    return await acp.run(prompt, { ...request, runId, onHistory });
+    return await acp.run(prompt, { ...request, onUsage, onHistory, onSessionOpen });
   } finally {
-    stopListening?.();
+    events.stop();
+    const { usage, history, backend } = facts;
+    if (backend !== undefined) given.onSessionOpen?.({ backendId: backend });
+    if (usage) given.onUsage?.(wholeUsage(usage, { backend, history, totals: events.totals }));
+    if (history) given.onHistory?.(events.withArguments(history));
   }
 }
 

@@ -10,7 +10,8 @@ export interface CustomBackend {
 /** A `session_update` event of the ACP runner. */
 export interface SessionUpdate {
   runId?: string;
-  update: { sessionUpdate: string; toolCallId?: string; rawInput?: unknown };
+  callIndex?: number;
+  update: { sessionUpdate: string; toolCallId?: string; rawInput?: unknown; used?: number };
 }
 
 /** What `createAcpRunner()` returns. */

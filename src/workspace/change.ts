@@ -1,0 +1,59 @@
+import { groupBy } from "../data/group-by.js";
+
+/** The `place` of the checkout in which a run was started. */
+export const MAIN = "";
+/** The `place` of every file that lies in no checkout. Their paths in a patch start at the root. */
+export const OUTSIDE = "/";
+
+const KINDS = ["files", "ignored", "commit", "head"];
+
+/** One piece of what a call changed. `place` is `MAIN`, `OUTSIDE` or the path of another checkout. */
+export type Part = { place: string; patch: string } & (
+  | { kind: "files" }
+  /** Files that git ignores. The patch adds each of them whole. */
+  | { kind: "ignored" }
+  /** A commit object's text, with the patch from its first parent. */
+  | { kind: "commit"; id: string; text: string }
+  | { kind: "head"; id: string; branch?: string }
+);
+
+/**
+ * A change as it is stored: a git patch of the main checkout's files, and then each other part as a line of `#` and
+ * JSON, followed by its patch. No line of a patch starts with `#`.
+ */
+export function formatChange(parts: Part[]): string {
+  const sorts = groupBy(parts, (part) => ("id" in part ? part : `${part.kind} ${part.place}`));
+  const texts = [...sorts.values()].map((own) => {
+    const { patch: _patch, file: _file, ...header } = own[0] as Part & { file?: string };
+    const patch = own.map((part) => part.patch).join("");
+    const isPlain = header.place === MAIN && header.kind === "files";
+    return isPlain || !(patch || "id" in header) ? patch : `#${JSON.stringify(header)}\n${patch}`;
+  });
+  return [...texts.filter((text) => text[0] !== "#"), ...texts.filter((text) => text[0] === "#")].join("");
+}
+
+/** The parts of a stored change, in the order in which they apply. */
+export function parseChange(change: string): Part[] {
+  return change
+    .split(/(?<=\n)(?=#)/)
+    .filter(Boolean)
+    .map((text) => {
+      if (!text.startsWith("#")) return { place: MAIN, kind: "files", patch: text };
+      const end = text.indexOf("\n");
+      return { ...JSON.parse(text.slice(1, end)), patch: text.slice(end + 1) };
+    });
+}
+
+/** A change without its commits and ignored files: what a person would review. */
+export function editsOf(change = ""): string {
+  return formatChange(parseChange(change).filter(({ kind }) => kind === "files"));
+}
+
+/** Whether `parseChange` can read a text. */
+export function isChange(text: string): boolean {
+  try {
+    return parseChange(text).every(({ place, kind }) => typeof place === "string" && KINDS.includes(kind));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,113 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, realpath } from "node:fs/promises";
+import { join, relative } from "node:path";
+import pLimit from "p-limit";
+import { WorkflowError } from "../data/errors.js";
+import { headOf } from "./commits.js";
+import { itemsOf } from "./git.js";
+import { isWithin } from "./paths.js";
+import type { Repository } from "./repository.js";
+import type { Scratch } from "./scratch.js";
+import { NO_FILES, type Snapshot, type Snapshots, snapshotsOf } from "./snapshots.js";
+
+/** The code of the error for a runner that changed the user's checkout. No trial can be trusted after it. */
+export const CHECKOUT_CHANGED = "CHECKOUT_CHANGED";
+
+/** Runs a call. If the checkout changes meanwhile, it throws `CHECKOUT_CHANGED`, and so does every later one, unsent. */
+export type CheckoutGuard = <T>(call: () => Promise<T>) => Promise<T>;
+
+interface Guarded {
+  top: string;
+  snapshots: Snapshots;
+  committed: Snapshot;
+  files: Snapshot;
+}
+
+const RUNNER_LOG = /\.(log|jsonl|ndjson)$/;
+const MOST_NAMED = 10;
+
+/** Guards the checkout of `repository`, apart from the paths in `own`. Outside git it guards nothing. */
+export function checkoutGuard(repository: Repository, scratch: Scratch, own: string[]): CheckoutGuard {
+  const inTurn = pLimit(1);
+  let opened: Promise<Guarded | undefined> | undefined;
+  let queued: Promise<void> | undefined;
+  let running = 0;
+  let tripped: WorkflowError | undefined;
+
+  async function open(): Promise<Guarded | undefined> {
+    const top = await repository.checkout();
+    if (!existsSync(join(top, ".git"))) return undefined;
+    const store = scratch.path();
+    await scratch.make(store);
+    const snapshots = snapshotsOf(top, join(store, "checkout"), { real: true });
+    const head = await headOf(top);
+    return {
+      top,
+      snapshots,
+      committed: head ? await snapshots.ofCommit(repository, head.id) : NO_FILES,
+      files: NO_FILES,
+    };
+  }
+
+  async function compare(guarded: Guarded): Promise<void> {
+    const { top, snapshots, committed, files } = guarded;
+    const now = await snapshots.take();
+    const all = await snapshots.changed(files, now);
+    const real = await realpath(repository.folder);
+    const ours = own.map((path) => join(real, relative(repository.folder, path)));
+    const others = all.filter((file) => !ours.some((path) => isWithin(join(top, file), path)));
+    const logs = others.filter((file) => RUNNER_LOG.test(file));
+    const listing = ["ls-tree", "-z", "--name-only", committed, "--", ...logs];
+    const tracked = logs.length > 0 && committed ? itemsOf(await snapshots.run(listing)) : [];
+    const changed = others.filter((file) => !logs.includes(file) || tracked.includes(file));
+    if (changed.length === 0) guarded.files = now;
+    else tripped = changedError(top, changed, await keepUncommitted(guarded));
+  }
+
+  /** Writes out the files that were not as committed. They go in the git directory, which nothing uploads. */
+  async function keepUncommitted({ snapshots, committed, files }: Guarded): Promise<string | undefined> {
+    const present = new Set(await snapshots.changed(NO_FILES, files));
+    const uncommitted = (await snapshots.changed(committed, files)).filter((file) => present.has(file));
+    if (uncommitted.length === 0) return undefined;
+    const parent = await repository.gitPath("agentprism-evals");
+    await mkdir(parent, { recursive: true });
+    const folder = await mkdtemp(join(parent, "uncommitted-"));
+    await snapshots.run(["read-tree", files]);
+    await snapshots.run(["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], { input: uncommitted.join("\0") });
+    return folder;
+  }
+
+  return async (call) => {
+    const guarded = await inTurn(async () => {
+      opened ??= open();
+      const one = await opened;
+      if (tripped) throw tripped;
+      // What changes while no call runs is the user's doing.
+      if (one && running === 0) one.files = await one.snapshots.take();
+      running++;
+      return one;
+    });
+    return call().finally(async () => {
+      // Calls that end together share one look.
+      queued ??= inTurn(async () => {
+        queued = undefined;
+        if (guarded && !tripped) await compare(guarded);
+      });
+      await queued.finally(() => running--);
+      if (tripped) throw tripped;
+    });
+  };
+}
+
+function changedError(top: string, files: string[], kept: string | undefined): WorkflowError {
+  const more = files.length > MOST_NAMED ? `, and ${files.length - MOST_NAMED} more` : "";
+  return new WorkflowError(
+    `Your checkout ${top} changed while a trial ran: ${files.slice(0, MOST_NAMED).join(", ")}${more}. ` +
+      "A runner must work in `options.cwd`, which is a copy. " +
+      (kept
+        ? `Your uncommitted files, as they were before, are in ${kept}. `
+        : "It had no uncommitted files before. ") +
+      "If you made these changes yourself, run again.",
+    CHECKOUT_CHANGED,
+  );
+}

@@ -1,0 +1,145 @@
+import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { whyBoundToError } from "../../src/replay/obstacles.js";
+import { CHECKOUT_CHANGED } from "../../src/workspace/checkout-guard.js";
+import { folderWith, git } from "../folders.js";
+import { checkout, codingAgent, trials } from "./trials.js";
+
+/** A baseline as release 0.1.0 stored it: one call at the checkout's commit, and no files. */
+function oneCall(cwd, call = {}) {
+  const options = { label: "work", cwd: "<workflow-folder>", ...call.options };
+  const calls = [
+    { index: 0, kind: "agent", label: "work", step: "work", prompt: "Work", outcome: "result", ...call, options },
+  ];
+  return { format: 1, script: "", git: { commit: git(cwd, "rev-parse", "HEAD").trim(), dirty: false }, calls };
+}
+const WROTE = { wrote: true, tools: [{ name: "Write", title: "Write" }] };
+const working = (work) => codingAgent({ work });
+
+test("the state that keys a format-1 baseline's stored answers is its commit and the digests of its changes", () => {
+  const cwd = checkout();
+  const [baseline, { workspaces }] = [oneCall(cwd), trials(cwd)];
+  const files = workspaces.open({ baseline });
+  files.reuse("abc");
+  expect(files.state()).toBe(`${baseline.git.commit} ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad`);
+  expect(workspaces.open({ baseline, call: { ...baseline.calls[0], tools: [] } }).state()).toBe("empty");
+});
+
+test("a real file outside the run's folder is not overwritten, and its path is mapped back", async () => {
+  const [cwd, review] = [checkout(), join(folderWith({ "review.md": "real\n" }), "review.md")];
+  const baseline = oneCall(cwd, { ...WROTE, prompt: `Add to ${review}.` });
+  const agent = working(({ append, prompt }) => append(prompt.slice(7, -1), "trial\n") ?? prompt);
+  const { answer, files } = await trials(cwd).isolate(baseline, "work", agent);
+  expect([answer, readFileSync(review, "utf8")]).toEqual([`Add to ${review}.`, "real\n"]);
+
+  const later = trials(cwd).workspaces.open({ baseline });
+  later.reuse(await files.diff());
+  const reader = working(({ read, prompt }) => read(prompt));
+  expect(await later.wrap(reader).run(review, { label: "work" })).toBe("real\ntrial\n");
+  await later.dispose();
+});
+
+test.each([
+  [
+    "worked in a folder that the baseline lacks",
+    (path) => ({ options: { cwd: path } }),
+    /outside the workflow's folder/,
+  ],
+  ["may write to a folder too large to copy", (path) => ({ prompt: `Write in ${path}` }), /too large to copy/],
+])("a call that %s is known to fail", async (_name, call, reason) => {
+  const cwd = checkout();
+  const baseline = oneCall(cwd, { ...WROTE, ...call(folderWith({ big: Buffer.alloc(5 * 2 ** 20) })) });
+  expect((await whyBoundToError({ baseline, call: baseline.calls[0] }, trials(cwd))).reason).toMatch(reason);
+});
+
+test("a runner that edits the checkout is stopped, and the uncommitted work is kept", async () => {
+  const cwd = checkout();
+  writeFileSync(join(cwd, "sum.js"), "a day's work");
+  const [agent, { isolate }] = [working(({ write }) => write(join(cwd, "sum.js"), "gone")), trials(cwd)];
+  const { error } = await isolate(oneCall(cwd), "work", agent);
+  expect(error).toMatchObject({ code: CHECKOUT_CHANGED, message: expect.stringContaining("ran: sum.js.") });
+  expect(readFileSync(join(/are in (.*)\. If/.exec(error.message)[1], "sum.js"), "utf8")).toBe("a day's work");
+  expect([(await isolate(oneCall(cwd), "work", agent)).error.code, agent.calls.length]).toEqual([CHECKOUT_CHANGED, 1]);
+});
+
+test("our own folders, a runner's log and the user's edits between calls are no agent's", async () => {
+  const cwd = checkout();
+  const { isolate } = trials(cwd, { own: ["answers"] });
+  const paths = ["fixtures/a.json", ".agentprism-evals/report.json", "answers/1", "calls.log"];
+  const agent = working(({ append }) => paths.map((path) => append(join(cwd, path), "x")));
+  expect((await isolate(oneCall(cwd), "work", agent)).status).toBe("completed");
+  appendFileSync(join(cwd, "sum.js"), "mine");
+  expect((await isolate(oneCall(cwd), "work", agent)).status).toBe("completed");
+});
+
+test("the files of a repository that an agent starts in a subfolder are in the diff", async () => {
+  const cwd = checkout();
+  const agent = working(({ write, git }) => write("app/main.js", "new\n") ?? git("init", "-q", "app"));
+  const { files } = await trials(cwd).isolate(oneCall(cwd, WROTE), "work", agent);
+  expect(await files.diff()).toMatch(/^diff --git a\/app\/main\.js[\s\S]*\+new\n$/);
+});
+
+test("a runner that never asks for its folder gets no copy, and one that does finds it whole", async () => {
+  const cwd = checkout();
+  const { isolate } = trials(cwd);
+  const { files } = await isolate(oneCall(cwd), "work", { run: async () => "ok" });
+  expect(readdirSync(files.path)).toEqual([".git"]);
+  const asked = await isolate(
+    oneCall(cwd),
+    "work",
+    working(({ append }) => append("sum.js", "more\n")),
+  );
+  expect(await asked.files.diff()).toMatch(/ a - b\n\+more\n$/);
+});
+
+test("each way in which a clone can lack a commit has its own remedy, and a partial clone's own commit can be copied", async () => {
+  const origin = checkout();
+  const first = oneCall(origin, WROTE);
+  writeFileSync(join(origin, "sum.js"), "second");
+  git(origin, "commit", "-qam", "Second");
+  git(origin, "config", "uploadpack.allowFilter", "true");
+  const clone = (flag) => {
+    const folder = folderWith();
+    git(folder, "clone", "-q", flag, pathToFileURL(origin).href, ".");
+    return trials(folder);
+  };
+  const partial = clone("--filter=blob:none");
+  expect(await partial.workspaces.problem({ baseline: first })).toMatch(/partial clone.*git archive/);
+  expect(
+    (
+      await partial.isolate(
+        oneCall(origin, WROTE),
+        "work",
+        working(({ read }) => read("sum.js")),
+      )
+    ).answer,
+  ).toBe("second");
+  expect(await clone("--depth=1").workspaces.problem({ baseline: first })).toMatch(/shallow.*fetch-depth: 0/);
+  expect(await trials(checkout({ other: "" })).workspaces.problem({ baseline: first })).toMatch(
+    /squash.*git fetch origin \w{40}/,
+  );
+});
+
+test("git's variables are hidden from an agent, and are back when its trial ends", async () => {
+  const cwd = checkout();
+  const baseline = oneCall(cwd, WROTE);
+  vi.stubEnv("GIT_DIR", join(cwd, ".git"));
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { answer, files } = await trials(cwd).isolate(
+    baseline,
+    "work",
+    working(() => String(process.env.GIT_DIR)),
+  );
+  await files.dispose();
+  expect([answer, process.env.GIT_DIR, existsSync(files.path)]).toEqual(["undefined", join(cwd, ".git"), false]);
+});
+
+test("a supplied folder that still holds a trial's changes is refused", async () => {
+  const [cwd, supplied] = [checkout(), folderWith({ a: "a" })];
+  const { isolate } = trials(cwd, { option: () => supplied });
+  const agent = working(({ append }) => append("a", "b"));
+  await (await isolate(oneCall(cwd), "work", agent)).files.dispose();
+  expect((await isolate(oneCall(cwd), "work", agent)).error.message).toMatch(/still holds the changes/);
+});

@@ -42,7 +42,7 @@ const NESTED_CALL = `it is a call of a nested workflow, whose requests and answe
 const AFTER_CHILD = `its options depend on the result of a nested workflow, which a recording lacks. ${RECORD_HERE}`;
 const NO_CHILD =
   "a recording lacks the script of a nested workflow. Put it in the project as <name>.workflow.js, once, and import " +
-  "the run again.";
+  "the run again, or record it with recordBaseline.";
 const OTHER_HASH =
   "the script's request does not give the recorded hash, as happens when its agentType's definition is missing or " +
   "has changed. Put the definition that the run used in .agentprism/agents, and import the run again.";
@@ -170,6 +170,7 @@ function baselineCall(row: RecordedCall, capture: Capture | undefined, recording
   const sent = capture?.proven || !last ? capture?.options : toPortable(last.options, recording.effectiveCwd);
   const answerLost = (outcome === "result" && row.result === undefined) || undefined;
   const usages = logged.flatMap(({ usage }) => usage ?? []);
+  const whole = row.usage && wholeUsage(row.usage, { backend: row.backendId, history });
   const handedIn = tools?.length === 0 && history?.some(({ toolName }) => toolName === "other");
   return {
     index,
@@ -191,10 +192,8 @@ function baselineCall(row: RecordedCall, capture: Capture | undefined, recording
     answerLost,
     error: row.error && { code: row.error.code, message: row.error.message, recoverable: outcome === "null" },
     attempts,
-    usage:
-      usages.length > 0
-        ? usages.reduce(addUsage)
-        : row.usage && wholeUsage(row.usage, { backend: row.backendId, history }),
+    usage: usages.length > 0 ? usages.reduce(addUsage) : whole,
+    partialUsage: whole === row.usage ? undefined : row.usage,
     durationMs: last && logged.reduce((sum, { durationMs }) => sum + durationMs, 0),
     backend: row.backendId,
     modelResolved,

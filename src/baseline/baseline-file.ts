@@ -75,6 +75,7 @@ const callShape = z.object({
   error: errorShape.optional(),
   attempts: count.optional(),
   usage: usageShape.optional(),
+  partialUsage: usageShape.optional(),
   durationMs: z.number().optional(),
   backend: text,
   modelResolved: text,

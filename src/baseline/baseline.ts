@@ -41,6 +41,8 @@ export interface BaselineCall extends CallFiles {
   error?: RecordedError;
   attempts?: number;
   usage?: Usage;
+  /** What AgentPrism recorded, where that covers only the last request and `usage` therefore leaves it out. */
+  partialUsage?: Usage;
   durationMs?: number;
   backend?: string;
   modelResolved?: string;

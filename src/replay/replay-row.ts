@@ -5,7 +5,8 @@ import type { ReplayCall } from "./replay-report.js";
 
 /** A call that was answered from the baseline, as a row of a `ReplayReport`. */
 export function servedRow(recorded: BaselineCall, liveIndex: number): ReplayCall {
-  const { index: recordedIndex, kind, label, step, phase, usage: recordedUsage, error: recordedError } = recorded;
+  const { index: recordedIndex, kind, label, step, phase, error: recordedError } = recorded;
+  const recordedUsage = recorded.partialUsage ?? recorded.usage;
   const failure = recorded.outcome === "result" ? {} : { recordedFailure: true, recordedError };
   const row = {
     liveIndex,

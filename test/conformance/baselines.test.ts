@@ -21,14 +21,19 @@ test.each(Object.entries(REFUSED))("%s is refused with file, cause and remedy", 
   await expect(load(name)).rejects.toThrow(recordingPath(name));
 });
 
-test("113 of 115 requests are recovered, and the other two say why not", async () => {
+test("114 of 116 requests are recovered, and the other two say why not", async () => {
   const calls = (await Promise.all(usable.map((name) => load(name)))).flatMap((baseline) => baseline.calls);
   const agents = calls.filter(({ kind }) => kind === "agent");
-  expect(agents).toHaveLength(115);
+  expect(agents).toHaveLength(116);
   expect(agents.flatMap(({ untestable }) => untestable ?? [])).toEqual([
     expect.stringContaining("nested workflow"),
     expect.stringContaining("agentType"),
   ]);
+});
+
+test("a nested workflow's calls are part of the run's cost", async () => {
+  const { tokenUsage } = readJson("agentprism/recordings/nested-workflow.json");
+  expect(trajectory(await load("nested-workflow")).cost()).toBeCloseTo(tokenUsage.cost, 9);
 });
 
 test("an agent type's definition makes its call testable, and is frozen with the tiers that were used", async () => {
@@ -47,9 +52,10 @@ test.each(usable)("%s keeps its prompts and answers, and is saved whole and with
   expect(readFileSync(file, "utf8")).not.toContain(recording.effectiveCwd);
   expect(await loadBaseline(file)).toEqual(baseline);
   const local = (value) => JSON.parse(JSON.stringify(value).replaceAll("<workflow-folder>", recording.effectiveCwd));
-  for (const { index, result } of recording.journal) expect(local(baseline.calls[index].result)).toEqual(result);
+  const own = baseline.calls.filter(({ answerLost }) => !answerLost);
+  for (const { index, result } of recording.journal) expect(local(own[index].result)).toEqual(result);
   for (const { callIndex, prompt } of recording.agents.filter(({ scope }) => scope === recording.runId)) {
-    expect(local(baseline.calls[callIndex].prompt)).toBe(prompt);
+    expect(local(own[callIndex].prompt)).toBe(prompt);
   }
 });
 

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { basename, relative, resolve } from "node:path";
+import { basename, relative, resolve, sep } from "node:path";
 import { glob } from "tinyglobby";
 import type { Baseline } from "../baseline/baseline.js";
 import { nameSteps } from "../baseline/steps.js";
@@ -25,7 +25,12 @@ export async function findBaselines(
   const found: NamedBaseline[] = [];
   for (const file of files) {
     const short = basename(file, ".json");
-    const name = byName.get(short)?.length === 1 ? short : relative(root, file).replace(/\.json$/, "");
+    const name =
+      byName.get(short)?.length === 1
+        ? short
+        : relative(root, file)
+            .replaceAll(sep, "/")
+            .replace(/\.json$/, "");
     found.push({ baseline: await loadBaseline(file, { project: root, ...options }), file, name });
   }
   return found;

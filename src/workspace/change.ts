@@ -17,6 +17,9 @@ export type Part = { place: string; patch: string } & (
   | { kind: "head"; id: string; branch?: string }
 );
 
+/** A part of a change, with the one file that it is about. `wasThere` marks an ignored file that the run did not make. */
+export type FilePart = Part & { file?: string; wasThere?: boolean };
+
 /**
  * A change as it is stored: a git patch of the main checkout's files, and then each other part as a line of `#` and
  * JSON, followed by its patch. No line of a patch starts with `#`.
@@ -24,7 +27,7 @@ export type Part = { place: string; patch: string } & (
 export function formatChange(parts: Part[]): string {
   const sorts = groupBy(parts, (part) => ("id" in part ? part : `${part.kind} ${part.place}`));
   const texts = [...sorts.values()].map((own) => {
-    const { patch: _patch, file: _file, ...header } = own[0] as Part & { file?: string };
+    const { patch: _patch, file: _file, wasThere: _was, ...header } = own[0] as FilePart;
     const patch = own.map((part) => part.patch).join("");
     const isPlain = header.place === MAIN && header.kind === "files";
     return isPlain || !(patch || "id" in header) ? patch : `#${JSON.stringify(header)}\n${patch}`;

@@ -1,12 +1,10 @@
+import { existsSync, lstatSync } from "node:fs";
 import { basename, join, relative, sep } from "node:path";
-import type { Part } from "./change.js";
+import type { FilePart } from "./change.js";
 import { commitsBetween, type Head, headOf } from "./commits.js";
 import { itemsOf } from "./git.js";
 import { smallFiles } from "./paths.js";
 import { NO_FILES, type Snapshot, type Snapshots } from "./snapshots.js";
-
-/** A part of a change, with the one file that it is about. */
-export type FilePart = Part & { file?: string };
 
 /** What to follow in a folder, beside its files. */
 interface Following {
@@ -43,6 +41,11 @@ export async function changesOf(top: string, snapshots: Snapshots, following: Fo
     for (const entry of itemsOf(await snapshots.run(listing))) {
       const path = join(top, entry);
       if (unwatched.has(entry) || /^(node_modules|\.agentprism(-evals)?)$/.test(basename(path))) continue;
+      if (
+        lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ||
+        (entry.endsWith("/") && existsSync(join(path, ".git")))
+      )
+        continue;
       const isNew = (file: string, stamp: string): boolean => stamps.get(file) !== stamp;
       const found = await smallFiles(path, isNew, isFirst ? Number.POSITIVE_INFINITY : undefined);
       if (!found) unwatched.add(entry);
@@ -55,7 +58,7 @@ export async function changesOf(top: string, snapshots: Snapshots, following: Fo
     return news;
   }
 
-  if (ignored) await ignoredNews(true);
+  const atStart = new Set(ignored ? await ignoredNews(true) : []);
   return {
     files: () => files,
     async next() {
@@ -63,7 +66,12 @@ export async function changesOf(top: string, snapshots: Snapshots, following: Fo
       const made = ignored ? await snapshots.takeOnly(await ignoredNews(false)) : NO_FILES;
       const parts: FilePart[] = [
         ...(await snapshots.diff(files, filesNow)).map((one) => ({ ...one, place, kind: "files" as const })),
-        ...(await snapshots.diff(NO_FILES, made)).map((one) => ({ ...one, place, kind: "ignored" as const })),
+        ...(await snapshots.diff(NO_FILES, made)).map((one) => ({
+          ...one,
+          place,
+          kind: "ignored" as const,
+          wasThere: atStart.has(one.file),
+        })),
         ...(await commitsBetween(snapshots.run, head, headNow)).map((part) => ({ ...part, place })),
       ];
       [files, head] = [filesNow, headNow ?? head];

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
 import pLimit from "p-limit";
-import { WorkflowError } from "../data/errors.js";
+import { errorMessage, WorkflowError } from "../data/errors.js";
 import { headOf } from "./commits.js";
 import { itemsOf } from "./git.js";
 import { isWithin } from "./paths.js";
@@ -32,6 +32,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
   let opened: Promise<Guarded | undefined> | undefined;
   let queued: Promise<void> | undefined;
   let running = 0;
+  let isCompared = true;
   let tripped: WorkflowError | undefined;
 
   async function open(): Promise<Guarded | undefined> {
@@ -61,7 +62,16 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
     const tracked = logs.length > 0 && committed ? itemsOf(await snapshots.run(listing)) : [];
     const changed = others.filter((file) => !logs.includes(file) || tracked.includes(file));
     if (changed.length === 0) guarded.files = now;
-    else tripped = changedError(top, changed, await keepUncommitted(guarded));
+    else {
+      const kept = await keepUncommitted(guarded).then(
+        (folder) =>
+          folder
+            ? `Your uncommitted files, as they were before, are in ${folder}`
+            : "It had no uncommitted files before",
+        (error) => `No copy of your uncommitted files could be written (${errorMessage(error)})`,
+      );
+      tripped = changedError(top, changed, kept);
+    }
   }
 
   /** Writes out the files that were not as committed. They go in the git directory, which nothing uploads. */
@@ -83,7 +93,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       const one = await opened;
       if (tripped) throw tripped;
       // What changes while no call runs is the user's doing.
-      if (one && running === 0) one.files = await one.snapshots.take();
+      if (one && running === 0 && isCompared) one.files = await one.snapshots.take();
       running++;
       return one;
     });
@@ -91,7 +101,12 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       // Calls that end together share one look.
       queued ??= inTurn(async () => {
         queued = undefined;
-        if (guarded && !tripped) await compare(guarded);
+        // The answer is paid for, and is not lost to a look that failed. The next look sees what this one missed.
+        if (guarded && !tripped)
+          isCompared = await compare(guarded).then(
+            () => true,
+            () => false,
+          );
       });
       await queued.finally(() => running--);
       if (tripped) throw tripped;
@@ -99,15 +114,12 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
   };
 }
 
-function changedError(top: string, files: string[], kept: string | undefined): WorkflowError {
+function changedError(top: string, files: string[], kept: string): WorkflowError {
   const more = files.length > MOST_NAMED ? `, and ${files.length - MOST_NAMED} more` : "";
   return new WorkflowError(
     `Your checkout ${top} changed while a trial ran: ${files.slice(0, MOST_NAMED).join(", ")}${more}. ` +
       "A runner must work in `options.cwd`, which is a copy. " +
-      (kept
-        ? `Your uncommitted files, as they were before, are in ${kept}. `
-        : "It had no uncommitted files before. ") +
-      "If you made these changes yourself, run again.",
+      `${kept}. If you made these changes yourself, run again.`,
     CHECKOUT_CHANGED,
   );
 }

@@ -8,11 +8,13 @@ export interface Head {
   branch?: string;
 }
 
+/** If an agent has removed `.git`, git must not go on to a repository further up. */
+const OWN_REPOSITORY = "--git-dir=.git";
 const MOST_COMMITS = 100;
 
 /** The head of the checkout at `top`; `undefined` if it has no commit. */
 export async function headOf(top: string): Promise<Head | undefined> {
-  const answer = await askGit(top, "--git-dir=.git", "rev-parse", "HEAD", "--symbolic-full-name", "HEAD");
+  const answer = await askGit(top, OWN_REPOSITORY, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD");
   const [id, name = ""] = answer?.split("\n") ?? [];
   return id ? { id, branch: /^refs\/heads\/(.+)/.exec(name)?.[1] } : undefined;
 }
@@ -45,7 +47,7 @@ export function commitMaker(top: string, index: string): (part: Extract<Part, { 
   const newIds = new Map<string, string>();
   const idOf = (id: string): string => newIds.get(id) ?? id;
   const run = async (args: string[], input?: string): Promise<string> =>
-    (await git(top, args, { index, input })).toString().trim();
+    (await git(top, [OWN_REPOSITORY, ...args], { index, input })).toString().trim();
 
   return async (part) => {
     if (part.kind === "head") return moveHead(top, { ...part, id: idOf(part.id) });
@@ -59,7 +61,7 @@ export function commitMaker(top: string, index: string): (part: Extract<Part, { 
 
 /** Moves the head of the copy at `top`, and leaves its files as they are. */
 export async function moveHead(top: string, { id, branch }: Head): Promise<void> {
-  await git(top, ["update-ref", "--no-deref", "--", branch ? `refs/heads/${branch}` : "HEAD", id]);
-  if (branch) await git(top, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
-  await git(top, ["reset", "--quiet"]);
+  await git(top, [OWN_REPOSITORY, "update-ref", "--no-deref", "--", branch ? `refs/heads/${branch}` : "HEAD", id]);
+  if (branch) await git(top, [OWN_REPOSITORY, "symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+  await git(top, [OWN_REPOSITORY, "reset", "--quiet"]);
 }

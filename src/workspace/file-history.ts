@@ -55,6 +55,7 @@ export function fileHistory(
   const stored = (parts: SeenPart[]): string => formatChange(parts.map((part) => placed(part, top)));
   const changes: FileHistory["changes"] = [];
   const leftOut: string[] = [];
+  const said = [...calls.values()].map(({ prompt, tools, result }) => [prompt, tools, result]);
 
   for (const one of events) {
     if (one.event === "left-out") leftOut.push(one.file.replace(/\/$/, ""));
@@ -63,13 +64,18 @@ export function fileHistory(
       if (!call || call.saw !== undefined) continue;
       Object.assign(call, { saw: changes.length }, one.inWorktree && { inWorktree: true });
       const needed = leftOut.find((file) => names([call.prompt, call.tools], file));
-      if (needed) call.untestable ??= `it uses ${needed}, which was too large to record (over ${SMALL.text}).`;
+      if (needed)
+        call.untestable ??= `it uses ${needed}, which was too large to record. An ignored file or folder is kept up to ${SMALL.text}.`;
     }
     if (one.event !== "changed") continue;
     const running = one.running.flatMap((id) => calls.get(id) ?? []).filter(({ inWorktree }) => !inWorktree);
-    const parts = one.parts.filter(({ own, file = "" }) => !own || running.some(({ tools }) => names(tools, file)));
-    for (const [author, own] of groupBy(parts, (part) => authorOf(part, running, silent, top)))
-      changes.push({ by: author?.index, change: stored(own) });
+    const isWanted = ({ own, wasThere, file = "" }: SeenPart): boolean =>
+      // An ignored file that was there already may be private, such as a database, and is kept only if a call names it.
+      wasThere ? names(said, basename(file)) : !own || running.some(({ tools }) => names(tools, file));
+    for (const [author, own] of groupBy(one.parts.filter(isWanted), (part) => authorOf(part, running, silent, top))) {
+      const change = stored(author ? own : own.filter(({ kind }) => kind !== "ignored"));
+      if (change) changes.push({ by: author?.index, change });
+    }
   }
   // A file that was watched before its folder is in the start of both.
   const start = new Map(seen.flatMap(({ parts }) => parts).map((part) => [`${part.place} ${part.file}`, part]));

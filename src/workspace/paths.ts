@@ -74,7 +74,9 @@ export async function smallFiles(
     if (facts?.isDirectory()) {
       const names = await readdir(entry).catch((): string[] => []);
       if (queue.length + names.length > SMALL.entries) return undefined;
-      if (entry === path || !names.includes(".git")) queue.push(...names.map((name) => join(entry, name)));
+      // A worktree's `.git` leads to the real repository.
+      const inside = names.filter((name) => name !== ".git");
+      if (entry === path || inside.length === names.length) queue.push(...inside.map((name) => join(entry, name)));
     } else if (facts?.isFile() && isCounted(entry, stamp)) {
       bytes += facts.size;
       if (bytes > mostBytes) return undefined;

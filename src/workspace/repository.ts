@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, realpath, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join, resolve, sep } from "node:path";
 import type { Head } from "./commits.js";
 import { askGit, git, itemsOf } from "./git.js";
 
@@ -42,7 +42,7 @@ export function openRepository(folder: string): Repository {
   };
   const checkout = async (): Promise<string> => realpath((await ask("rev-parse", "--show-toplevel")) ?? folder);
   const gitPath = async (name: string): Promise<string> =>
-    resolve(await realpath(folder), (await ask("rev-parse", "--git-path", name)) ?? name);
+    resolve(await realpath(folder), (await ask("rev-parse", "--git-path", name)) ?? name).replaceAll(sep, "/");
   const has = async (commit: string): Promise<boolean> =>
     /^[0-9a-f]{40,64}$/.test(commit) && (await ask("cat-file", "-e", `${commit}^{commit}`)) !== undefined;
 

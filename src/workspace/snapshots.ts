@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, readFileSync } from "node:fs";
 import { appendFile, cp, mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { errorCode } from "../data/errors.js";
 import { emptyTree } from "./commits.js";
 import { askGit, git, itemsOf } from "./git.js";
 import { type FilePatch, filesBetween, type Git, patchesBetween } from "./patches.js";
@@ -98,10 +99,17 @@ export function snapshotsOf(folder: string, store: string, { real, without = [] 
     return differing();
   }
 
+  /** One file that is huge, or another user's, must not keep the rest from being tracked. */
   function fits(file: string): boolean {
-    const size = lstatSync(join(folder, file), { throwIfNoEntry: false })?.size ?? 0;
-    if (size > LARGEST_REAL_FILE) tooLarge.add(file);
-    return size <= LARGEST_REAL_FILE;
+    const path = join(folder, file);
+    try {
+      const facts = lstatSync(path);
+      if (facts.isFile()) accessSync(path, constants.R_OK);
+      if (facts.size > LARGEST_REAL_FILE) tooLarge.add(file);
+      return facts.size <= LARGEST_REAL_FILE;
+    } catch (error) {
+      return errorCode(error) !== "EACCES";
+    }
   }
 
   async function take(): Promise<Snapshot> {

@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import type { Part } from "./change.js";
@@ -51,7 +52,7 @@ export function trackedFolder(top: string, { store, others, commits, ...followin
     async apply(part, whole) {
       const isRead = part.patch.includes("[redacted:") || part.kind === "ignored";
       const files = (isRead ? await filesOf(snapshots.run, part.patch) : []).map((file) => join(top, file));
-      const inside = files.filter((file) => isWithin(file, top));
+      const inside = files.filter((file) => existsSync(file) && isWithin(realpathSync(file), top));
       const patch = whole(part.patch, await Promise.all(inside.map((file) => readFile(file, "utf8").catch(() => ""))));
       if ("id" in part) return makeCommit({ ...part, patch });
       if (part.kind === "ignored") for (const file of inside) await rm(file, { force: true });
@@ -70,7 +71,8 @@ export function trackedFolder(top: string, { store, others, commits, ...followin
     async undo() {
       if (!tracking) return;
       await snapshots.restore(tracking.changes.files());
-      if (head && (await headOf(top))?.id !== head.id) await moveHead(top, head);
+      const now = head && (await headOf(top));
+      if (head && now && (now.id !== head.id || now.branch !== head.branch)) await moveHead(top, head);
     },
     total: async () => joined(await snapshots.diff(...span())),
   };

@@ -1,9 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, join, parse, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { errorMessage } from "../data/errors.js";
-import { OUTSIDE } from "./change.js";
-import { changesOf, type FilePart } from "./changes-of.js";
+import { type FilePart, OUTSIDE } from "./change.js";
+import { changesOf } from "./changes-of.js";
 import { headOf } from "./commits.js";
 import { ownFolders, topLevelOf } from "./git-state.js";
 import { belowRoot, expanded, isWithin, realPathsIn, SMALL, smallFiles } from "./paths.js";
@@ -52,6 +53,8 @@ interface Watched {
 }
 
 const MOST_BYTES = 32 * 2 ** 20;
+const MOST_IGNORED_BYTES = 16 * 2 ** 20;
+const LONGEST_LOOK_MS = 60_000;
 const MOST_PLACES = 40;
 const ISOLATED = /[\\/]\.agentprism[\\/]worktrees[\\/].*/;
 const ENV_FILE = /^\.env(\.(?!example$|sample$).*)?$/;
@@ -67,9 +70,10 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
   const named = new Set<string>();
   const leftOut = new Set<string>();
   const waiting = new Map<string, Request>();
-  let begun = Promise.resolve();
+  const ending: string[] = [];
+  let [begun, ended] = [Promise.resolve(), Promise.resolve()];
   let made: Promise<void> | undefined;
-  let bytes = 0;
+  let [bytes, ignoredBytes] = [0, 0];
   let isLost = false;
 
   function leaveOut(file: string): void {
@@ -77,13 +81,19 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
     leftOut.add(file);
   }
 
-  /** What may be kept of some parts. Our own files are news only if a call may have written them. */
+  /** What may be kept of some parts. Our own files and ignored ones are news only if a call may have written them. */
   function kept(parts: SeenPart[], byCalls: boolean): SeenPart[] {
-    const isPrivate = ({ file, patch }: SeenPart): boolean => !!patch && ENV_FILE.test(basename(file ?? ""));
-    const rest = parts.filter((part) => !isPrivate(part) && (byCalls || !part.own));
-    bytes += rest.reduce((sum, { patch }) => sum + patch.length, 0);
-    if (bytes > MOST_BYTES) throw new Error("its changes, with the uncommitted ones at the start, are over 32 MiB");
-    return rest;
+    return parts.filter(({ file = "", patch, kind, own }) => {
+      if (ENV_FILE.test(basename(file)) || (!byCalls && (own || kind === "ignored"))) return false;
+      if (kind === "ignored") {
+        ignoredBytes += patch.length;
+        if (ignoredBytes > MOST_IGNORED_BYTES) leaveOut(file);
+        return ignoredBytes <= MOST_IGNORED_BYTES;
+      }
+      bytes += patch.length;
+      if (bytes > MOST_BYTES) throw new Error("its changes, with the uncommitted ones at the start, are over 32 MiB");
+      return true;
+    });
   }
 
   async function watchCheckout(top: string, cwd: string): Promise<Watched | undefined> {
@@ -151,6 +161,12 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
     waiting.clear();
   }
 
+  async function endWaiting(): Promise<void> {
+    const calls = ending.splice(0);
+    await look();
+    for (const call of calls) running.delete(call);
+  }
+
   async function begin(call: string, { prompt, cwd: given }: Request): Promise<void> {
     const cwd = resolve(given).replace(ISOLATED, "");
     for (const workplace of [...new Set([folder ?? cwd, cwd])].filter((one) => !workplaces.has(one))) {
@@ -170,11 +186,17 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
 
   const safely = (work: () => Promise<void>): Promise<void> =>
     inTurn(async () => {
+      const waiter = new AbortController();
+      const tooLong = sleep(LONGEST_LOOK_MS, undefined, waiter).then(() => {
+        throw new Error("looking at the files took over a minute");
+      });
       try {
-        if (!isLost) await work();
+        await Promise.race([isLost || work(), tooLong]);
       } catch (error) {
         isLost = true;
         report({ event: "lost", why: errorMessage(error) });
+      } finally {
+        waiter.abort();
       }
     });
 
@@ -184,7 +206,10 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
       waiting.set(call, request);
       return begun;
     },
-    end: (call) => safely(() => look().finally(() => running.delete(call))),
+    end(call) {
+      if (ending.push(call) === 1) ended = safely(endWaiting);
+      return ended;
+    },
     close: () =>
       inTurn(async () => {
         isLost = true;

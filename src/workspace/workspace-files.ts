@@ -15,6 +15,7 @@ import { checkOut, makeSite } from "./site.js";
 import type { Snapshot } from "./snapshots.js";
 import { type TrackedFolder, trackedFolder } from "./tracked-folder.js";
 import {
+  callProblem,
   callsOf,
   changesBefore,
   otherCheckouts,
@@ -32,7 +33,7 @@ export interface WorkspaceFiles {
   /** `value` with the trial's paths in place of the recorded and the real ones. */
   inward<T>(value: T): T;
   outward<T>(value: T): T;
-  /** Gives the real paths that a request names their stand-ins. */
+  /** Gives the real paths that a request names their stand-ins. Throws if it cannot run here. */
   prepareFor(request: Request): Promise<void>;
   /** Writes the copy's files, if that was put off because nothing was known to need them. */
   fill(): void;
@@ -194,6 +195,9 @@ async function build(
     fill,
     holds: (path) => isWithin(path, top) || isWithin(path, outside.root),
     async prepareFor(request) {
+      const like = callsOf(source).find(({ options }) => options.label === request.options.label);
+      const problem = await callProblem(source, { ...like, ...request });
+      if (problem) throw new Error(problem);
       const found = await outsidePaths(request, callsOf(source), [checkout, top, scratch, ...outside.known()]);
       for (const { written, path, files } of found) {
         const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();

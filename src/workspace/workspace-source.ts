@@ -67,16 +67,8 @@ export async function workspaceProblem(source: WorkspaceSource): Promise<string 
     return '`workspace` must be "empty", `{ setup(folder) {…} }` or a function that returns a folder.';
   }
   const calls = callsOf(source);
-  if (calls.some(({ options }) => marksIn(unredacted(serversOf(options), [])).length > 0)) {
-    return (
-      "An MCP server or backend of the baseline needs a credential, which was redacted. " +
-      "Put the same value in an environment variable whose name ends in _KEY, _TOKEN or _SECRET."
-    );
-  }
-  for (const call of calls) {
-    const problem = await pathProblem(source, call);
-    if (problem) return problem;
-  }
+  const problem = source.call && (await callProblem(source, source.call));
+  if (problem) return problem;
   for (const { path, commit = "" } of otherCheckouts(source)) {
     const why = await (await repositoryWith(source, path, commit)).whyNoCopy(commit);
     if (why) return `${path}: ${why}`;
@@ -94,7 +86,17 @@ export async function workspaceProblem(source: WorkspaceSource): Promise<string 
   );
 }
 
-async function pathProblem(source: WorkspaceSource, call: RecordedCall): Promise<string | undefined> {
+/** Why one call cannot run in a workspace. In a rerun, that matters only if the call runs live. */
+export async function callProblem(
+  source: WorkspaceSource,
+  call: Omit<RecordedCall, "kind">,
+): Promise<string | undefined> {
+  if (marksIn(unredacted(serversOf(call.options), source.secrets)).length > 0) {
+    return (
+      `An MCP server or backend of "${call.options.label}" needs a credential, which was redacted. ` +
+      "Put the same value in an environment variable whose name ends in _KEY, _TOKEN or _SECRET."
+    );
+  }
   const { cwd = FOLDER, label } = call.options;
   const checkout = await source.repository.checkout();
   const places = source.baseline?.files?.places.filter(({ path }) => path !== MAIN) ?? [];

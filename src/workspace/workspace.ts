@@ -12,6 +12,7 @@ import { lacksSecret, redactPatch, restorePatch, secretsBehind } from "../secret
 import { unredacted } from "../secrets/secrets.js";
 import { editsOf } from "./change.js";
 import { names } from "./file-history.js";
+import { isWithin } from "./paths.js";
 import { makeFiles, type Shared, type WorkspaceFiles } from "./workspace-files.js";
 import {
   callsOf,
@@ -30,9 +31,8 @@ export interface Workspace extends TrialFiles {
   /** All that the trial changed, as a git patch without secrets; empty if no live call changed anything. */
   diff(): Promise<string>;
   /**
-   * Calls `look` on the folder as the trial left it, and on its diff with the secrets put back. What
-   * `look` changes is no part of the trial. Throws
-   * `SECRET_NOT_STORED` if the files cannot be made as they were.
+   * Calls `look` on the folder as the trial left it, and on its diff with the secrets put back. What `look`
+   * changes is no part of the trial. Throws `SECRET_NOT_STORED` if the files cannot be made as they were.
    */
   inspect<T>(look: (folder: string, diff: string) => T | Promise<T>): Promise<T>;
   /** Removes the files. A call that outlasts a short wait keeps them until it ends, so its answer can be stored. */
@@ -188,7 +188,7 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
         files.fill();
         // A call that worked in another checkout is checked there.
         const cwd = callsOf(source)[0]?.options.cwd ?? "";
-        const other = otherCheckouts(source).find((place) => cwd.startsWith(place.path));
+        const other = otherCheckouts(source).find((place) => isWithin(cwd, place.path));
         const folder = other ? resolve(files.inward(other.path)) : files.folder;
         try {
           return await look(folder, restorePatch(await diff(), source.secrets, [], met));

@@ -192,3 +192,26 @@ test("edits in a submodule are recorded, made again, and seen in a trial's diff"
     expect.stringMatching(/lib\/lib\.js[\s\S]* one\n two\n\+three/),
   ]);
 });
+
+test("an ignored file that was there before the run is not stored for being changed, unless a call names it", async () => {
+  const cwd = checkout({ ".gitignore": "*.db\n*.png\n", "customers.db": "private", "banner.png": "old" });
+  const draw = ({ write, cwd }) =>
+    writeFileSync(join(cwd, "customers.db"), "private, changed") ?? write("banner.png", "newer");
+  const { files } = await record(inTurn("draw"), { draw }, { cwd });
+  expect(files.changes).toEqual([{ by: 0, change: expect.stringMatching(/^(?!.*private).*banner\.png.*newer/s) }]);
+});
+
+test("a call in a worktree inside the checkout has that worktree's files and commits", async () => {
+  const cwd = checkout();
+  git(cwd, "worktree", "add", "-qb", "side", "trees/side");
+  const steps = {
+    ...FIX,
+    fix: (tools) => FIX.fix(tools) ?? tools.git("commit", "-qam", "Fix"),
+    log: ({ git }) => git("log", "--format=%H %s"),
+  };
+  const body =
+    'await agent("a", { label: "fix", cwd: "trees/side" }); return agent("b", { label: "log", cwd: "trees/side" })';
+  const baseline = await record(body, steps, { cwd });
+  const { answer, files } = await trials(cwd).isolate(baseline, "log", codingAgent(steps));
+  expect([baseline.files.start, answer, await files.diff()]).toEqual([undefined, baseline.result, ""]);
+});

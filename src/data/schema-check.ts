@@ -4,6 +4,8 @@ import { errorMessage } from "./errors.js";
 import type { JsonSchema } from "./json.js";
 
 const require = createRequire(import.meta.url);
+/** Compiling takes a millisecond or two, so a schema keeps its validator, under a key that no copy of it has. */
+const COMPILED = Symbol("validator");
 
 /** Patterns such as `\_` are common in schemas, and are syntax errors in Unicode mode. */
 function lenientRegExp(pattern: string, flags: string): RegExp {
@@ -30,7 +32,10 @@ const OPTIONS: Options = {
  * `format` is not checked. Throws if the schema itself is invalid.
  */
 export function schemaViolation(schema: JsonSchema, value: unknown): string | undefined {
-  const validate = compile(JSON.stringify(schema));
+  const text = JSON.stringify(schema);
+  const kept: { text: string; validate: ValidateFunction } | undefined = Reflect.get(Object(schema), COMPILED);
+  const validate = kept?.text === text ? kept.validate : compile(text);
+  Reflect.defineProperty(Object(schema), COMPILED, { value: { text, validate }, configurable: true });
   return validate(value) ? undefined : describe(validate.errors ?? []);
 }
 

@@ -154,8 +154,9 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
   }
 
   const calls = source.baseline?.calls ?? [];
-  const mayChange = calls.length === 0 || calls.some(({ wrote }) => wrote) || !!source.baseline?.files?.changes.length;
-  const readsOnly = source.call !== undefined || !mayChange;
+  const mayChange = (): boolean =>
+    calls.length === 0 || calls.some(({ wrote }) => wrote) || !!source.baseline?.files?.changes.length;
+  const readsOnly = source.call !== undefined || !mayChange();
   const serve = (change: string): Promise<void> =>
     turns(() => {
       served.push(change);

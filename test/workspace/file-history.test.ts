@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
-import { saveBaseline } from "../../src/core.js";
+import { fileURLToPath } from "node:url";
+import { expect, test, vi } from "vitest";
+import { loadBaseline, saveBaseline } from "../../src/core.js";
 import { whyBoundToError } from "../../src/replay/obstacles.js";
 import { folderWith, git } from "../folders.js";
 import { checkout, codingAgent, inTurn, record, trials } from "./trials.js";
@@ -214,4 +215,18 @@ test("a call in a worktree inside the checkout has that worktree's files and com
   const baseline = await record(body, steps, { cwd });
   const { answer, files } = await trials(cwd).isolate(baseline, "log", codingAgent(steps));
   expect([baseline.files.start, answer, await files.diff()]).toEqual([undefined, baseline.result, ""]);
+});
+
+test("a format-2 baseline opens whole, and its files and commits are made again", async () => {
+  const file = fileURLToPath(new URL("../frozen/files/fix.json", import.meta.url));
+  const baseline = await loadBaseline(file);
+  expect(baseline).toEqual(JSON.parse(readFileSync(file, "utf8")));
+  for (const name of ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"]) vi.stubEnv(name, "1700000000 +0000");
+  const cwd = checkout({ "sum.js": "a - b\n", ".gitignore": "out/\n" });
+  vi.unstubAllEnvs();
+  const review = ({ read, git }) =>
+    ["sum.js", "notes.txt", "out/log.txt"].map(read).join("") + git("rev-parse", "HEAD");
+  expect((await trials(cwd).isolate(baseline, "review", codingAgent({ review }))).answer).toBe(
+    baseline.calls[1].result,
+  );
 });

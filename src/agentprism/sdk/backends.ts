@@ -78,13 +78,16 @@ async function runWithEvents(acp: AcpRunner, prompt: string, given: RunOptions):
   const request = { ...given, runId: randomUUID() };
   const events = callEvents(acp, request);
   const facts: CallFacts = { durationMs: 0 };
-  const { onUsage, onHistory, onSessionOpen } = collectInto(facts);
+  const { onUsage, onHistory } = collectInto(facts);
+  const onSessionOpen: RunOptions["onSessionOpen"] = (session) => {
+    facts.backend = session.backendId;
+    given.onSessionOpen?.(session);
+  };
   try {
     return await acp.run(prompt, { ...request, onUsage, onHistory, onSessionOpen });
   } finally {
     events.stop();
     const { usage, history, backend } = facts;
-    if (backend !== undefined) given.onSessionOpen?.({ backendId: backend });
     if (usage) given.onUsage?.(wholeUsage(usage, { backend, history, totals: events.totals }));
     if (history) given.onHistory?.(events.withArguments(history));
   }

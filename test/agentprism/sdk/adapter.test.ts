@@ -2,18 +2,19 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { globSync } from "tinyglobby";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { runsFolder } from "../../../src/agentprism/run-store.js";
 import {
   agentprism,
   loadBaseline,
   recordBaseline,
+  recordingRunner,
   runDynamicWorkflow,
   runPropagation,
   WorkflowError,
 } from "../../../src/core.js";
 import { folderWith, git, homeWith } from "../../folders.js";
-import { SCRIPT, simulated } from "../../simulated.js";
+import { SCRIPT, simulated, USAGE } from "../../simulated.js";
 import { HEAD, sandbox, verdicts } from "../../vitest/triage-project.js";
 
 const meta = (more = "") => `export const meta = { name: "notes", description: "d", ${more} };`;
@@ -36,6 +37,39 @@ describe("by shape", () => {
     await expect(agentprism(stub).runner.run("Hi", { model: "cluade/haiku" })).rejects.toThrow(
       'no backend for "cluade/haiku"',
     );
+  });
+
+  test("Codex's tokens are summed from its events, and are not priced as if its last request were all", async () => {
+    let listener;
+    const session = { backendId: "codex", sessionId: "1" };
+    async function run(_prompt, { runId, onSessionOpen, onUsage }) {
+      onSessionOpen(session);
+      for (const used of [400, 400, 1000]) listener({ runId, update: { sessionUpdate: "usage_update", used } });
+      listener({ runId: "another", update: { sessionUpdate: "usage_update", used: 7 } });
+      onUsage(USAGE);
+      return "ok";
+    }
+    const on = (_event, given) => {
+      listener = given;
+    };
+    const [onUsage, onSessionOpen] = [vi.fn(), vi.fn()];
+    const { runner } = agentprism({ ...stub, createAcpRunner: () => ({ run, on }) });
+    await runner.run("Hi", { model: "codex", onUsage, onSessionOpen });
+    expect(onUsage).toHaveBeenCalledWith({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 1400, cost: 0 });
+    expect(onSessionOpen).toHaveBeenCalledWith(session);
+  });
+
+  test("a word in the arguments does not choose the engine", async () => {
+    homeWith();
+    const started = vi.fn();
+    class Counted extends WorkflowManager {
+      dispose = started;
+    }
+    const options = { runner: simulated(), args: { topic: "frontier" }, tiers: { small: "sim/small" } };
+    const engine = agentprism({ ...stub, WorkflowManager: Counted });
+    await engine.run(`${meta()} return agent(args.topic)`, options);
+    await engine.run(`${meta()} return agent(args.topic, { tier: "small" })`, options);
+    expect(started).toHaveBeenCalledTimes(1);
   });
 
   test("a script's own backend needs approval", async () => {
@@ -118,6 +152,19 @@ describe.skipIf(!built)("on the real SDK (set AGENTPRISM_SDK to a built @automat
     await expect(engine.runner.run("forbidden", { model: "reader", cwd })).rejects.toMatchObject({
       code: "AGENT_REFUSED",
     });
+  });
+
+  test("a run through recordingRunner is imported with its nested call, its tool arguments and its files", async () => {
+    const runner = recordingRunner(sdk.createAcpRunner({ backends: { reader: AGENT } }));
+    onTestFinished(() => runner.dispose());
+    const child = `${meta('model: "reader"')} return agent("Read", { label: "read" })`;
+    const { file, root } = await recorded(`${meta()} return workflow(${JSON.stringify(child)})`, runner);
+    const { format, unreplayable, calls } = await loadBaseline(file, { project: root });
+    expect([format, unreplayable, calls]).toMatchObject([
+      2,
+      undefined,
+      [{ label: "read", result: "committed-notes", saw: 0, tools: [{ args: { path: "notes.txt" } }] }],
+    ]);
   });
 
   test("from the store to a verdict on another harness, in a copy at the recorded commit", async () => {

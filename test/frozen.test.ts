@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { loadBaseline } from "../src/core.js";
 import { readReport } from "../src/report/files.js";
 import { renderTerminal } from "../src/report/terminal.js";
-import { triageProject, verdicts } from "./vitest/triage-project.js";
+import { projectWith, verdicts } from "./study/project.js";
 
 const frozen = (name) => fileURLToPath(new URL(`frozen/${name}`, import.meta.url));
 const parsed = (name) => JSON.parse(readFileSync(frozen(name), "utf8"));
@@ -20,11 +20,13 @@ test("a format-1 report opens whole, and renders", async () => {
 });
 
 test("format-1 answers of candidates, judge and control are all found again", async () => {
-  const project = await triageProject('candidates: ["sim/wordy", "sim/sloppy"], judge: "sim/judge", trials: 4', {
-    baselines: 0,
-  });
-  cpSync(frozen(""), project.path("fixtures"), { recursive: true });
-  const { code, suite } = await project.vitest(undefined, { VITEST_EVALS_REPLAY_MODE: "strict" });
+  const project = await projectWith({ baselines: 0 });
+  cpSync(frozen(""), "fixtures", { recursive: true });
+  const options = { candidates: ["sim/wordy", "sim/sloppy"], judge: "sim/judge", trials: 4, mode: "strict" };
+  const { suite, problems, calls } = await project.run(options);
   const [then] = parsed("report.json").suites;
-  expect([code, verdicts(suite), suite.spend.reused]).toEqual([0, verdicts(then), then.spend.calls]);
+  const trialsOf = ({ steps }) => steps.map(({ candidates }) => candidates.map(({ trials }) => trials));
+  expect([problems, calls, trialsOf(suite)]).toEqual([[], [], trialsOf(then)]);
+  expect(Object.keys(verdicts(suite))).toEqual(Object.keys(verdicts(then)));
+  expect([suite.spend.reused > 0, suite.judges[0].pairs]).toEqual([true, then.judges[0].pairs]);
 });

@@ -1,9 +1,7 @@
 import { groupBy } from "../data/group-by.js";
 import { sha256 } from "../data/json.js";
-import { providesState } from "../workspace/workspace-source.js";
 import type { BaselineCall } from "./baseline.js";
 import type { Source } from "./source.js";
-import type { WorkspaceOption } from "./workspace-option.js";
 
 /** A recorded call, with the baseline that it is in. */
 export interface SourceCall {
@@ -18,15 +16,6 @@ export function callsByStep(sources: Source[]): Map<string, SourceCall[]> {
     all.filter(({ call }) => call.kind === "agent"),
     ({ call }) => call.step,
   );
-}
-
-/** Why a call cannot be tried on its own, and what to do about it. */
-export function whyUntestable({ source, call }: SourceCall, workspace?: WorkspaceOption): string | undefined {
-  if (call.outcome !== "result") return "it failed in the recording, so it has no reference answer.";
-  if (call.untestable) return call.untestable;
-  const writer = source.baseline.calls.find(({ wrote }) => wrote);
-  if (!writer || writer.index >= call.index || providesState(workspace)) return undefined;
-  return `it follows ${writer.step}, whose edits a replay does not redo. Set workspace to a function that supplies those files, or test it in a plan.`;
 }
 
 /**

@@ -28,7 +28,9 @@ export function mayUseOption(sources: RunSources, option: string): boolean {
 
 /** The texts that a run's scripts and arguments spell out. */
 export function textsOf(sources: RunSources): string[] {
-  const texts = nodesOf(sources).flatMap((node) => textOf(node) ?? keyOf(node) ?? []);
+  const texts = nodesOf(sources).flatMap(
+    (node) => (node.type === "TemplateElement" ? node.value.cooked : (textOf(node) ?? keyOf(node))) ?? [],
+  );
   mapStrings(sources.args, (text) => String(texts.push(text)));
   return texts;
 }

@@ -1,12 +1,15 @@
 import type { NamedBaseline } from "../agentprism/find-baselines.js";
-import { callsByStep, whyUntestable } from "../baseline/cases.js";
+import type { BaselineCall } from "../baseline/baseline.js";
+import { callsByStep } from "../baseline/cases.js";
 import { sourceMaker } from "../baseline/source.js";
 import { groupBy } from "../data/group-by.js";
 import { priceList } from "../model/prices.js";
+import { whyBoundToError } from "../replay/obstacles.js";
 import { count, percent, usd } from "../report/figures.js";
 import { plainLine } from "../report/plain-text.js";
 import { table } from "../report/terminal-layout.js";
 import { modelOf, perRunOf } from "../study/pricing.js";
+import { openWorkspaces } from "../workspace/workspaces.js";
 import { type Command, columns } from "./command.js";
 import { givenBaselines } from "./given-baselines.js";
 
@@ -28,11 +31,9 @@ export const stepsCommand: Command = {
   usage: "steps [file | folder | glob]...   Default: fixtures\n",
   options: {},
   async run(operands) {
-    const workflows = [...(await givenBaselines(operands))].map(([workflow, own]) => ({
-      workflow,
-      baselines: own.length,
-      steps: summarise(own),
-    }));
+    const workflows = [];
+    for (const [workflow, own] of await givenBaselines(operands))
+      workflows.push({ workflow, baselines: own.length, steps: await summarise(own) });
     const blocks = workflows.map(({ workflow, baselines, steps }) =>
       [plainLine(`${workflow} · ${count(baselines, "baseline")}`), ...stepTable(steps)].join("\n"),
     );
@@ -40,14 +41,20 @@ export const stepsCommand: Command = {
   },
 };
 
-function summarise(named: NamedBaseline[]): StepSummary[] {
+async function summarise(named: NamedBaseline[]): Promise<StepSummary[]> {
+  const workspaces = openWorkspaces();
+  const reasons = new Map<BaselineCall, string | undefined>();
+  for (const { baseline } of named) {
+    for (const call of baseline.calls.filter(({ kind }) => kind === "agent"))
+      reasons.set(call, (await whyBoundToError({ baseline, call }, { workspaces }))?.reason);
+  }
   const pricing = { prices: priceList() };
   const baselines = named.map(({ baseline }) => baseline);
   const whole = perRunOf(pricing, baselines).cost;
   return [...callsByStep(named.map(sourceMaker()))].map(([step, own]) => {
     const calls = own.map(({ call }) => call);
     const untestable = own.flatMap((one) => {
-      const reason = whyUntestable(one);
+      const reason = reasons.get(one.call);
       return reason ? [{ baseline: one.source.name, label: one.call.label, reason }] : [];
     });
     const { cost } = perRunOf(pricing, baselines, (call) => call.step === step);

@@ -44,3 +44,6 @@ export interface RecordedError {
   recoverable: boolean;
   lossy?: boolean;
 }
+
+/** The code of the error for a runner that changed the user's checkout. No trial can be trusted after it. */
+export const CHECKOUT_CHANGED = "CHECKOUT_CHANGED";

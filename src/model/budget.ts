@@ -68,7 +68,8 @@ export function createBudget(limits: Partial<BudgetLimits> = {}, account: Accoun
     const known = probe && seen.underestimated ? seen.dearest.values() : [seen.dearest.get(step) ?? 0];
     const expected = Math.max(estimate ?? 0, ...known);
     const counted = seen.unpriced || (!priced && seen.dearest.size === 0) ? 1 : 0;
-    const { spent, held } = account.totals();
+    const { spent, held, stop } = account.totals();
+    if (stop) throw new WorkflowError(stop.message, stop.code);
     const least = Math.max(expected, ceiling);
     if (spent.usd + least > usd + FLOAT_NOISE) throw overUsd(usd, spent.usd, least, model);
     if (counted && spent.calls + 1 > calls) throw overCalls(calls, model);

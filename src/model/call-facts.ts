@@ -27,7 +27,8 @@ export async function callModel(runner: AgentRunner, prompt: string, options: Ru
   return { durationMs: Math.round(performance.now() - started), ...facts, ...ended };
 }
 
-function collectInto(facts: Partial<CallFacts>): RunOptions {
+/** Callbacks that write what a runner reports into `facts`. */
+export function collectInto(facts: Partial<CallFacts>): RunOptions {
   return {
     onUsage: (usage) => Object.assign(facts, { usage: counted(usage) }),
     onModelResolved: (modelResolved) => Object.assign(facts, { modelResolved }),

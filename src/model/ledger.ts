@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from "node:fs";
+import type { RecordedError } from "../data/errors.js";
 
 /** Money, and a number of calls of unknown price. */
 interface Amount {
@@ -14,14 +15,16 @@ interface Movement {
   spent?: Amount;
   /** An answer that the run has used, whether it was bought now or earlier. Each key counts once. */
   used?: Amount & { key: string };
+  /** Why nothing more may be bought in this run, on any account. */
+  stop?: RecordedError;
 }
 
-type Totals = Record<keyof Movement, Amount>;
+type Totals = Record<"held" | "spent" | "used", Amount>;
 
 /** The money of one budget. */
 export interface Account {
   add(movement: Movement): void;
-  totals(): Totals;
+  totals(): Totals & Pick<Movement, "stop">;
 }
 
 /** The accounts of one run. */
@@ -39,6 +42,7 @@ export const SHARED_ACCOUNT = "run";
 export function openLedger(file?: string): Ledger {
   const accounts = new Map<string, Totals & { keys: Set<string> }>();
   let read = 0;
+  let stop: Movement["stop"];
 
   const totalsOf = (name: string): Totals & { keys: Set<string> } => {
     const nothing = (): Amount => ({ usd: 0, calls: 0 });
@@ -48,6 +52,7 @@ export function openLedger(file?: string): Ledger {
   };
   const enter = ([name, movement]: [string, Movement]): void => {
     const totals = totalsOf(name);
+    stop ??= movement.stop;
     if (movement.used && totals.keys.size === totals.keys.add(movement.used.key).size) return;
     for (const kind of ["held", "spent", "used"] as const) {
       totals[kind].usd += movement[kind]?.usd ?? 0;
@@ -71,7 +76,7 @@ export function openLedger(file?: string): Ledger {
         file ? appendFileSync(file, `${JSON.stringify([name, movement])}\n`) : enter([name, movement]),
       totals() {
         catchUp();
-        return totalsOf(name);
+        return { ...totalsOf(name), stop };
       },
     }),
     spent() {

@@ -1,4 +1,4 @@
-import { errorCode, isAnswerFault } from "../data/errors.js";
+import { CHECKOUT_CHANGED, errorCode, errorMessage, isAnswerFault } from "../data/errors.js";
 import { isRecord } from "../data/json.js";
 import type { Budget, Settle } from "./budget.js";
 import { callModel, type Reply } from "./call-facts.js";
@@ -68,6 +68,9 @@ export async function purchase(
   const isBilled = !isLost || (sent && (Boolean(reply.usage?.total) || signal?.aborted || mayBeBilled(reply.thrown)));
   const cost = prices.cost(options.model, reply.usage, new Date()) ?? (isBilled ? null : "unbilled");
   if (settle && isLost && cost !== "unbilled") onLost(reply.usage);
+  if (isLost && errorCode(reply.thrown) === CHECKOUT_CHANGED) {
+    budget.account.add({ stop: { code: CHECKOUT_CHANGED, message: errorMessage(reply.thrown), recoverable: false } });
+  }
   settle?.(cost);
   return reply;
 }

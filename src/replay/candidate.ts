@@ -13,6 +13,8 @@ export interface Candidate {
 /** From a recorded spec to one that the runner can reach. `default` stands for a call that named no model. */
 export type ModelMap = Record<string, string>;
 
+const API_BACKENDS = ["anthropic", "openai"];
+
 /** The spec that reaches a recorded model. */
 export function reachable(recorded: string | undefined, models: ModelMap = {}): string | undefined {
   const name = recorded ?? "default";
@@ -27,7 +29,12 @@ export function requestFor(asked: Request & { backend?: string }, candidate: Can
   const same = model === options.model || backend === (asked.backend ?? backendName(options.model));
   const readOnly = isReadOnly(ownMode) ? (same ? ownMode : READ_ONLY_MODES.get(backend)) : undefined;
   const mode = readOnly ?? candidate.mode ?? (same ? ownMode : undefined);
-  const configOptions = candidate.configOptions ?? (same ? ownConfig : undefined);
+  const { reasoning_effort: effort, ...others } = ownConfig ?? {};
+  // Another model of an API may take no effort. As a setting it is then left out; as an option it would be an error.
+  const isSetting = same && model !== options.model && typeof effort === "string" && API_BACKENDS.includes(backend);
+  if (isSetting) options.settings = { ...options.settings, reasoningEffort: effort };
+  const inherited = isSetting ? (Object.keys(others).length > 0 ? others : undefined) : ownConfig;
+  const configOptions = candidate.configOptions ?? (same ? inherited : undefined);
   return {
     prompt: asked.prompt,
     options: { ...options, model, ...(mode && { mode }), ...(configOptions && { configOptions }) },

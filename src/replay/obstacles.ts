@@ -34,9 +34,14 @@ export async function whyBoundToError(
   return reason === undefined ? undefined : { reason, when: "buying" };
 }
 
+/** Why a call cannot be tried on its own, on any machine and by any runner, and what to do about it. */
+export function whyUntestable(baseline: Baseline, call: BaselineCall, workspaces: Workspaces): string | undefined {
+  return whyNoCase(call) ?? whyFilesUnknown(baseline, call, workspaces);
+}
+
 /** Why a baseline cannot be rerun whole. */
 export function whyNoRerun({ unreplayable, script }: Baseline): string | undefined {
-  return unreplayable ?? (script === undefined ? "it has no script." : undefined);
+  return unreplayable ?? (script === undefined ? "it comes from a trace, and has no script." : undefined);
 }
 
 /** Why `model` cannot be sent a request like the `recorded` ones whole, or could only guess at what they looked up. */

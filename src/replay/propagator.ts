@@ -121,7 +121,12 @@ export class Propagator {
     const peers = this.#byStep.get(step) ?? [];
     const like = recorded ?? peers.find((call) => call.label === label) ?? peers[0];
     const callIndex = recorded?.index ?? (like?.label === label ? like.index : undefined);
-    const candidate = targetFor(this.#rerun.live, { step, label, index: callIndex, options: (recorded ?? request).options });
+    const candidate = targetFor(this.#rerun.live, {
+      step,
+      label,
+      index: callIndex,
+      options: (recorded ?? request).options,
+    });
     const isServed = recorded !== undefined && !candidate && (serveWrites || this.#files.canServe(recorded));
 
     const rank = like?.settled ?? baseline.calls.length + index + 1;

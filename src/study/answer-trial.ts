@@ -1,5 +1,4 @@
-import { agentsUsed } from "../agentprism/frozen-routing.js";
-import { readTiers } from "../agentprism/routing.js";
+import { routingFor } from "../agentprism/frozen-routing.js";
 import { errorCode, errorMessage } from "../data/errors.js";
 import type { Receipt } from "../model/receipt.js";
 import { storedAnswers } from "../model/stored-answers.js";
@@ -31,7 +30,7 @@ export async function answerTrial(context: SuiteContext, work: Work, signal?: Ab
       estimateOf(context, model, prompt, call ?? baseline.calls.find((one) => one.label === label)),
   });
   try {
-    const setting = { runner, cwd: workspace.path, models: context.models, signal };
+    const setting = { runner, cwd: workspace.path, files: workspace, models: context.models, signal };
     const answered = { work, receipts, ...(await replay(context, work, setting)) };
     return answered.failure ? answered : { ...answered, files: await checkFiles(context, answered, workspace, signal) };
   } catch (error) {
@@ -87,9 +86,14 @@ export function rerunOf(
   if (script === undefined) return { baseline, live, engine };
   const { text } = script;
   const workflows = { ...baseline.workflows, ...script.workflows };
-  const tiers = { ...(JSON.stringify([text, workflows]).includes("tier") && readTiers()), ...routing?.tiers };
-  const agents = { ...routing?.agents, ...agentsUsed([text, workflows], undefined, root) };
-  return { baseline, live, script: text, workflows, engine, routing: { ...routing, tiers, agents } };
+  return {
+    baseline,
+    live,
+    script: text,
+    workflows,
+    engine,
+    routing: routingFor({ script: text, workflows }, routing, root),
+  };
 }
 
 async function replay(

@@ -1,8 +1,8 @@
 import { errorCode, errorMessage } from "../data/errors.js";
 import { toPortable } from "../data/folder.js";
 import { isRecord } from "../data/json.js";
+import { isReadOnly } from "../model/modes.js";
 import { untilAborted } from "../model/observe-call.js";
-import { isReadOnly } from "../replay/candidate.js";
 import type { Trial } from "../verdict/trial.js";
 import { SECRET_NOT_STORED, type Workspace } from "../workspace/workspace.js";
 import type { SuiteContext } from "./context.js";

@@ -58,7 +58,7 @@ export interface RunSettings {
 }
 
 /** What the trials of one suite share. */
-export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" | "workspace" | "check"> {
+export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" | "check"> {
   root: string;
   runner: AgentRunner;
   prices: PriceList;
@@ -75,12 +75,11 @@ export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" |
 export function openContext(options: ContextOptions, run: RunSettings): SuiteContext {
   const { runner, engine, models, workspace, check, budget, answers = "fixtures/answers" } = options;
   const { root } = run;
-  const workspaces = openWorkspaces({ repository: root, option: workspace });
+  const workspaces = openWorkspaces({ repository: root, option: workspace, own: [answers] });
   return {
     root,
     engine,
     models,
-    workspace,
     workspaces,
     check,
     runner: stopOnRefusal(runner ? besideEngine(runner, engine) : defaultRunner(engine)),

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { workflowsCalled } from "../baseline/script-facts.js";
 
 /** How AgentPrism finds a saved workflow by its name, in order of preference. */
 const EXTENSIONS = [".workflow.js", ".workflow.mjs", ".js", ".mjs"];
-const NAMED_CALL = /\bworkflow\(\s*["'`]([\w.-]+)["'`]/g;
 
 /** Where today's nested workflows come from. */
 interface Nesting {
@@ -23,7 +23,7 @@ export async function nestedWorkflows(nesting: Nesting): Promise<Record<string, 
   const given = new Map(Object.entries(nesting.given ?? {}));
   const beside = (name: string): string[] =>
     EXTENSIONS.flatMap((extension) => (script.path ? join(dirname(script.path), name + extension) : []));
-  const called = [...script.text.matchAll(NAMED_CALL)].map(([, name = ""]) => name);
+  const called = workflowsCalled(script.text);
   const texts = new Map<string, string>();
   for (const name of new Set([...given.keys(), ...recorded, ...called])) {
     const file = given.get(name) ?? beside(name).find((one) => existsSync(resolve(root, one)));

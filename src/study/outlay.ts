@@ -1,7 +1,7 @@
 import type { Estimate } from "../model/purchase.js";
 import type { Role } from "../model/receipt.js";
 import { missingId, profileOf } from "../model/runner.js";
-import { missingTools } from "../replay/failure.js";
+import { whyBoundToError, whyUnsendable } from "../replay/obstacles.js";
 import { hasFreeText } from "../scoring/fields/has-free-text.js";
 import { judgePrompt } from "../scoring/judge/judge-prompt.js";
 import { type Round, sideOf } from "../verdict/comparison.js";
@@ -75,11 +75,11 @@ export async function whyOutOfReach(
   for (const slot of round.slots) {
     const work = planned.workOf(side, slot);
     for (const { model, like } of planned.callsOf(side, slot.case)) {
-      const { problem, tools } = profileOf(context.runner, model);
-      const files = { baseline: work.source.baseline, call: "call" in work ? work.call : undefined };
+      const subject = { baseline: work.source.baseline, call: "call" in work ? work.call : undefined, model };
       const why =
-        problem?.message ??
-        (tools ? await context.workspaces.problem(files) : missingTools([like], context.runner, model));
+        profileOf(context.runner, model).problem?.message ??
+        whyUnsendable([like], context.runner, model) ??
+        (await whyBoundToError(subject, context))?.reason;
       if (why) return why;
     }
   }

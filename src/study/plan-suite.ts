@@ -1,4 +1,5 @@
 import { callsByStep, type SourceCall } from "../baseline/cases.js";
+import { textsOf } from "../baseline/script-facts.js";
 import { errorMessage } from "../data/errors.js";
 import { checkFieldPaths } from "../scoring/fields/check-field-paths.js";
 import type { Gate } from "../verdict/gate.js";
@@ -39,14 +40,23 @@ export async function planSuite(
   const setup: Setup = { context, sources, judges, options, rules };
   const steps = callsByStep(sources);
   checkFields(setup, steps);
-  const studies = [...new Set(options.steps ?? steps.keys())].flatMap((step) => {
+  const studies: PlannedStudy[] = [];
+  for (const step of new Set(options.steps ?? steps.keys())) {
     const calls = steps.get(step);
     if (!calls) throw unknownStep("steps", step, steps);
-    return candidates.length > 0 ? stepStudies(setup, step, calls) : [];
-  });
+    if (candidates.length > 0) studies.push(...(await stepStudies(setup, step, calls)));
+  }
 
   const entries: Entry[] = [];
   const log: Log = (entry) => entries.push(entry);
+  for (const [step, calls] of steps) {
+    const names = [...new Set(calls.flatMap(({ call }) => call.unknownOptions ?? []))].join(", ");
+    if (names)
+      log({
+        kind: "note",
+        text: `${step}: agent() was given options that are not known, and are sent to no model: ${names}.`,
+      });
+  }
   const change = await namedChange(setup, steps, log);
   if (change) studies.push(await workflowStudy(setup, change, log));
   entries.push(...studies.map(({ study }): Entry => ({ kind: "study", study })));
@@ -97,11 +107,12 @@ async function namedChange(setup: Setup, steps: Map<string, unknown>, log: Log):
       text: "The steps' verdicts are on the recorded prompts. To try a model on the new script, set plan.",
     });
   }
-  const text = JSON.stringify([script?.text ?? "", script?.workflows ?? {}]);
+  const texts = textsOf({ script: script?.text, workflows: script?.workflows });
   const named = typeof plan === "string" ? chosen.map((step) => [step, plan] as const) : Object.entries(plan ?? {});
   const moves = named.map(([step, option]) => moveOf(setup, step, option));
   for (const { step } of moves.map(({ target }) => target))
-    if (step !== "*" && !steps.has(step) && !text.includes(step)) throw unknownStep("plan", step, steps);
+    if (step !== "*" && !steps.has(step) && !texts.some((text) => text.includes(step)))
+      throw unknownStep("plan", step, steps);
   return { moves, script };
 }
 

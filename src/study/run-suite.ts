@@ -1,4 +1,5 @@
 import { errorMessage } from "../data/errors.js";
+import { targetFor } from "../replay/targets.js";
 import { assess } from "../verdict/assess.js";
 import { fewestInputs } from "../verdict/evidence.js";
 import { mostTrials, type Standing } from "../verdict/next-round.js";
@@ -99,7 +100,12 @@ async function confirm<Run extends TrialRun>(setup: Setup, ended: Ended[], means
 
 /** A plan that the suite chose itself is no fault of the user's options, so what stands in its way only blocks it. */
 async function confirmation(setup: Setup, change: Change, { log }: Pick<Means, "log">): Promise<PlannedStudy> {
-  const writes = setup.sources.some(({ baseline }) => baseline.calls.some(({ wrote }) => wrote));
+  const targets = change.moves.map(({ target }) => target);
+  const writes = setup.sources.some(({ baseline: { calls, files } }) => {
+    // Recorded edits that come before every swap are served, if the baseline has them.
+    const first = files ? calls.findIndex((call) => targetFor(targets, call)) : 0;
+    return first >= 0 && calls.slice(first).some(({ wrote }) => wrote);
+  });
   let reason = writes && !setup.context.check ? "it writes files. Set check, to score them." : undefined;
   const planned = await workflowStudy(setup, change, log).catch((error) => {
     reason = errorMessage(error);

@@ -1,8 +1,11 @@
-import { inStableOrder, type SourceCall, whyUntestable } from "../baseline/cases.js";
+import { inStableOrder, type SourceCall } from "../baseline/cases.js";
+import { profileOf } from "../model/runner.js";
+import { NOT_BOUGHT } from "../model/stored-answers.js";
 import { reachable, type Candidate as Substitute } from "../replay/candidate.js";
-import { missingTools } from "../replay/failure.js";
+import { whyUnsendable, whyUntestable } from "../replay/obstacles.js";
 import { hasFreeText, mayNeedJudge } from "../scoring/fields/has-free-text.js";
 import type { Candidate, Side } from "../verdict/study.js";
+import { answerTrial } from "./answer-trial.js";
 import { judgeIfAny } from "./judges.js";
 import { candidateName, candidateOf } from "./options.js";
 import { casesOf, type PlannedStudy, type Setup } from "./planned-study.js";
@@ -19,23 +22,42 @@ export function candidatesByName({ options }: Setup): Map<string, ReturnType<typ
 }
 
 /** Tries every candidate on one step's calls, each in isolation. There is a study for each recorded model. */
-export function stepStudies(setup: Setup, step: string, recorded: SourceCall[]): PlannedStudy[] {
-  const testable = inStableOrder(recorded.filter((one) => !whyUntestable(one, setup.context.workspace)));
+export async function stepStudies(setup: Setup, step: string, recorded: SourceCall[]): Promise<PlannedStudy[]> {
+  const reasons = new Map<SourceCall, string | undefined>();
+  for (const one of recorded) reasons.set(one, await whyNotTried(setup, one));
+  const testable = inStableOrder(recorded.filter((one) => !reasons.get(one)));
   return partsOf(step, recorded).map((part) => {
     const own = new Set(part.calls);
     return studyOf(
       setup,
       part,
       testable.filter((one) => own.has(one)),
+      reasons,
     );
   });
 }
 
-function studyOf(setup: Setup, part: StepPart<SourceCall>, testable: SourceCall[]): PlannedStudy {
+/** Files that this machine lacks, such as a commit, stand in the way only of answers that are not stored. */
+async function whyNotTried(setup: Setup, { source, call }: SourceCall): Promise<string | undefined> {
+  const { context } = setup;
+  const candidate = [...candidatesByName(setup).values()].find(({ model }) => profileOf(context.runner, model).tools);
+  const always = whyUntestable(source.baseline, call, context.workspaces);
+  const here = !always && candidate && (await context.workspaces.problem({ baseline: source.baseline, call }));
+  if (!here || !candidate) return always;
+  const { failure } = await answerTrial({ ...context, limit: "quote" }, { source, call, candidate, trial: 1 });
+  return failure?.code === NOT_BOUGHT ? here : undefined;
+}
+
+function studyOf(
+  setup: Setup,
+  part: StepPart<SourceCall>,
+  testable: SourceCall[],
+  reasons: Map<SourceCall, string | undefined>,
+): PlannedStudy {
   const { context, options, rules, sources } = setup;
   const { step, name, models } = part;
   const untestable = part.calls.flatMap((one) => {
-    const reason = one.call.outcome === "result" && whyUntestable(one, context.workspace);
+    const reason = one.call.outcome === "result" && reasons.get(one);
     return reason ? [{ baseline: one.source.name, label: one.call.label, reason }] : [];
   });
   const { cases, itemOf, ...scoring } = casesOf(setup, step, testable);
@@ -47,7 +69,7 @@ function studyOf(setup: Setup, part: StepPart<SourceCall>, testable: SourceCall[
   const candidates = [...substitutes].map(([name, { model }]): Candidate => {
     const reason =
       cases.length > 0
-        ? missingTools(calls, context.runner, model)
+        ? whyUnsendable(calls, context.runner, model)
         : `no testable case: ${untestable[0]?.reason ?? "every recorded call failed. Record a run in which one succeeds."}`;
     const judges = mayBeJudged && !reason ? setup.judges : [];
     return {

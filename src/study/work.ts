@@ -87,7 +87,9 @@ export function caseOf(context: SuiteContext, { source, call }: Recorded): Omit<
  */
 function inputOf({ source: { baseline }, call }: Recorded): string {
   const calls = call ? [call] : baseline.calls;
-  const files = calls.some(({ tools, wrote }) => wrote || tools?.length) ? baseline.git : undefined;
+  const { git, files: history } = baseline;
+  const seen = [git, history?.start, history?.changes.slice(0, call?.saw ?? 0)];
+  const files = calls.some(({ tools, wrote }) => wrote || tools?.length) ? seen : undefined;
   return sha256(canonicalJson([call ? null : baseline.args, calls.map(requestKey), files])).slice(0, 16);
 }
 

@@ -1,7 +1,9 @@
 import { inStableOrder } from "../baseline/cases.js";
 import type { Source } from "../baseline/source.js";
+import { groupBy } from "../data/group-by.js";
 import { canonicalJson, own } from "../data/json.js";
 import { reachable } from "../replay/candidate.js";
+import { whyNoRerun } from "../replay/obstacles.js";
 import { type Target, targetFor } from "../replay/targets.js";
 import { hasFreeText, mayNeedJudge } from "../scoring/fields/has-free-text.js";
 import { fewestInputs } from "../verdict/evidence.js";
@@ -131,10 +133,15 @@ async function survey(
 ): Promise<{ probes: Map<Source, Probe>; touched: Source[]; changes: boolean }> {
   const probes = new Map<Source, Probe>();
   const live = moves.map(({ target }) => target);
+  const unfit: { name: string; why: string }[] = [];
   for (const source of sources) {
-    const why = whyNotRerun(source);
-    if (why) log({ kind: "note", text: `${source.name} cannot be rerun whole: ${why}` });
+    const why = whyNoRerun(source.baseline);
+    if (why) unfit.push({ name: source.name, why });
     else probes.set(source, await probe(rerunOf(context, { source, live, script })));
+  }
+  for (const [why, [first, ...others]] of groupBy(unfit, (one) => one.why)) {
+    const more = others.length > 0 ? ` and ${others.length} more` : "";
+    log({ kind: "note", text: `${first.name}${more} cannot be rerun whole: ${why}` });
   }
   const changed = sources.filter((source) => probes.get(source)?.touches);
   if (changed.length > 0 && changed.length < probes.size) {
@@ -148,15 +155,9 @@ async function survey(
   return { probes, changes, touched: changes || moves.length > 0 ? changed : [...probes.keys()] };
 }
 
-function whyNotRerun({ baseline }: Source): string | undefined {
-  return (
-    baseline.unreplayable ?? (baseline.script === undefined ? "it comes from a trace, and has no script." : undefined)
-  );
-}
-
 function obstacleTo({ context, sources }: Setup, touched: Source[], changes: boolean): string | undefined {
   if (touched.length === 0) {
-    const why = sources.map(whyNotRerun).find(Boolean);
+    const why = sources.map(({ baseline }) => whyNoRerun(baseline)).find(Boolean);
     return why
       ? `no baseline that it touches can be rerun whole: ${why}`
       : "no baseline reaches its steps. Record a run that does.";

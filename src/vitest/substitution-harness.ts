@@ -8,10 +8,10 @@ import {
   type JsonValue,
 } from "vitest-evals/harness";
 import type { BaselineCall } from "../baseline/baseline.js";
-import { whyUntestable } from "../baseline/cases.js";
 import type { Source } from "../baseline/source.js";
 import { WorkflowError } from "../data/errors.js";
 import { canonicalJson } from "../data/json.js";
+import { whyUntestable } from "../replay/obstacles.js";
 import { invalidTarget, type Selector, selectCalls, type Target } from "../replay/targets.js";
 import { answerTrial } from "../study/answer-trial.js";
 import type { ChangedScript } from "../study/changed-script.js";
@@ -128,7 +128,7 @@ function workOf(context: SuiteContext, source: Source, input: SubstitutionInput 
     );
   }
   const call = calls[0] as BaselineCall;
-  const obstacle = whyUntestable({ source, call }, context.workspace);
+  const obstacle = whyUntestable(baseline, call, context.workspaces);
   if (obstacle) throw invalidTarget("untestable", `"${call.label}" in ${source.name} cannot be tested: ${obstacle}`);
   return { source, trial: 1, call, candidate };
 }

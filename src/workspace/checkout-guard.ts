@@ -2,16 +2,13 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
 import pLimit from "p-limit";
-import { errorMessage, WorkflowError } from "../data/errors.js";
+import { CHECKOUT_CHANGED, errorMessage, WorkflowError } from "../data/errors.js";
 import { headOf } from "./commits.js";
 import { itemsOf } from "./git.js";
 import { isWithin } from "./paths.js";
 import type { Repository } from "./repository.js";
 import type { Scratch } from "./scratch.js";
 import { NO_FILES, type Snapshot, type Snapshots, snapshotsOf } from "./snapshots.js";
-
-/** The code of the error for a runner that changed the user's checkout. No trial can be trusted after it. */
-export const CHECKOUT_CHANGED = "CHECKOUT_CHANGED";
 
 /** Runs a call. If the checkout changes meanwhile, it throws `CHECKOUT_CHANGED`, and so does every later one, unsent. */
 export type CheckoutGuard = <T>(call: () => Promise<T>) => Promise<T>;

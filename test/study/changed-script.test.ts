@@ -144,3 +144,8 @@ test("a script that wants other answers than the recorded ones is judged on thos
   );
   expect(suite.workflow.verdict).toBe("promising");
 });
+
+test("a changed script that loops forever ends with an error", async () => {
+  const { problems } = await (await guarding({ baselines: 1 }))(`${META} for (;;) {}`, { trials: 1 });
+  expect(problems.join()).toContain("endless loop");
+});

@@ -2,7 +2,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { recordBaseline, saveBaseline } from "../../src/core.js";
+import { captureRun } from "../../src/agentprism/capture-run.js";
+import { formatBaseline } from "../../src/baseline/baseline-file.js";
+import { redactBaseline } from "../../src/baseline/save-baseline.js";
+import { parseScript } from "../../src/baseline/script.js";
+import { nameSteps } from "../../src/baseline/steps.js";
 import { foldSuite } from "../../src/report/fold.js";
 import { suiteProblems } from "../../src/report/problems.js";
 import { reportSchema } from "../../src/report/report.js";
@@ -35,9 +39,14 @@ export async function projectWith({ baselines = 6, script = SCRIPT, change = und
       writeFileSync(join(root, name), text);
     }
   };
+  // Unlike `recordBaseline` and `saveBaseline`, this neither runs git nor waits for the disk.
   for (let n = 1; n <= baselines; n++) {
-    const baseline = await recordBaseline(script, { runner: simulated({ change }), args: { n } });
-    await saveBaseline(join(root, `fixtures/triage/ticket-${n}.json`), baseline);
+    const { run, calls } = await captureRun(script, { runner: simulated({ change }), args: { n }, cwd: root });
+    const workflow = parseScript(script).meta.name;
+    const [baseline] = nameSteps([
+      { format: 2, workflow, id: `${n}`, script, args: { n }, result: run.result ?? null, calls },
+    ]);
+    write({ [`fixtures/triage/ticket-${n}.json`]: formatBaseline(redactBaseline(baseline)) });
   }
 
   /** Runs a suite. `answers` changes what the simulated models say, and `mode` is the replay mode. */

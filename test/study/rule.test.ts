@@ -179,7 +179,7 @@ test("a difference in cost that may be noise is no saving", async () => {
       return { id: "a" };
     };
   const project = await projectWith({ baselines: 30, script: oneStep(ID), change: noisy(1) });
-  const { suite, finding } = await project.run({ candidates: ["sim/small"], answers: noisy(0.9) });
+  const { suite, finding } = await project.run({ candidates: ["sim/small"], answers: noisy(0.8) });
   expect([finding.verdict, finding.cost.delta < 0, finding.cost.high > 0]).toEqual(["comparable", true, true]);
   expect(suite.advice).toMatch(/^Keep the recorded models/);
 });

@@ -5,7 +5,8 @@ import { expect, test, vi } from "vitest";
 import { recordBaseline, saveBaseline } from "../../src/core.js";
 import { sha256 } from "../../src/data/json.js";
 import { folderWith, git } from "../folders.js";
-import { HEAD, sandbox, verdicts } from "./triage-project.js";
+import { HEAD, sandbox } from "../vitest/triage-project.js";
+import { verdicts } from "./project.js";
 
 const SCRIPT = `export const meta = { name: "fix", description: "Fix and review", model: "sim/big" };
 await agent("Fix " + cwd + "/sum.js", { label: "fix" });

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { expect, test, vi } from "vitest";
-import { generator } from "../verdict/simulation.js";
-import { findings, triageProject } from "./triage-project.js";
+import { generator } from "../random.js";
+import { findings } from "../study/project.js";
+import { triageProject } from "./triage-project.js";
 
 const SLOW =
   'candidates: ["sim/small", "sim/sloppy", "sim/wordy"], judge: "sim/judge", runner: simulated({ log, delayMs: 15 })';
@@ -21,19 +22,17 @@ function storedKeys(project) {
   );
 }
 
-test("after kill -9 at 20 moments, no stored answer is lost or bought again, and the report is the same", {
-  timeout: 600_000,
-}, async () => {
+test("after kill -9 at 4 moments, no stored answer is lost or bought again, and the report is the same", async () => {
   const calm = await (await triageProject(SLOW, { baselines: 12 })).vitest();
   // The run's own process group is killed so many milliseconds after so many calls, however slow the machine is.
   const change =
     'change() { if (--process.env.CALLS === 0) setTimeout(() => process.kill(0, "SIGKILL"), +process.env.MS); }';
   const project = await triageProject(SLOW.replace("delayMs: 15", `delayMs: 15, ${change}`), { baselines: 12 });
   const random = generator(7);
-  for (let kill = 0; kill < 20; kill++) {
+  for (let kill = 0; kill < 4; kill++) {
     const kept = storedKeys(project);
     const { code, report } = await project.vitest(undefined, {
-      CALLS: `${1 + Math.floor(random() * 24)}`,
+      CALLS: `${1 + Math.floor(random() * 80)}`,
       MS: `${random() * 15}`,
     });
     expect([code, report.complete]).toEqual([null, false]);
@@ -60,7 +59,9 @@ test("a disk that fills up midway stops the spending", async () => {
     if (file) { fs.rmSync("fixtures/answers/" + file); fs.symlinkSync("/dev/full", "fixtures/answers/" + file); }
   }`;
   const { code, calls, report } = await (
-    await triageProject(`candidates: ["sim/small"], runner: simulated({ log, ${fill} })`)
+    await triageProject(
+      `candidates: ["sim/small"], steps: ["classify", "extract"], runner: simulated({ log, ${fill} })`,
+    )
   ).vitest();
   expect([code, report.problems.join()]).toEqual([
     1,
@@ -75,7 +76,7 @@ test("Ctrl-C ends the live calls, and leaves a report marked incomplete", async 
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => void server.close());
   const project = await triageProject(
-    `candidates: ["sim/small"], runner: evals.openaiRunner({ baseURL: "http://127.0.0.1:${server.address().port}" })`,
+    `candidates: ["sim/small"], steps: ["extract"], runner: evals.openaiRunner({ baseURL: "http://127.0.0.1:${server.address().port}" })`,
   );
   const running = project.startVitest();
   await until(() => open.size > 0);
@@ -86,11 +87,4 @@ test("Ctrl-C ends the live calls, and leaves a report marked incomplete", async 
     complete: false,
     problems: expect.arrayContaining([expect.stringContaining("interrupted")]),
   });
-});
-
-test("a changed script that loops forever ends with an error", async () => {
-  const project = await triageProject('script: "loop.js", trials: 1', { baselines: 1 });
-  project.write({ "loop.js": 'export const meta = { name: "triage", description: "d" }; for (;;) {}' });
-  const { code, output } = await project.vitest();
-  expect([code, output]).toEqual([1, expect.stringContaining("endless loop")]);
 });

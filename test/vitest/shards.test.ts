@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { evalFile, findings, triageProject } from "./triage-project.js";
+import { findings } from "../study/project.js";
+import { evalFile, triageProject } from "./triage-project.js";
 
 const shard = (index) => ["run", "evals/", `--shard=${index}/2`, "--reporter=blob"];
 
@@ -25,13 +26,18 @@ test("merged shards give the report of one run, and a missing shard is not green
   ]);
 });
 
-test("vitest-evals serve shows every trial that ran", async ({ onTestFinished }) => {
+test("vitest-evals serve shows a run and a score for each verdict", async ({ onTestFinished }) => {
   const project = await triageProject('candidates: ["sim/sloppy"], steps: ["classify", "extract"], gate: false');
   await project.vitest(["run", "evals/", "--reporter=json", "--outputFile=results.json"]);
   const server = project.start("vitest-evals/bin/vitest-evals.js", ["serve", "results.json", "--port", "0"]);
   onTestFinished(() => server.signal("SIGKILL"));
   const [url] = await vi.waitUntil(() => /http:\/\/127\.0\.0\.1:\d+/.exec(server.printed.output), { timeout: 60_000 });
   const { cases } = await (await fetch(`${url}/data/workspace.json`)).json();
+
   const scored = cases.filter((one) => one.harness?.run.usage.metadata.cost > 0 && one.eval);
-  expect(scored.map((one) => one.eval.avgScore).sort()).toEqual([...Array(6).fill(0), ...Array(30).fill(1)]);
+  expect(scored.map((one) => [one.harness.run.output.verdict, one.eval.avgScore])).toEqual([
+    ["promising", 1],
+    ["not-comparable", 0],
+    ["promising", 1],
+  ]);
 });

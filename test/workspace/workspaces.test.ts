@@ -2,8 +2,8 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } 
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { CHECKOUT_CHANGED } from "../../src/data/errors.js";
 import { whyBoundToError } from "../../src/replay/obstacles.js";
-import { CHECKOUT_CHANGED } from "../../src/workspace/checkout-guard.js";
 import { folderWith, git } from "../folders.js";
 import { checkout, codingAgent, trials } from "./trials.js";
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { countBy, HEAD, triageProject, verdicts } from "./triage-project.js";
+import { countBy, verdicts } from "../study/project.js";
+import { HEAD, triageProject } from "./triage-project.js";
 
 const suiteOf = ({ judges, inputs, body = "await run(input)", threshold = null }) => `${HEAD}
 const harness = evals.substitutionHarness({ runner: simulated({ log }), prices: PRICES });
@@ -24,15 +25,17 @@ test("a suite put together by hand gets the same table, from the same stored ans
     inputs,
   });
   project.set(
-    'candidates: ["sim/wordy", "sim/sloppy"], steps: ["extract", "reply"], judge: "sim/judge", earlyStop: false, confirm: false',
+    'candidates: ["sim/wordy", "sim/sloppy"], steps: ["extract", "reply"], judge: "sim/judge", trials: 5, confirm: false',
   );
   const declared = await project.vitest(["run", "evals/triage.eval.ts"]);
   const table = ({ steps }) =>
-    steps.map(({ candidates }) =>
-      candidates.map(({ verdict, trials, control, cost }) => ({ verdict, trials, control, cost })),
-    );
-  expect([code, table(suite), declared.calls]).toEqual([0, table(declared.suite), []]);
-  expect(verdicts(suite)).toMatchObject({ "reply sim/wordy": "comparable", "reply sim/sloppy": "not-comparable" });
+    steps.map(({ candidates }) => candidates.map(({ verdict, trials, gap, cost }) => ({ verdict, trials, gap, cost })));
+  expect([code, table(suite), declared.calls.filter(({ label }) => label !== "judge")]).toEqual([
+    0,
+    table(declared.suite),
+    [],
+  ]);
+  expect(verdicts(suite)).toMatchObject({ "reply sim/wordy": "promising", "reply sim/sloppy": "not-comparable" });
 });
 
 test("a scorer's failure shows the field, both values and the baseline", async () => {
@@ -63,7 +66,7 @@ test("propagation by hand scores the workflow's result, and drift only adds a no
   });
   expect([code, suite.workflow]).toMatchObject([
     0,
-    { verdict: "comparable", swaps: { reply: "sim/wordy" }, cost: { candidate: expect.closeTo(0.022) } },
+    { verdict: "promising", swaps: { reply: "sim/wordy" }, cost: { candidate: expect.closeTo(0.022) } },
   ]);
   expect(suite.workflow.explanation).toContainEqual(expect.stringContaining("drift: similarity 0.00"));
 });
@@ -141,7 +144,7 @@ test("a plan is blamed only for a swap that was tried with the one on offer", as
     inputs:
       '[{ target: "classify", model: "sim/small" }, { target: "extract", model: "sim/sloppy" }].map((one) => ({ ...one, mode: "propagation" }))',
   });
-  expect(suite.advice).toMatch(/^Move classify to sim\/small: .*Whole workflow: comparable\.$/);
+  expect(suite.advice).toMatch(/^Promising, but not proven: classify on sim\/small, .*more runs to prove it\.$/);
 });
 
 test("a dry run that skips every eval says so", async () => {
@@ -161,6 +164,12 @@ test("a control that another judge scored is not used", async () => {
   const [finding] = (await runSuite(source)).suite.steps[0].candidates;
   expect([finding.uncontrolled, finding.explanation]).toEqual([
     true,
-    expect.arrayContaining([expect.stringContaining("have sim/judge judge the control too")]),
+    expect.arrayContaining([expect.stringContaining("under the same judge")]),
   ]);
+});
+
+test("a harness is known by its run, under any name", async () => {
+  const source = suiteOf({ judges: "evals.comparable()", inputs: '[{ target: "extract", model: "sim/sloppy" }]' });
+  const { suite } = await runSuite(source.replace("{ harness,", '{ harness: { ...harness, name: "x" },'));
+  expect(verdicts(suite)).toEqual({ "extract sim/sloppy": "not-comparable" });
 });

@@ -122,6 +122,8 @@ export function parseBaseline(file: Record<string, unknown>, path: string): Base
   const baseline: Baseline = checkShape(baselineShape, file, damaged);
   if (baseline.format === 1 && baseline.script === undefined) throw damaged("it has no script");
   if (hasSortedKeys(file)) throw damaged("a tool has sorted its keys, and key order is part of schemas and prompts");
+  const needsScript = baseline.format === 1 || baseline.files !== undefined;
+  if (needsScript && baseline.script === undefined) throw damaged("it has no script");
   for (const [position, { index, outcome, result, saw = 0 }] of baseline.calls.entries()) {
     if (index !== position) throw damaged(`calls[${position}] has the index ${index}`);
     if (outcome === "result" && result === undefined) throw damaged(`calls[${position}] has no result`);

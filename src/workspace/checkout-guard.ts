@@ -93,6 +93,10 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       if (one && running === 0 && isCompared) one.files = await one.snapshots.take();
       running++;
       return one;
+    }).catch((cause) => {
+      if (cause === tripped) throw cause;
+      const message = `Your checkout cannot be watched for changes, so nothing was sent: ${errorMessage(cause)}`;
+      throw new WorkflowError(message, "WORKSPACE_UNAVAILABLE", { cause });
     });
     return call().finally(async () => {
       // Calls that end together share one look.

@@ -116,7 +116,8 @@ export function snapshotsOf(folder: string, store: string, { real, without = [] 
     if (!real) await mkdir(folder, { recursive: true });
     if (!started && (await readdir(folder)).length === 0) return NO_FILES;
     const files = (await differing()).filter((file) => !real || fits(file));
-    if (files.length > 0) await add(files);
+    // A file that became a folder must go before what is in that folder can be added.
+    if (files.length > 0) await add(files.sort());
     if (files.length > 0 || !latest) latest = await writeTree();
     return latest;
   }

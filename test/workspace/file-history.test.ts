@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -229,4 +229,34 @@ test("a format-2 baseline opens whole, and its files and commits are made again"
   expect((await trials(cwd).isolate(baseline, "review", codingAgent({ review }))).answer).toBe(
     baseline.calls[1].result,
   );
+});
+
+test("a run in a subfolder keeps deletions, links, modes, line ends, other encodings and a file that became a folder", async () => {
+  const names = ["gone", "link", "run.sh", "dos.txt", "old.txt", "grows", "é #1.txt"];
+  const root = checkout({
+    ".gitattributes": "*.bat text eol=crlf\n",
+    "go.bat": "one\r\n",
+    ...Object.fromEntries(names.map((name) => [`app/${name}`, "one\r\n"])),
+  });
+  const steps = {
+    change({ write, append, cwd }) {
+      for (const name of ["gone", "link", "grows"]) rmSync(join(cwd, name));
+      symlinkSync("dos.txt", join(cwd, "link"));
+      chmodSync(join(cwd, "run.sh"), 0o755);
+      write("grows/inside", "");
+      write("old.txt", Buffer.from("caf\xe9\n", "latin1"));
+      for (const name of ["dos.txt", "../go.bat", "é #1.txt"]) append(name, "#two\r\n");
+    },
+    look({ read, cwd }) {
+      const files = ["../go.bat", ...readdirSync(cwd, { recursive: true }).sort()].filter((name) => name !== "grows");
+      const facts = (path) => [
+        lstatSync(path).isSymbolicLink(),
+        lstatSync(path).mode & 0o100,
+        readFileSync(path, "hex"),
+      ];
+      return read("gone") + files.map((name) => [name, facts(join(cwd, name))]).join(" ");
+    },
+  };
+  const baseline = await record(inTurn("change", "look"), steps, { cwd: join(root, "app") });
+  expect((await trials(root).isolate(baseline, "look", codingAgent(steps))).answer).toBe(baseline.result[1]);
 });

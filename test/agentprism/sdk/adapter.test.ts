@@ -16,6 +16,7 @@ import {
 import { folderWith, git, homeWith } from "../../folders.js";
 import { SCRIPT, simulated, USAGE } from "../../simulated.js";
 import { HEAD, sandbox, verdicts } from "../../vitest/triage-project.js";
+import { checkout, codingAgent, record, trials } from "../../workspace/trials.js";
 
 const meta = (more = "") => `export const meta = { name: "notes", description: "d", ${more} };`;
 const AGENT = { command: process.execPath, args: [fileURLToPath(new URL("simulated-acp-agent.js", import.meta.url))] };
@@ -40,7 +41,7 @@ describe("by shape", () => {
   });
 
   test("Codex's tokens are summed from its events, and are not priced as if its last request were all", async () => {
-    let listener;
+    let listener = (_event) => {};
     const session = { backendId: "codex", sessionId: "1" };
     async function run(_prompt, { runId, onSessionOpen, onUsage }) {
       onSessionOpen(session);
@@ -165,6 +166,16 @@ describe.skipIf(!built)("on the real SDK (set AGENTPRISM_SDK to a built @automat
       undefined,
       [{ label: "read", result: "committed-notes", saw: 0, tools: [{ args: { path: "notes.txt" } }] }],
     ]);
+  });
+
+  test("a call that the SDK isolates in a worktree saw only committed files, and so does its trial", async () => {
+    homeWith();
+    const cwd = checkout();
+    const steps = { fix: ({ write }) => write("sum.js", "edited"), apart: ({ read }) => read("sum.js") };
+    const body = 'await agent("a", { label: "fix" }); return agent("b", { label: "apart", isolation: "worktree" })';
+    const baseline = await record(body, steps, { cwd, engine: engineWith() });
+    const { answer } = await trials(cwd).isolate(baseline, "apart", codingAgent(steps));
+    expect([baseline.result, answer]).toEqual(["a - b\n", "a - b\n"]);
   });
 
   test("from the store to a verdict on another harness, in a copy at the recorded commit", async () => {

@@ -8,7 +8,7 @@ import { checkShape, errorShape, usageShape } from "../data/shape.js";
 import type { RequestOptions } from "../model/runner.js";
 import type { ToolUse } from "../model/tool-use.js";
 import type { FileEvent } from "../workspace/watch-run.js";
-import { storeRoot } from "./run-store.js";
+import { storeRoot } from "./store-root.js";
 
 const attemptShape = z.object({
   event: z.literal("attempt"),

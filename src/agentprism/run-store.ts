@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { errorMessage } from "../data/errors.js";
 import { isRecord, sha256 } from "../data/json.js";
 import { readJsonFile } from "../data/json-file.js";
 import { parseRecording } from "./recording.js";
+import { storeRoot } from "./store-root.js";
 
 /** A run in AgentPrism's store. */
 export interface StoredRun {
@@ -18,11 +18,6 @@ export interface StoredRun {
   calls: number;
   /** Why it cannot be a baseline. */
   problem?: string;
-}
-
-/** The root of AgentPrism's store. */
-export function storeRoot(root?: string): string {
-  return root ?? (process.env.AGENTPRISM_PERSISTENCE_ROOT || join(homedir(), ".agentprism", "workflows"));
 }
 
 /** The folder in which AgentPrism keeps the runs of the project at `project`. */

@@ -120,7 +120,6 @@ export function parseBaseline(file: Record<string, unknown>, path: string): Base
   const damaged = (cause: string): Error =>
     new Error(`${path}: the baseline is damaged: ${cause}. Restore it from version control, or record it again.`);
   const baseline: Baseline = checkShape(baselineShape, file, damaged);
-  if (baseline.format === 1 && baseline.script === undefined) throw damaged("it has no script");
   if (hasSortedKeys(file)) throw damaged("a tool has sorted its keys, and key order is part of schemas and prompts");
   const needsScript = baseline.format === 1 || baseline.files !== undefined;
   if (needsScript && baseline.script === undefined) throw damaged("it has no script");

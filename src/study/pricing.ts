@@ -4,6 +4,7 @@ import type { Usage } from "../model/runner.js";
 import { requestProfile } from "../model/runner.js";
 import { backendName, isCodingAgent } from "../model/spec.js";
 import { NO_USAGE } from "../model/usage.js";
+import { wholeUsage } from "../model/whole-usage.js";
 import { reachable } from "../replay/candidate.js";
 import { combine, mean, total } from "../verdict/cost.js";
 import type { PerRun } from "../verdict/study.js";
@@ -26,11 +27,15 @@ export function modelOf({ options, backend, modelResolved }: BaselineCall): stri
 /** What some calls took together. A call that failed and reported nothing took nothing. */
 export function priceOf({ prices, models }: Pricing, calls: BaselineCall[]): Price {
   const billed = calls.filter(({ kind, outcome, usage }) => kind === "agent" && (outcome === "result" || usage));
-  const each = billed.map((call) => ({
-    cost: prices.cost(modelOf(call), call.usage) ?? prices.cost(reachable(call.options.model, models), call.usage),
-    tokens: call.usage?.total || null,
-    latencyMs: call.durationMs ?? null,
-  }));
+  const each = billed.map((call) => {
+    const history = call.tools?.map(() => ({ kind: "toolCall" }));
+    const usage = call.usage && wholeUsage(call.usage, { backend: backendName(modelOf(call)), history });
+    return {
+      cost: prices.cost(modelOf(call), usage) ?? prices.cost(reachable(call.options.model, models), usage),
+      tokens: usage?.total || null,
+      latencyMs: call.durationMs ?? null,
+    };
+  });
   return combine(each, total);
 }
 

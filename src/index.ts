@@ -1,8 +1,12 @@
+// `agentprism-evals`: the core, and the suites, harnesses and scorers, which need a running Vitest.
+
 export type { AgentCase } from "./agents/agent-cases.js";
 export type { Instruction, Turn } from "./agents/instruction.js";
 export type { ReportedCall, RunArtifacts } from "./agents/run-artifacts.js";
 export * from "./core.js";
-export type { CheckedWorkspace } from "./study/context.js";
+export type { DriftOptions } from "./scoring/drift.js";
+export type { CheckedWorkspace, ContextOptions } from "./study/context.js";
+export type { CandidateOption } from "./study/options.js";
 export {
   type AgentHarness,
   type AgentInput,
@@ -14,6 +18,8 @@ export { worldOf } from "./vitest/agents/agent-run.js";
 export { type AgentSuiteOptions, describeAgent, starterCases } from "./vitest/agents/describe-agent.js";
 export { expectations } from "./vitest/agents/expectations.js";
 export { describeSubstitution } from "./vitest/describe-substitution.js";
+export type { JudgeOptions } from "./vitest/judge-access.js";
+export type { JudgeOption } from "./vitest/judge-option.js";
 export type { SubstitutionOptions } from "./vitest/open-suite.js";
 export {
   type ComparableOptions,
@@ -24,5 +30,9 @@ export {
   type ReferenceJudgeOptions,
   referenceJudge,
 } from "./vitest/scorers.js";
-export { type SubstitutionInput, substitutionHarness } from "./vitest/substitution-harness.js";
+export {
+  type SubstitutionHarness,
+  type SubstitutionInput,
+  substitutionHarness,
+} from "./vitest/substitution-harness.js";
 export { type WorkflowHarnessOptions, type WorkflowInput, workflowHarness } from "./vitest/workflow-harness.js";

@@ -14,7 +14,34 @@ const pages = [
 const blocks = (page, language) =>
   [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, "gms"))].map(([, code]) => code);
 
-test("every TypeScript sample type-checks", ({ onTestFinished }) => {
+const PUBLIC_OPTIONS = [
+  'import("agentprism-evals").SubstitutionOptions',
+  'import("agentprism-evals").SubstitutionInput',
+  'import("agentprism-evals").ComparableOptions',
+  'import("agentprism-evals").WorkflowHarnessOptions',
+  'import("agentprism-evals").AgentSuiteOptions',
+  'import("agentprism-evals").OpenAIOptions',
+  'import("agentprism-evals").AgentPrismOptions',
+  'import("agentprism-evals/plugin").PluginOptions',
+];
+
+/** Code that does not compile if an option has no row in any table of the manual. The error names the option. */
+function optionsHaveRows() {
+  const rows = pages.flatMap((page) => [...read(page).matchAll(/^\| `(\w+)` +\|/gm)].map(([, name]) => `"${name}"`));
+  const checks = PUBLIC_OPTIONS.map((type, at) => `export const _${at}: Record<Exclude<keyof ${type}, Row>, 1> = {};`);
+  return [`type Row = ${rows.join(" | ")};`, ...checks].join("\n");
+}
+
+/** A page's headings, as GitHub writes them in links. */
+const anchorsOf = (page) =>
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test("every TypeScript sample type-checks, and every option has a row in a table", ({ onTestFinished }) => {
   const sandbox = openSandbox();
   onTestFinished(sandbox.remove);
   const samples = pages.flatMap((page) => blocks(page, "ts").map((code, at) => [`${page}.${at + 1}.ts`, code]));
@@ -28,6 +55,7 @@ test("every TypeScript sample type-checks", ({ onTestFinished }) => {
   };
   const { root } = sandbox.project({
     ...Object.fromEntries(samples),
+    "options.ts": optionsHaveRows(),
     "sdk.d.ts": 'declare module "@automatalabs/workflows";',
     "tsconfig.json": JSON.stringify({ compilerOptions }),
   });
@@ -35,18 +63,24 @@ test("every TypeScript sample type-checks", ({ onTestFinished }) => {
   expect([samples.length > 10, stdout, status]).toEqual([true, "", 0]);
 });
 
-test("every link between pages leads to a file", () => {
-  const links = pages.flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!http|#)([^)#]+)/g)].map(([, path]) => join(dirname(page), path)),
+test("every link leads to a file, and to a heading if it names one", () => {
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].flatMap(([link, path, anchor]) => {
+      const file = path ? join(dirname(page), path) : page;
+      const leads = existsSync(join(REPOSITORY, file)) && (!anchor || anchorsOf(file).includes(anchor));
+      return leads ? [] : `${page}: ${link}`;
+    }),
   );
-  expect(links.filter((path) => !existsSync(join(REPOSITORY, path)))).toEqual([]);
+  expect(broken).toEqual([]);
 });
 
 test("the workflow that users copy is the one that this repository runs", () => {
   expect(blocks("docs/ci.md", "yaml")).toEqual([read(".github/workflows/evals.yml")]);
 });
 
-test("the API page names every export", async () => {
-  const names = Object.keys(await import("../src/index.js"));
-  expect(names.filter((name) => !read("docs/api.md").includes(`\`${name}`))).toEqual([]);
+test.for(["index", "core", "plugin"])("the API page names every value and type that %s exports", (entry) => {
+  const lists = [...read(`src/${entry}.ts`).matchAll(/\{(.*?)\} from/gs)];
+  const names = lists.flatMap(([, list]) => list.match(/\b(?!type\b)\w+/g));
+  expect(names.length).toBeGreaterThan(1);
+  expect(names.filter((name) => !new RegExp(`\`${name}\\b`).test(read("docs/api.md")))).toEqual([]);
 });

@@ -86,10 +86,18 @@ function namesEvals(filter: string, root: string): boolean {
 
 /** Vitest's default reporter would list every slow trial, so one that lists only failures takes its place. */
 function addReporter({ config }: Vitest, { evals, budget }: PluginOptions): void {
+  const isOurs = (reporter: object): reporter is EvalsReporter => reporter.constructor.name === EvalsReporter.name;
+  const earlier = config.reporters.find(isOurs)?.budget;
   const others = config.reporters.flatMap((reporter): typeof config.reporters => {
-    if (!Array.isArray(reporter)) return reporter.constructor.name === EvalsReporter.name ? [] : [reporter];
+    if (!Array.isArray(reporter)) return isOurs(reporter) ? [] : [reporter];
     if (reporter[0] === "agentprism-evals/reporter") return [];
     return evals && reporter[0] === "default" ? [["minimal", { silent: config.silent }]] : [reporter];
   });
-  config.reporters = [...others, new EvalsReporter({ evals, budget })];
+  config.reporters = [...others, new EvalsReporter({ evals, budget: lowerOf(earlier, budget) })];
+}
+
+/** A run has one budget, so where several projects use the plugin, the lowest limit that any of them sets holds. */
+function lowerOf(a: PluginOptions["budget"], b: PluginOptions["budget"]): PluginOptions["budget"] {
+  const limits = [...Object.entries(a ?? {}), ...Object.entries(b ?? {})].filter(([, value]) => value !== undefined);
+  return Object.fromEntries(limits.sort(([, first], [, second]) => second - first));
 }

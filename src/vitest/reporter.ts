@@ -20,8 +20,9 @@ const MACHINE_READABLE = ["json", "junit", "tap", "tap-flat"];
 
 /** Folds a run's trials into verdicts, prints them and writes the report. It may fail a run, and never clears one. */
 export class EvalsReporter implements Reporter {
+  /** What the run's suites may spend together, where it is not the default. */
+  readonly budget: Partial<BudgetLimits> | undefined;
   readonly #forEvals: boolean;
-  readonly #budget: Partial<BudgetLimits> | undefined;
   #vitest!: Vitest;
   #progress: ProgressLine | undefined;
   #files: string[] = [];
@@ -29,7 +30,7 @@ export class EvalsReporter implements Reporter {
 
   /** With `evals`, the run is known to be for the evals. Otherwise the reporter is silent unless it finds some. */
   constructor(options: { evals?: boolean; budget?: Partial<BudgetLimits> } = {}) {
-    this.#budget = options.budget;
+    this.budget = options.budget;
     this.#forEvals = options.evals ?? false;
   }
 
@@ -45,7 +46,7 @@ export class EvalsReporter implements Reporter {
     if (!this.#isForEvals()) return;
     // A run that is killed must not leave an earlier run's verdicts in its place.
     this.#save({ format: 2, complete: false, problems: ["The run did not finish."], suites: [], agentSuites: [] });
-    this.#progress = new ProgressLine(openLedger(ledger), this.#budget?.usd ?? DEFAULT_BUDGET.usd);
+    this.#progress = new ProgressLine(openLedger(ledger), this.budget?.usd ?? DEFAULT_BUDGET.usd);
     for (const signal of SIGNALS) process.prependOnceListener(signal, this.#interrupt);
   }
 
@@ -81,7 +82,7 @@ export class EvalsReporter implements Reporter {
   #shareSettings(specifications: readonly TestSpecification[]): string {
     this.#scratch = mkdtempSync(join(tmpdir(), "agentprism-evals-run-"));
     const shared = {
-      budget: this.#budget,
+      budget: this.budget,
       ledger: join(this.#scratch, "ledger.jsonl"),
       startedAt: new Date().toISOString(),
     };

@@ -7,7 +7,7 @@ const evalNamed = (name) => `import { appendFileSync } from "node:fs";
 import { inject, test } from "vitest";
 test("runs", () => appendFileSync("calls.log", JSON.stringify(["${name}", process.env.OWNER ?? "root", inject("agentprismEvals").budget]) + "\\n"));`;
 
-test("with test.projects each eval runs once, in the project that names it or else in the root's", async () => {
+test("with test.projects each eval runs once, in the project that names it or else in the root's, on the lowest budget", async () => {
   const project = sandbox.project({
     "vitest.config.js": `${PLUGIN} export default { plugins: [evalsPlugin({ budget: { usd: 2 } })], test: { projects: [
       "packages/*",
@@ -20,16 +20,17 @@ test("with test.projects each eval runs once, in the project that names it or el
     "packages/plain/evals/b.eval.ts": evalNamed("b"),
     "packages/own/evals/c.eval.ts": evalNamed("c"),
     "packages/own/vitest.config.js": `${PLUGIN} export default { plugins: [evalsPlugin()], test: { env: { OWNER: "own" } } };`,
+    "packages/rich/vitest.config.js": `${PLUGIN} export default { plugins: [evalsPlugin({ budget: { usd: 9, calls: 7 } })] };`,
   });
   const { code, calls, report } = await project.vitest();
-  const budget = { usd: 2 };
+  const budget = { usd: 2, calls: 7 };
   expect([code, report.complete, calls.toSorted()]).toEqual([
     0,
     true,
     [
       ["a", "root", budget],
       ["b", "root", budget],
-      ["c", "own", null],
+      ["c", "own", budget],
       ["slow", "slow", budget],
     ],
   ]);

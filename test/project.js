@@ -9,9 +9,9 @@ export const REPOSITORY = fileURLToPath(new URL("..", import.meta.url));
 const CONFIG = 'import { evalsPlugin } from "agentprism-evals/plugin";\nexport default { plugins: [evalsPlugin()] };\n';
 const INHERITED = /^(PATH|HOME|TMPDIR|LANG|NODE_EXTRA_CA_CERTS)$/;
 
-/** Builds the package once, for any number of projects. */
-export function openSandbox() {
-  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "evals-sandbox-")));
+/** Builds the package once, in a new folder in `parent`, for any number of projects. */
+export function openSandbox(parent = tmpdir()) {
+  const root = fs.realpathSync(fs.mkdtempSync(join(parent, "evals-sandbox-")));
   const own = join(root, "node_modules", "agentprism-evals");
   fs.mkdirSync(own, { recursive: true });
   for (const name of fs.readdirSync(join(REPOSITORY, "node_modules")).filter((one) => !one.startsWith("."))) {

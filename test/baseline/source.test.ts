@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { inStableOrder } from "../../src/baseline/cases.js";
 import { sourceMaker } from "../../src/baseline/source.js";
-import { stableSample } from "../../src/study/cases.js";
 
 const named = (name, ...prompts) => ({
   name,
@@ -20,5 +20,6 @@ test("removing a baseline leaves the others' own prompts with their stored answe
 test("a sample of cases is spread over the baselines", () => {
   const sources = [named("long", ..."abcdefghijklmnop"), named("short", "a", "b")].map(sourceMaker());
   const cases = sources.flatMap((source) => source.baseline.calls.map((call) => ({ source, call })));
-  expect(stableSample(cases, 4).map(({ source }) => source.name)).toEqual(["long", "long", "short", "short"]);
+  const sample = inStableOrder(cases).slice(0, 4);
+  expect(sample.map(({ source }) => source.name).sort()).toEqual(["long", "long", "short", "short"]);
 });

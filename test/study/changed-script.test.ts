@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { recordBaseline, saveBaseline } from "../../src/core.js";
+import { recordBaseline, runDynamicWorkflow, saveBaseline } from "../../src/core.js";
 import { SCRIPT, simulated } from "../simulated.js";
 import { countBy, META, numberIn, projectWith } from "./project.js";
 
@@ -146,6 +146,10 @@ test("a script that wants other answers than the recorded ones is judged on thos
 });
 
 test("a changed script that loops forever ends with an error", async () => {
-  const { problems } = await (await guarding({ baselines: 1 }))(`${META} for (;;) {}`, { trials: 1 });
-  expect(problems.join()).toContain("endless loop");
+  const engine = {
+    run: (text, options) => runDynamicWorkflow(text, { ...options, exec: { ...options.exec, scriptTimeoutMs: 50 } }),
+  };
+  const { problems, suite } = await (await guarding({ baselines: 1 }))(`${META} for (;;) {}`, { trials: 1, engine });
+  expect([problems.length, suite.workflow.cause.kind]).toEqual([1, "broken-script"]);
+  expect(suite.workflow.explanation).toContainEqual(expect.stringContaining("endless loop"));
 });

@@ -25,7 +25,23 @@ export const shape = (properties) => ({ type: "object", properties, required: Ob
 /** The number in a prompt. */
 export const numberIn = (prompt) => Number(/\d+/.exec(prompt)?.[0]);
 
-/** Records `baselines` runs of `script`, in which `change` may give other answers than the usual ones. */
+/**
+ * The files of `baselines` runs of `script`, in which `change` may give other answers than the usual ones. Unlike
+ * `recordBaseline` and `saveBaseline`, this neither runs git nor waits for the disk.
+ */
+export async function baselineFiles({ baselines = 6, script = SCRIPT, change = undefined, root }) {
+  const [files, workflow] = [{}, parseScript(script).meta.name];
+  for (let n = 1; n <= baselines; n++) {
+    const { run, calls } = await captureRun(script, { runner: simulated({ change }), args: { n }, cwd: root });
+    const [baseline] = nameSteps([
+      { format: 2, workflow, id: `${n}`, script, args: { n }, result: run.result ?? null, calls },
+    ]);
+    files[`fixtures/triage/ticket-${n}.json`] = formatBaseline(redactBaseline(baseline));
+  }
+  return files;
+}
+
+/** Makes `root` the current folder, and puts such baselines there. */
 export async function projectWith({ baselines = 6, script = SCRIPT, change = undefined, root = folderWith() } = {}) {
   const before = process.cwd();
   process.chdir(root);
@@ -39,15 +55,7 @@ export async function projectWith({ baselines = 6, script = SCRIPT, change = und
       writeFileSync(join(root, name), text);
     }
   };
-  // Unlike `recordBaseline` and `saveBaseline`, this neither runs git nor waits for the disk.
-  for (let n = 1; n <= baselines; n++) {
-    const { run, calls } = await captureRun(script, { runner: simulated({ change }), args: { n }, cwd: root });
-    const workflow = parseScript(script).meta.name;
-    const [baseline] = nameSteps([
-      { format: 2, workflow, id: `${n}`, script, args: { n }, result: run.result ?? null, calls },
-    ]);
-    write({ [`fixtures/triage/ticket-${n}.json`]: formatBaseline(redactBaseline(baseline)) });
-  }
+  write(await baselineFiles({ baselines, script, change, root }));
 
   /** Runs a suite. `answers` changes what the simulated models say, and `mode` is the replay mode. */
   async function run({ answers = change, mode = "auto", runner = simulated({ change: answers }), ...options }) {

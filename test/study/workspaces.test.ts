@@ -1,185 +1,192 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { expect, test, vi } from "vitest";
 import { recordBaseline, saveBaseline } from "../../src/core.js";
 import { sha256 } from "../../src/data/json.js";
 import { folderWith, git } from "../folders.js";
-import { HEAD, sandbox } from "../vitest/triage-project.js";
-import { verdicts } from "./project.js";
+import { checkout } from "../workspace/trials.js";
+import { META, projectWith } from "./project.js";
 
-const SCRIPT = `export const meta = { name: "fix", description: "Fix and review", model: "sim/big" };
-await agent("Fix " + cwd + "/sum.js", { label: "fix" });
+const SCRIPT = `${META} await agent("Fix " + cwd + "/sum.js", { label: "fix" });
 return agent("Review it", { label: "review" });`;
+const FIX = { candidates: ["sim/small"], steps: ["fix"], confirm: false };
+const REVIEW = { ...FIX, steps: ["review"] };
 
-/** A simulated coding agent that notes what it finds, and then edits, deletes, commits and clears the stash. */
-const AGENT = `import { execSync } from "node:child_process";
-import * as fs from "node:fs";
-const notes = process.cwd() + "/calls.log";
-const runner = { id: "agent", async run(prompt, { cwd, label, model }) {
-  const sh = (command) => execSync(command, { cwd, encoding: "utf8" }).trim();
-  const found = { cwd, prompt, label, sum: sh("cat sum.js"), old: fs.existsSync(cwd + "/old.js"), branches: sh("git for-each-ref --format='%(refname:short)' refs/heads"), remotes: sh("git remote") };
-  fs.appendFileSync(notes, JSON.stringify(found) + "\\n");
-  if (process.env.HANG) await new Promise(() => {});
-  if (label === "review") return "ok";
-  fs.writeFileSync(cwd + "/sum.js", model === "sim/sloppy" ? "a * b" : "a + b");
-  sh("rm old.js && git branch -D feature && git stash clear && git -c user.name=A -c user.email=a@example.test commit -qam done");
-  return "Edited " + cwd + "/sum.js";
-} };
-const check = ({ path }) => fs.readFileSync(path + "/sum.js", "utf8") === "a + b";`;
+const sumIn = (folder) => readFileSync(join(folder, "sum.js"), "utf8");
+const check = ({ path }) => sumIn(path) === "a + b";
 
-async function repository(options) {
-  const project = sandbox.project({ "sum.js": "a - b", "old.js": "old" });
+/** A simulated coding agent that notes what it finds. To fix, it edits `sum.js`, and then runs `command`. */
+function agent(command = "true") {
+  const calls = [];
+  async function run(prompt, { cwd, label, model }) {
+    const sh = (line) => execSync(line, { cwd, encoding: "utf8" }).trim();
+    const refs = sh("git for-each-ref --format='%(refname:short)' refs/heads && git remote");
+    calls.push({ cwd, prompt, label, model, refs, sum: sumIn(cwd), old: existsSync(join(cwd, "old.js")) });
+    if (label === "review") return "ok";
+    writeFileSync(join(cwd, "sum.js"), model === "sim/sloppy" ? "a * b" : "a + b");
+    sh(command);
+    return "Edited";
+  }
+  return { id: "agent", run, calls };
+}
+
+/** A repository with one recorded run, made with the `uncommitted` files. Since then the user has gone on working. */
+async function repository(uncommitted = {}) {
+  const project = await projectWith({ baselines: 0, root: checkout({ "sum.js": "a - b", "old.js": "old" }) });
   const { root } = project;
-  git(root, "init", "-q", "-b", "main");
-  git(root, "add", "-A");
-  git(root, "commit", "-qm", "First");
-  git(root, "branch", "feature");
-  git(root, "remote", "add", "origin", folderWith());
   const run = async (_prompt, { label, onHistory }) => {
     onHistory([{ role: "tool", kind: "toolCall", text: "sum.js", toolName: "Bash" }]);
     if (label === "review") return "ok";
     writeFileSync(join(root, "sum.js"), "a + b");
-    return `Edited ${root}/sum.js`;
+    return "Edited";
   };
+  project.write(uncommitted);
   const baseline = await recordBaseline(SCRIPT, { runner: { run }, cwd: root });
-  git(root, "stash", "-q");
-  project.write({ "sum.js": "staged" });
-  git(root, "add", "sum.js");
-  project.write({ "sum.js": "unstaged", "untracked.txt": "mine" });
-  const save = (changes = {}) => saveBaseline(project.path("fixtures/fix/run.json"), { ...baseline, ...changes });
-  const set = (more) =>
-    project.write({
-      "evals/fix.eval.ts": `${HEAD}${AGENT}\nawait describeSubstitution("fix", { baselines: "fixtures/fix", runner, trials: 4, ${more} });`,
-    });
+  project.write({ "sum.js": "unstaged" });
+  const save = (changes = {}) => saveBaseline("fixtures/triage/run.json", { ...baseline, ...changes });
   await save();
-  set(options);
-  const files = () =>
-    globSync("**", {
-      cwd: root,
-      dot: true,
-      ignore: ["fixtures", "evals", ".agentprism-evals", "calls.log", "node_modules"],
-    });
-  const fingerprint = () =>
-    files()
-      .sort()
-      .map((file) => `${file} ${sha256(readFileSync(join(root, file), "latin1"))}`);
-  return { ...project, baseline, save, set, fingerprint };
+  return { ...project, baseline, save, run: (options) => project.run({ runner: agent(), trials: 1, ...options }) };
+}
+
+function fingerprint(root) {
+  const files = globSync("**", { cwd: root, dot: true, ignore: ["fixtures"] });
+  return files.sort().map((file) => `${file} ${sha256(readFileSync(join(root, file), "latin1"))}`);
 }
 
 test("an agent that edits, deletes and commits touches neither the checkout nor the next trial", async () => {
-  const project = await repository('candidates: ["sim/small", "sim/sloppy"], check');
-  const [before, TMPDIR] = [project.fingerprint(), folderWith()];
+  const { root, write, run } = await repository();
+  git(root, "branch", "feature");
+  git(root, "remote", "add", "origin", folderWith());
+  git(root, "stash", "-q");
+  write({ "sum.js": "staged" });
+  git(root, "add", "sum.js");
+  write({ "sum.js": "unstaged", "untracked.txt": "mine" });
+  const before = fingerprint(root);
   // As in a git hook, which points every git command at the checkout.
-  const { suite, calls } = await project.vitest(undefined, { TMPDIR, GIT_DIR: project.path(".git") });
-
-  expect(project.fingerprint()).toEqual(before);
-  expect(verdicts(suite)).toMatchObject({
-    "fix sim/small": "comparable",
-    "fix sim/sloppy": "not-comparable",
-    "review sim/small": "inconclusive",
+  vi.stubEnv("GIT_DIR", join(root, ".git"));
+  const runner = agent(
+    "rm old.js && git branch -D feature && git stash clear && git -c user.name=A -c user.email=a@example.test commit -qam done",
+  );
+  const { suite, finding, calls } = await run({
+    ...FIX,
+    candidates: ["sim/small", "sim/sloppy"],
+    runner,
+    check,
+    trials: 2,
+    margin: 0.9,
   });
-  expect(suite.steps[1].untestable[0].reason).toMatch(/follows fix.*workspace/);
-  expect(suite.steps[0].candidates[0].results[0].diff).toMatch(/deleted file[\s\S]*\+a \+ b/);
-  expect(new Set(calls.map(({ cwd }) => cwd)).size).toBe(12);
-  for (const call of calls)
-    expect(call).toMatchObject({
-      prompt: `Fix ${call.cwd}/sum.js`,
-      sum: "a - b",
-      old: true,
-      branches: "feature\nmain",
-      remotes: "",
-    });
-  expect(readdirSync(TMPDIR).filter((name) => name.startsWith("agentprism-evals"))).toEqual([]);
+
+  expect(fingerprint(root)).toEqual(before);
+  expect(suite.steps[0].candidates.map(({ trials }) => [trials.pass, trials.fail])).toEqual([
+    [2, 0],
+    [0, 2],
+  ]);
+  expect(finding.verdict).toBe("promising");
+  expect(finding.results[0].diff).toMatch(/deleted file[\s\S]*\+a \+ b/);
+  expect(new Set(calls.map(({ cwd }) => cwd)).size).toBe(6);
+  for (const call of calls) {
+    expect(call).toMatchObject({ prompt: `Fix ${call.cwd}/sum.js`, sum: "a - b", old: true, refs: "feature\nmain" });
+    expect(existsSync(call.cwd)).toBe(false);
+  }
 });
 
 test("a writing step is not comparable on its summary, and its stored diffs are scored once there is a check", async () => {
-  const project = await repository('candidates: ["sim/small"], steps: ["fix"]');
-  const { suite } = await project.vitest();
-  expect(suite.steps[0].candidates[0]).toMatchObject({
+  const { run } = await repository();
+  expect((await run(FIX)).finding).toMatchObject({
     verdict: "inconclusive",
+    cause: { kind: "unscored" },
+    results: [{ cause: "unchecked-files" }],
     explanation: [expect.stringContaining("set check")],
   });
-  project.set('candidates: ["sim/small"], steps: ["fix"], check');
-  expect(await project.vitest()).toMatchObject({ code: 0, calls: [] });
+  expect(await run({ ...FIX, check })).toMatchObject({ finding: { trials: { pass: 1 } }, calls: [] });
 });
 
-test("in a plan, the step after a writer sees the writer's edits, made live", async () => {
-  const { code, calls } = await (await repository('plan: { review: "sim/small" }, check')).vitest();
-  expect([code, calls.filter(({ label }) => label === "review").map(({ sum }) => sum)]).toEqual([
-    0,
-    Array(4).fill("a + b"),
+test("the step after a writer sees the recorded edits, alone and in a plan", async () => {
+  const { run } = await repository();
+  for (const options of [REVIEW, { plan: { review: "sim/small" }, check }]) {
+    const { problems, calls } = await run({ ...options, mode: "off", trials: 2, margin: 0.9 });
+    expect([problems, calls.map(({ label, sum }) => `${label} ${sum}`)]).toEqual([[], Array(2).fill("review a + b")]);
+  }
+});
+
+test("without recorded files, the step after a writer needs a set-up hook, or a plan that makes the edits live", async () => {
+  const { run, save } = await repository();
+  await save({ files: undefined });
+  const alone = await run(REVIEW);
+  expect([alone.calls, alone.suite.steps[0].untestable[0].reason]).toEqual([
+    [],
+    expect.stringMatching(/follows fix.*workspace/),
+  ]);
+  const workspace = { providesState: true, setup: (folder) => writeFileSync(join(folder, "sum.js"), "a + b") };
+  expect((await run({ ...REVIEW, workspace })).calls).toMatchObject([{ sum: "a + b" }]);
+  expect((await run({ plan: { review: "sim/small" }, check })).calls).toMatchObject([
+    { label: "fix", model: "sim/big" },
+    { label: "review", sum: "a + b" },
   ]);
 });
 
-test("a set-up hook can provide the state that a later step needs", async () => {
-  const workspace = '{ providesState: true, setup: (folder) => fs.writeFileSync(folder + "/sum.js", "a + b") }';
-  const { code, calls } = await (
-    await repository(`candidates: ["sim/small"], steps: ["review"], workspace: ${workspace}`)
-  ).vitest();
-  expect([code, calls[0].sum]).toEqual([0, "a + b"]);
+test("a run that was recorded on uncommitted changes starts from them", async () => {
+  const { calls, finding } = await (await repository({ "sum.js": "a / b" })).run({ ...FIX, check });
+  expect([calls.map(({ sum }) => sum), finding.trials.pass]).toEqual([["a / b"], 1]);
 });
 
 test.each([
-  ["a missing commit", (git) => ({ ...git, commit: "1".repeat(40) }), "", /fetch-depth: 0/],
-  ["uncommitted changes", (git) => ({ ...git, dirty: true }), "", /uncommitted changes/],
-  ["the checkout as workspace", (git) => git, "workspace: () => process.cwd()", /inside your checkout/],
+  ["a missing commit", ({ git }) => ({ git: { ...git, commit: "1".repeat(40) } }), {}, /squash merge.*git fetch/],
+  [
+    "a change that was not recorded",
+    ({ git }) => ({ git: { ...git, dirty: true }, files: undefined }),
+    {},
+    /uncommitted changes/,
+  ],
+  ["the checkout as workspace", () => ({}), { workspace: () => process.cwd() }, /inside your checkout/],
 ])("%s is said before any call", async (_name, change, options, message) => {
-  const project = await repository(`candidates: ["sim/small"], check, ${options}`);
-  await project.save({ git: change(project.baseline.git) });
-  const { code, calls, report } = await project.vitest();
-  expect([code, calls, report.problems.join()]).toEqual([1, [], expect.stringMatching(message)]);
-});
-
-test.each(["SIGINT", "SIGKILL"])("copies are removed after %s", async (signal) => {
-  const project = await repository('candidates: ["sim/small"], check');
-  const running = project.startVitest(undefined, { HANG: "1" });
-  const { cwd } = await vi.waitUntil(() => project.calls()[0], { timeout: 60_000 });
-  expect(existsSync(cwd)).toBe(true);
-  running.signal(signal);
-  await vi.waitUntil(() => !existsSync(cwd), { timeout: 60_000 });
+  const [{ save, baseline, run }, runner] = [await repository(), agent()];
+  await save(change(baseline));
+  const said = await run({ ...FIX, check, runner, ...options }).then(({ problems }) => problems.join(), String);
+  expect([runner.calls, said]).toEqual([[], expect.stringMatching(message)]);
 });
 
 test("a path into the checkout leads to the copy, wherever in a request it came from", async () => {
-  const project = await repository('candidates: ["sim/small"], steps: ["fix"], check, confirm: false');
-  await project.save({ calls: [{ ...project.baseline.calls[0], prompt: `Fix ${project.root}/sum.js` }] });
-  const [call] = (await project.vitest()).calls;
+  const { root, baseline, save, run } = await repository();
+  await save({ calls: [{ ...baseline.calls[0], prompt: `Fix ${root}/sum.js` }] });
+  const [call] = (await run({ ...FIX, check })).calls;
   expect(call.prompt).toBe(`Fix ${call.cwd}/sum.js`);
 });
 
 test("a run in a subfolder keeps no path of its repository", async () => {
-  const project = await repository("");
-  const script = SCRIPT.replace("Review it", `Review ${project.root}/sum.js`);
-  const baseline = await recordBaseline(script, { runner: { run: async () => "ok" }, cwd: project.path("evals") });
-  expect(JSON.stringify(baseline)).not.toContain(project.root);
+  const root = checkout({ "sum.js": "a - b", "evals/a.js": "" });
+  const script = SCRIPT.replace("Review it", `Review ${root}/sum.js`);
+  const baseline = await recordBaseline(script, { runner: { run: async () => "ok" }, cwd: join(root, "evals") });
+  expect(JSON.stringify(baseline)).not.toContain(root);
   expect(baseline.calls[1].prompt).toBe("Review <workflow-folder>/../sum.js");
 });
 
-test.each(['candidates: ["sim/small"], steps: ["fix"]', 'plan: { fix: "sim/small" }'])(
-  "a read-only step that writes fails, with %s",
-  async (options) => {
-    const project = await repository(`${options}, check`);
-    const script = SCRIPT.replace('label: "fix"', 'label: "fix", mode: "plan"');
-    const [fix, review] = project.baseline.calls;
-    await project.save({
-      script,
-      calls: [{ ...fix, wrote: undefined, options: { ...fix.options, mode: "plan" } }, review],
-    });
-    const { code, output } = await project.vitest();
-    expect([code, output]).toEqual([1, expect.stringContaining("changed files in a read-only step")]);
-  },
-);
+test("a read-only step that writes fails, alone and in a plan", async () => {
+  const { root, run } = await projectWith({ baselines: 0, root: checkout() });
+  const script = SCRIPT.replace('label: "fix"', 'label: "fix", mode: "plan"');
+  const reader = { run: async (_prompt, { label }) => (label === "fix" ? "Edited" : "ok") };
+  await saveBaseline("fixtures/triage/run.json", await recordBaseline(script, { runner: reader, cwd: root }));
+  const options = { runner: agent(), check, trials: 1, control: false };
+  const alone = await run({ ...options, ...FIX });
+  const planned = await run({ ...options, plan: { fix: "sim/small" } });
+  const failed = { results: [{ outcome: "fail", reason: "changed files in a read-only step" }] };
+  expect([alone.finding, planned.suite.workflow]).toMatchObject([failed, failed]);
+});
 
 test.each([
-  ["a key that it adds", "AKIAIOSFODNN7EXAMPLE", ["not-comparable", "inconclusive"]],
-  ["a name that starts like a key", "npm_config_ignore_scripts_too", ["comparable", "comparable"]],
+  ["a key that it adds", "AKIAIOSFODNN7EXAMPLE", ["fail", "unscored"]],
+  ["a name that starts like a key", "npm_config_ignore_scripts_too", ["pass", "pass"]],
 ])("the check of a stored change is never fooled by %s", async (_name, added, expected) => {
-  const project = await repository("");
-  project.set(`candidates: ["sim/small"], steps: ["fix"], confirm: false, control: false,
-    runner: { async run(_prompt, { cwd }) { fs.writeFileSync(cwd + "/sum.js", "${added}"); return "Edited " + cwd + "/sum.js"; } },
-    check: ({ path, diff }) => !diff.includes("AKIA") && /^npm_|redacted/.test(fs.readFileSync(path + "/sum.js", "utf8"))`);
-  const runs = [await project.vitest(), await project.vitest()].map(({ suite }) => suite.steps[0].candidates[0]);
-  expect(runs.map(({ verdict }) => verdict)).toEqual(expected);
-  if (expected[1] === "inconclusive")
-    expect(runs[1].explanation[0]).toMatch(/unscored: .*secret.*=record to buy it afresh$/);
+  const { run } = await repository();
+  const options = {
+    ...FIX,
+    control: false,
+    runner: agent(`echo ${added} > sum.js`),
+    check: ({ path, diff }) => !diff.includes("AKIA") && /^npm_|redacted/.test(sumIn(path)),
+  };
+  const [live, stored] = [await run(options), await run(options)].map(({ finding }) => finding.results[0]);
+  expect([live.outcome, stored.outcome]).toEqual(expected);
+  if (stored.outcome === "unscored") expect(stored.reason).toMatch(/secret.*=record to buy it afresh/);
 });

@@ -1,80 +1,19 @@
-import { expect, test } from "vitest";
-import { countBy, verdicts } from "../study/project.js";
-import { HEAD, triageProject } from "./triage-project.js";
+import { beforeAll, expect, test } from "vitest";
+import { countBy, projectWith, verdicts } from "../study/project.js";
+import { together, triageProject } from "./triage-project.js";
 
-const suiteOf = ({ judges, inputs, body = "await run(input)", threshold = null }) => `${HEAD}
-const harness = evals.substitutionHarness({ runner: simulated({ log }), prices: PRICES });
-describeEval("by hand", { harness, judges: [${judges}], judgeThreshold: ${threshold} }, (it) => {
+function suiteOf({ judges = "", inputs, body = "await run(input)", threshold = null, options = "", harness = "ours" }) {
+  return `const ours = evals.substitutionHarness({ runner: simulated(), prices: PRICES, ${options} });
+describeEval(name, { harness: ${harness}, judges: [${judges}], judgeThreshold: ${threshold} }, (it) => {
   for (const one of ${inputs}) for (let n = 1; n <= 6; n++) for (let trial = 1; trial <= 5; trial++) {
     const input = { baseline: "fixtures/triage/ticket-" + n + ".json", trial, ...one };
     it.concurrent(JSON.stringify(input), async ({ run, expect }) => { ${body}; });
   }
 });`;
-
-async function runSuite(suite) {
-  const project = await triageProject();
-  project.write({ "evals/hand.eval.ts": typeof suite === "string" ? suite : suiteOf(suite) });
-  return { project, ...(await project.vitest()) };
 }
 
-test("a suite put together by hand gets the same table, from the same stored answers", async () => {
-  const inputs =
-    '["extract", "reply"].flatMap((target) => ["sim/wordy", "sim/sloppy", undefined].map((model) => ({ target, model })))';
-  const { code, suite, project } = await runSuite({
-    judges: 'evals.comparable({ judge: "sim/judge", families: FAMILIES })',
-    inputs,
-  });
-  project.set(
-    'candidates: ["sim/wordy", "sim/sloppy"], steps: ["extract", "reply"], judge: "sim/judge", trials: 5, confirm: false',
-  );
-  const declared = await project.vitest(["run", "evals/triage.eval.ts"]);
-  const table = ({ steps }) =>
-    steps.map(({ candidates }) => candidates.map(({ verdict, trials, gap, cost }) => ({ verdict, trials, gap, cost })));
-  expect([code, table(suite), declared.calls.filter(({ label }) => label !== "judge")]).toEqual([
-    0,
-    table(declared.suite),
-    [],
-  ]);
-  expect(verdicts(suite)).toMatchObject({ "reply sim/wordy": "promising", "reply sim/sloppy": "not-comparable" });
-});
-
-test("a scorer's failure shows the field, both values and the baseline", async () => {
-  const { code, output, suite } = await runSuite({
-    judges: "evals.fieldScorer()",
-    inputs: '[{ target: "extract", model: "sim/sloppy" }]',
-    threshold: 1,
-  });
-  expect([code, suite.steps[0].candidates[0].uncontrolled]).toEqual([1, true]);
-  expect(output).toContain("amount: 10 → 1, in ticket-1");
-});
-
-test("a failed assertion, or no scorer at all, is never comparable", async () => {
-  const inputs = '[{ target: "classify", model: "sim/small" }, { target: "extract", model: "sim/small" }]';
-  const body =
-    'const result = await run(input); if (one.target === "classify") { await expect(result).toSatisfyJudge(evals.fieldScorer()); expect(result.output.kind).toBe("other") }';
-  const { suite } = await runSuite({ judges: "", inputs, body });
-  expect(verdicts(suite)).toEqual({ "classify sim/small": "not-comparable", "extract sim/small": "inconclusive" });
-});
-
-test("propagation by hand scores the workflow's result, and drift only adds a note", async () => {
-  const judges =
-    'evals.comparable({ fields: { reply: field.ignore() } }), evals.driftTripwire({ embed: (text) => text.includes("Many") ? [1, 0] : [0, 1] })';
-  const { code, suite } = await runSuite({
-    judges,
-    inputs: '[{ target: "reply", model: "sim/wordy", mode: "propagation" }]',
-    threshold: 1,
-  });
-  expect([code, suite.workflow]).toMatchObject([
-    0,
-    { verdict: "promising", swaps: { reply: "sim/wordy" }, cost: { candidate: expect.closeTo(0.022) } },
-  ]);
-  expect(suite.workflow.explanation).toContainEqual(expect.stringContaining("drift: similarity 0.00"));
-});
-
-test("scorers, judge harnesses and workflowHarness work in a user's own tests", async () => {
-  const { code, output, calls } = await runSuite(`${HEAD}
-import { createHarness, createJudgeHarness, spansByKind } from "vitest-evals";
-import { answer } from "../simulated.js";
+const OWN_TESTS = `const { createHarness, createJudgeHarness, spansByKind } = await import("vitest-evals");
+const { answer } = await import("../simulated.js");
 const { comparable, fieldScorer, referenceJudge, trajectory, expectation, expectations, workflowHarness } = evals;
 const judgeHarness = createJudgeHarness({ run: ({ prompt }) => JSON.stringify(answer(prompt, { label: "judge" })) });
 const prose = createJudgeHarness({ run: () => "They are equivalent." });
@@ -105,71 +44,168 @@ describeEval("workflow", { harness: workflowHarness({ runner: simulated({ log })
   it("ends a script that never settles", async ({ run, expect }) => {
     await expect(run({ script: SCRIPT.replace("return {", "await new Promise(() => {}); return {"), args: { n: 7 }, trial: 1 })).rejects.toThrow("never settles");
   });
-});`);
-  expect([code, output]).toEqual([0, expect.stringContaining("4 passed")]);
-  expect(countBy(calls, "label")).toEqual({ classify: 1, extract: 1, reply: 1 });
-});
+});`;
 
-test("a report of AgentPrism's own isolation is scored and folded, with no call", async () => {
-  const { code, suite, calls } = await runSuite(`${HEAD}
-const baseline = await evals.loadBaseline("fixtures/triage/ticket-1.json");
+const REPORTED = `const baseline = await evals.loadBaseline("fixtures/triage/ticket-1.json");
 const row = { liveIndex: 1, recordedIndex: 1, kind: "agent", mode: "live-target", hashMatched: true, overrideModel: "sim/small", liveResult: { amount: 10 } };
 const report = { baselineRunId: baseline.id, isolationRunId: "i", targets: [{ recordedIndex: 1 }], calls: [row], divergence: { kind: "ambiguous-path" } };
-describeEval("reported", { harness: evals.substitutionHarness({ runner: simulated({ log }) }), judges: [evals.comparable()] }, (it) => {
+describeEval("reported", { harness: evals.substitutionHarness({ runner: simulated({ log, id: "unused" }) }), judges: [evals.comparable()] }, (it) => {
   for (const trial of [1, 2, 3]) it("extract " + trial, ({ run }) => run({ baseline, target: "extract", report, trial }));
   it("again", ({ run }) => run({ baseline, target: "extract", report: { ...report, isolationRunId: "j" } }));
 });
 describeEval("contradicted", { harness: evals.substitutionHarness() }, (it) => {
   it("is refused", ({ run, expect }) => expect(run({ baseline, target: "extract", report, model: "sim/x" })).rejects.toThrow("not sim/x"));
-});`);
-  expect([code, calls, verdicts(suite)]).toEqual([0, [], { "extract sim/small": "comparable" }]);
-  expect(suite.steps[0].candidates[0].trials.pass).toBe(2);
-});
+});`;
 
-test("a test that fails only because a missing score was averaged in is not held against the candidate", async () => {
-  const { suite } = await runSuite({
+const GREEN = {
+  table: suiteOf({
+    judges: 'evals.comparable({ judge: "sim/judge", families: FAMILIES })',
+    inputs:
+      '["extract", "reply"].flatMap((target) => ["sim/wordy", "sim/sloppy", undefined].map((model) => ({ target, model })))',
+  }),
+  propagation: suiteOf({
+    judges:
+      'evals.comparable({ fields: { reply: field.ignore() } }), evals.driftTripwire({ embed: (text) => text.includes("Many") ? [1, 0] : [0, 1] })',
+    inputs: '[{ target: "reply", model: "sim/wordy", mode: "propagation" }]',
+    threshold: 1,
+  }),
+  own: OWN_TESTS,
+  reported: REPORTED,
+};
+
+const RED = {
+  "wrong field": suiteOf({
+    judges: "evals.fieldScorer()",
+    inputs: '[{ target: "extract", model: "sim/sloppy" }]',
+    threshold: 1,
+  }),
+  asserted: suiteOf({
+    inputs: '[{ target: "classify", model: "sim/small" }, { target: "extract", model: "sim/small" }]',
+    body: 'const result = await run(input); if (one.target === "classify") { await expect(result).toSatisfyJudge(evals.fieldScorer()); expect(result.output.kind).toBe("other") }',
+  }),
+  averaged: suiteOf({
     judges: 'evals.fieldScorer(), evals.referenceJudge({ judge: "sim/judge", families: FAMILIES })',
     inputs: '[{ target: "reply", model: "sim/wordy" }]',
     threshold: 1,
-  });
-  expect(suite.steps[0].candidates[0]).toMatchObject({
-    verdict: "inconclusive",
-    explanation: [expect.stringMatching(/^30 trials unscored: .*Use comparable\(\), or judgeThreshold: null$/)],
-  });
-});
-
-test("a plan is blamed only for a swap that was tried with the one on offer", async () => {
-  const { suite } = await runSuite({
+  }),
+  plans: suiteOf({
     judges: "evals.fieldScorer({ fields: { reply: field.ignore() } })",
     inputs:
       '[{ target: "classify", model: "sim/small" }, { target: "extract", model: "sim/sloppy" }].map((one) => ({ ...one, mode: "propagation" }))',
+  }),
+  "two judges": suiteOf({
+    judges: 'evals.comparable({ judge: ["sim/big", "sim/judge"], families: FAMILIES })',
+    inputs: '[{ target: "reply", model: "sim/sloppy" }, { target: "reply" }]',
+    options: 'models: { "sim/big": "sim/wordy" }',
+  }),
+  renamed: suiteOf({
+    judges: "evals.comparable()",
+    inputs: '[{ target: "extract", model: "sim/sloppy" }]',
+    harness: '{ ...ours, name: "x" }',
+  }),
+};
+
+async function runSuites(sources, env) {
+  const project = await triageProject();
+  project.write({ "evals/hand.eval.ts": together(sources) });
+  return { root: project.root, ...(await project.vitest(undefined, env)) };
+}
+
+const [green, red] = [{}, {}];
+beforeAll(async () => {
+  Object.assign(green, await runSuites(GREEN));
+  Object.assign(red, await runSuites(RED));
+});
+const suite = (name) => [...green.report.suites, ...red.report.suites].find((one) => one.name === name);
+const finding = (name) => suite(name).steps[0].candidates[0];
+
+test("the tests of a suite by hand decide whether the run passes", () => {
+  expect([green.code, green.report.problems, red.code]).toEqual([0, [], 1]);
+});
+
+test("a suite put together by hand gets the same table, from the same stored answers", async () => {
+  const declared = await (await projectWith({ baselines: 0, root: green.root })).run({
+    candidates: ["sim/wordy", "sim/sloppy"],
+    steps: ["extract", "reply"],
+    judge: "sim/judge",
+    trials: 5,
+    confirm: false,
   });
-  expect(suite.advice).toMatch(/^Promising, but not proven: classify on sim\/small, .*more runs to prove it\.$/);
+  const table = ({ steps }) =>
+    steps.map(({ candidates }) => candidates.map(({ verdict, trials, gap, cost }) => ({ verdict, trials, gap, cost })));
+  expect(table(suite("table"))).toEqual(table(declared.suite));
+  expect(declared.calls.filter(({ label }) => label !== "judge")).toEqual([]);
+  expect(verdicts(suite("table"))).toMatchObject({
+    "reply sim/wordy": "promising",
+    "reply sim/sloppy": "not-comparable",
+  });
+});
+
+test("a scorer's failure shows the field, both values and the baseline", () => {
+  expect(finding("wrong field").uncontrolled).toBe(true);
+  expect(red.report.problems[0]).toMatch(/^wrong field .*ticket-1.*amount: 10 → 1/s);
+});
+
+test("a failed assertion, or no scorer at all, is never comparable", () => {
+  expect(verdicts(suite("asserted"))).toEqual({
+    "classify sim/small": "not-comparable",
+    "extract sim/small": "inconclusive",
+  });
+});
+
+test("propagation by hand scores the workflow's result, and drift only adds a note", () => {
+  const { workflow } = suite("propagation");
+  expect(workflow).toMatchObject({
+    verdict: "promising",
+    swaps: { reply: "sim/wordy" },
+    cost: { candidate: expect.closeTo(0.022) },
+  });
+  expect(workflow.explanation).toContainEqual(expect.stringContaining("drift: similarity 0.00"));
+});
+
+test("scorers, judge harnesses and workflowHarness work in a user's own tests", () => {
+  expect(green.output).toMatch(/Tests +219 passed \(219\)/);
+  expect(countBy(green.calls, "label")).toEqual({ classify: 1, extract: 1, reply: 1 });
+});
+
+test("a report of AgentPrism's own isolation is scored and folded with no call, and each of its runs counts once", () => {
+  expect(finding("reported")).toMatchObject({
+    model: "sim/small",
+    verdict: "inconclusive",
+    trials: { pass: 2, fail: 0 },
+  });
+  expect(suite("reported").spend.calls).toBe(0);
+});
+
+test("a test that fails only because a missing score was averaged in is not held against the candidate", () => {
+  expect(finding("averaged")).toMatchObject({
+    verdict: "inconclusive",
+    cause: { kind: "unscored" },
+    trials: { unscored: 30 },
+  });
+  expect(finding("averaged").explanation[0]).toContain("Use comparable(), or judgeThreshold: null");
+});
+
+test("a plan is blamed only for a swap that was tried with the one on offer", () => {
+  const { workflow, attempts, advice } = suite("plans");
+  expect([workflow.verdict, workflow.swaps, attempts[0].verdict]).toEqual([
+    "promising",
+    { classify: "sim/small" },
+    "not-comparable",
+  ]);
+  expect(advice).not.toContain("extract");
+});
+
+test("a control that another judge scored is not used", () => {
+  expect(finding("two judges").uncontrolled).toBe(true);
+  expect(finding("two judges").explanation).toContainEqual(expect.stringContaining("under the same judge"));
+});
+
+test("a harness is known by its run, under any name", () => {
+  expect(verdicts(suite("renamed"))).toEqual({ "extract sim/sloppy": "not-comparable" });
 });
 
 test("a dry run that skips every eval says so", async () => {
-  const project = await triageProject();
-  project.write({ "evals/hand.eval.ts": suiteOf({ judges: "", inputs: '[{ target: "reply" }]' }) });
-  const { code, report } = await project.vitest(undefined, { AGENTPRISM_EVALS_DRY_RUN: "1" });
+  const { code, report } = await runSuites({ renamed: RED.renamed }, { AGENTPRISM_EVALS_DRY_RUN: "1" });
   expect([code, report.problems]).toEqual([1, [expect.stringContaining("a dry run skips")]]);
-});
-
-test("a control that another judge scored is not used", async () => {
-  const judges = 'evals.comparable({ judge: ["sim/big", "sim/judge"], families: FAMILIES })';
-  const inputs = '[{ target: "reply", model: "sim/sloppy" }, { target: "reply" }]';
-  const source = suiteOf({ judges, inputs }).replace(
-    "prices: PRICES",
-    'prices: PRICES, models: { "sim/big": "sim/wordy" }',
-  );
-  const [finding] = (await runSuite(source)).suite.steps[0].candidates;
-  expect([finding.uncontrolled, finding.explanation]).toEqual([
-    true,
-    expect.arrayContaining([expect.stringContaining("under the same judge")]),
-  ]);
-});
-
-test("a harness is known by its run, under any name", async () => {
-  const source = suiteOf({ judges: "evals.comparable()", inputs: '[{ target: "extract", model: "sim/sloppy" }]' });
-  const { suite } = await runSuite(source.replace("{ harness,", '{ harness: { ...harness, name: "x" },'));
-  expect(verdicts(suite)).toEqual({ "extract sim/sloppy": "not-comparable" });
 });

@@ -1,9 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { expect, test, vi } from "vitest";
+import { recordBaseline, saveBaseline } from "../../src/core.js";
+import { git } from "../folders.js";
 import { generator } from "../random.js";
 import { findings } from "../study/project.js";
-import { triageProject } from "./triage-project.js";
+import { codingAgent, inTurn, META } from "../workspace/trials.js";
+import { HEAD, sandbox, triageProject } from "./triage-project.js";
 
 const SLOW =
   'candidates: ["sim/small", "sim/sloppy", "sim/wordy"], judge: "sim/judge", runner: simulated({ log, delayMs: 15 })';
@@ -87,4 +90,25 @@ test("Ctrl-C ends the live calls, and leaves a report marked incomplete", async 
     complete: false,
     problems: expect.arrayContaining([expect.stringContaining("interrupted")]),
   });
+});
+
+test.each(["SIGINT", "SIGKILL"])("a trial's copy of the checkout is removed after %s", async (signal) => {
+  const project = sandbox.project({
+    "evals/a.eval.ts": `${HEAD} import { appendFileSync } from "node:fs";
+      const hanging = { id: "agent", run: (_prompt, { cwd }) => new Promise(() => appendFileSync(log, JSON.stringify(cwd) + "\\n")) };
+      await describeSubstitution("fix", { baselines: "fixtures/fix.json", candidates: ["sim/small"], runner: hanging, check: () => true });`,
+  });
+  git(project.root, "init", "-q");
+  git(project.root, "add", "-A");
+  git(project.root, "commit", "-qm", "First");
+  const runner = codingAgent({ fix: ({ write }) => write("sum.js", "a + b") });
+  await saveBaseline(
+    project.path("fixtures/fix.json"),
+    await recordBaseline(`${META} ${inTurn("fix")}`, { runner, cwd: project.root }),
+  );
+  const running = project.startVitest();
+  const copy = await until(() => project.calls()[0]);
+  expect(existsSync(`${copy}/simulated.js`)).toBe(true);
+  running.signal(signal);
+  await until(() => !existsSync(copy));
 });

@@ -1,10 +1,8 @@
-import { afterAll } from "vitest";
-import { recordBaseline, saveBaseline } from "../../src/core.js";
+import { inject } from "vitest";
 import { openSandbox } from "../project.js";
-import { SCRIPT, simulated } from "../simulated.js";
+import { baselineFiles } from "../study/project.js";
 
-export const sandbox = openSandbox();
-afterAll(sandbox.remove);
+export const sandbox = openSandbox(inject("scratch"));
 
 export const HEAD = `import * as evals from "agentprism-evals";
 import { describeEval } from "vitest-evals";
@@ -13,16 +11,23 @@ const { describeSubstitution, field, WorkflowError } = evals;
 const log = "calls.log";
 `;
 
-/** An eval file. `options` is source text, and overrides the defaults. */
-export const evalFile = (options, name = "triage") => `${HEAD}
+/** The source of a suite. `options` is source text, and overrides the defaults. */
+export const suiteSource = (options, name = "triage") => `
 await describeSubstitution("${name}", { baselines: "fixtures/triage/*.json", prices: PRICES, families: FAMILIES, runner: simulated({ log }), ${options} });`;
 
+/** An eval file with that one suite. */
+export const evalFile = (options, name) => HEAD + suiteSource(options, name);
+
+/** An eval file with several sources, each in a scope of its own and with its `name`. Starting Vitest is what takes time. */
+export const together = (sources) =>
+  HEAD +
+  Object.entries(sources)
+    .map(([name, source]) => `{ const name = ${JSON.stringify(name)};\n${source}\n}`)
+    .join("\n");
+
 /** A project with simulated baselines, and an eval file with `options`. */
-export async function triageProject(options, { baselines = 6, script = SCRIPT, change = undefined } = {}) {
+export async function triageProject(options, recorded = {}) {
   const project = sandbox.project(options ? { "evals/triage.eval.ts": evalFile(options) } : {});
-  for (let n = 1; n <= baselines; n++) {
-    const baseline = await recordBaseline(script, { runner: simulated({ change }), args: { n }, cwd: project.root });
-    await saveBaseline(project.path(`fixtures/triage/ticket-${n}.json`), baseline);
-  }
-  return { ...project, set: (next) => project.write({ "evals/triage.eval.ts": evalFile(next) }) };
+  project.write(await baselineFiles({ ...recorded, root: project.root }));
+  return project;
 }

@@ -27,7 +27,7 @@ const WORLDS = `const worlds = [];
     it("adds", async ({ run }) => expect(worldOf(await run({ instruction: "eggs", setup })).open).toBe(true));
   });
   afterAll(() => expect(worlds.map(({ open }) => open)).toEqual(Array(7).fill(false)));`;
-const JUDGED = `const runner = { tools: false, run: async (prompt) => ({ reason: "As seen.", verdict: prompt.includes("Please") ? "pass" : "fail" }) };
+const JUDGED = `const runner = { id: "judge", tools: false, run: async (prompt) => ({ reason: "As seen.", verdict: prompt.includes("Please") ? "pass" : "fail" }) };
     await describeAgent("manners", { judge: "sim/judge", runner, cases: [{ name: "ask", instruction: "Ask.", expect: [e.judgedBy("It is polite.")] }],
       agents: { polite: agentHarness(() => ({ finalText: "Please" })), curt: agentHarness(() => ({ finalText: "Now" })) } });`;
 const OWN_JUDGES = `const world = worldHarness({ setup: (items) => items, run: (_, items) => ({ finalText: items.join() }) });

@@ -56,7 +56,7 @@ describe.each(SAMPLES)("$api.name", ({ api, calls }) => {
   it("has every sample reply read, with its usage", async () => {
     for (const { contentType, responseBody } of calls) {
       const reply = (response) => response.writeHead(200, { "content-type": contentType }).end(responseBody);
-      const { answer, usage } = await attempt(api, [reply], {}, { timeoutMs: 600_000 });
+      const { answer, usage } = await attempt(api, [reply], { tools: recordedTurn().tools }, { timeoutMs: 600_000 });
       const called = [...responseBody.matchAll(/"name":"(lookup_order|issue_refund)"/g)].map(([, name]) => name);
       expect(answer.toolCalls?.map(({ name }) => name) ?? []).toEqual(called);
       expect(responseBody).toMatch(new RegExp(`"(output|completion)_tokens":${usage.output}\\b`));

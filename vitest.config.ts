@@ -16,5 +16,9 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,
+    // Loading the source again for each file would take longer than its tests do.
+    isolate: false,
+    unstubEnvs: true,
+    restoreMocks: true,
   },
 });

@@ -1,19 +1,26 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { runsFolder } from "../../src/agentprism/run-store.js";
 import { loadBaseline, recordBaseline, runDynamicWorkflow, runPropagation, saveBaseline } from "../../src/core.js";
 import { recordingOf } from "../baseline/recording-of.js";
 import { SCRIPT, simulated } from "../simulated.js";
 import { chat, exported, span } from "../traces/spans.js";
 import { sandbox } from "../vitest/triage-project.js";
+import { runCommand } from "./run-command.js";
 
 const SECRET = `ghp_${"a1".repeat(18)}`;
 
+function projectWith(files) {
+  const project = sandbox.project(files);
+  vi.stubEnv("AGENTPRISM_PERSISTENCE_ROOT", project.path("store"));
+  const cli = (...args) => runCommand(project.root, args);
+  return { ...project, cli, json: async (...args) => JSON.parse((await cli(...args, "--json")).stdout) };
+}
+
 /** A project whose store has three completed runs, one of them readable only in its copy, and a paused one. */
 async function projectWithRuns() {
-  const project = sandbox.project();
-  const env = { AGENTPRISM_PERSISTENCE_ROOT: project.path("store") };
+  const project = projectWith();
   const folder = runsFolder(project.root, "store");
   for (const n of [1, 2, 3, 4]) {
     const run = await recordingOf(runDynamicWorkflow, SCRIPT, { n: n === 3 ? `3 ${SECRET}` : n });
@@ -26,8 +33,7 @@ async function projectWithRuns() {
     const text = JSON.stringify({ ...run, ...extras, status: n === 4 ? "paused" : "completed" });
     project.write({ [join(folder, `run-${n}.json`)]: n === 2 ? "{" : text, [join(folder, `run-${n}.json.bak`)]: text });
   }
-  const cli = (...args) => project.cli(args, env);
-  return { ...project, cli, json: async (...args) => JSON.parse((await cli(...args, "--json")).stdout) };
+  return project;
 }
 
 test("import lists the store's runs, newest first", async () => {
@@ -67,42 +73,39 @@ test("import overwrites nothing unless it is told to", async () => {
   expect((await project.json("import", "run-1", "--force")).imported).toMatchObject([{ status: "written" }]);
 });
 
-test("import, init and a dry run give a first estimate", async () => {
+test("import, init and a dry run give a first estimate, for runs and for traces", async () => {
   const project = await projectWithRuns();
   await project.cli("import", "triage");
   const { workflows } = await project.json("steps");
   expect(workflows[0].steps[0]).toMatchObject({ step: "classify", models: ["sim/big"], cases: 3, cost: null });
   expect(await project.json("init")).toMatchObject({ written: ["evals/triage.eval.ts"], config: "vitest.config.js" });
   expect((await project.json("init")).kept).toEqual(["evals/triage.eval.ts"]);
-  const { code, suite } = await project.vitest(undefined, { AGENTPRISM_EVALS_DRY_RUN: "1" });
-  expect([code, suite.estimate.usd.candidates > 0]).toEqual([0, true]);
+
+  const spans = [1, 2].flatMap((trace) => [chat({ trace, parent: 9 }), span({ trace, id: 9, name: "reply" })]);
+  project.write({ "traces.jsonl": exported(spans) });
+  await project.cli("import", "traces.jsonl");
+  expect((await project.cli("init")).output).toMatch(/wrote evals\/shop\.eval\.ts\n +Its budget is \$5\.00/);
+
+  const { code, report } = await project.vitest(undefined, { AGENTPRISM_EVALS_DRY_RUN: "1" });
+  expect([code, report.suites.map(({ estimate }) => estimate.usd.candidates > 0)]).toEqual([0, [true, true]]);
 });
 
 test("steps passes over other JSON in fixtures, and names each workflow's steps as its own suite does", async () => {
-  const project = sandbox.project({ "fixtures/users.json": '[{ "id": 1 }]' });
+  const project = projectWith({ "fixtures/users.json": '[{ "id": 1 }]' });
   for (const type of ["object", "array"]) {
     const script = `export const meta = { name: "${type}s", description: "d" };
       await agent("Assess", { label: "assess:zod", schema: { type: "${type}" } })`;
     const baseline = await recordBaseline(script, { runner: simulated(), cwd: project.root });
     await saveBaseline(project.path(`fixtures/${type}.json`), baseline);
   }
-  const { workflows } = JSON.parse((await project.cli(["steps", "--json"])).stdout);
+  const { workflows } = await project.json("steps");
   expect(workflows.map(({ steps }) => steps[0].step)).toEqual(["assess", "assess"]);
 });
 
 test("steps names a baseline in fixtures that lost its script", async () => {
   const baseline = await recordBaseline(SCRIPT, { runner: simulated(), args: { n: 1 } });
-  const project = sandbox.project({ "fixtures/cut.json": JSON.stringify({ ...baseline, script: undefined }) });
-  expect(await project.cli(["steps"])).toMatchObject({ code: 1, output: expect.stringMatching(/cut\.json.*script/) });
-});
-
-test("import, init and a dry run give a first estimate for traces", async () => {
-  const spans = [1, 2].flatMap((trace) => [chat({ trace, parent: 9 }), span({ trace, id: 9, name: "reply" })]);
-  const project = sandbox.project({ "traces.jsonl": exported(spans) });
-  await project.cli(["import", "traces.jsonl"]);
-  expect((await project.cli(["init"])).output).toMatch(/wrote evals\/shop\.eval\.ts\n +Its budget is \$5\.00/);
-  const { code, suite } = await project.vitest(undefined, { AGENTPRISM_EVALS_DRY_RUN: "1" });
-  expect([code, suite.estimate.usd.candidates > 0]).toEqual([0, true]);
+  const project = projectWith({ "fixtures/cut.json": JSON.stringify({ ...baseline, script: undefined }) });
+  expect(await project.cli("steps")).toMatchObject({ code: 1, output: expect.stringMatching(/cut\.json.*script/) });
 });
 
 test.each([

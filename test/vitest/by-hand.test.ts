@@ -74,6 +74,8 @@ const GREEN = {
 };
 
 const RED = {
+  crashed: `const harness = evals.workflowHarness({ runner: simulated(), script: SCRIPT.replace("return {", "null.boom; return {") });
+    describeEval(name, { harness }, (it) => it("runs", ({ run }) => run({ args: { n: 1 } })));`,
   "wrong field": suiteOf({
     judges: "evals.fieldScorer()",
     inputs: '[{ target: "extract", model: "sim/sloppy" }]',
@@ -141,9 +143,13 @@ test("a suite put together by hand gets the same table, from the same stored ans
   });
 });
 
+test("a workflow that crashes fails its test, and leaves the report complete", () => {
+  expect([red.report.complete, red.report.problems[0]]).toEqual([true, expect.stringMatching(/^crashed .*boom/)]);
+});
+
 test("a scorer's failure shows the field, both values and the baseline", () => {
   expect(finding("wrong field").uncontrolled).toBe(true);
-  expect(red.report.problems[0]).toMatch(/^wrong field .*ticket-1.*amount: 10 → 1/s);
+  expect(red.report.problems[1]).toMatch(/^wrong field .*ticket-1.*amount: 10 → 1/s);
 });
 
 test("a failed assertion, or no scorer at all, is never comparable", () => {

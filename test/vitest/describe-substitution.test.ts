@@ -1,84 +1,102 @@
-import { expect, test } from "vitest";
-import { evalFile, HEAD, triageProject } from "./triage-project.js";
+import { beforeAll, describe, expect, test, vi } from "vitest";
+import { totalUsd } from "../../src/verdict/purchases.js";
+import { evalFile, HEAD, suiteSource, triageProject } from "./triage-project.js";
 
 const EXTRACT = 'candidates: ["sim/small"], steps: ["extract"]';
 
-test("each verdict is a row in JUnit, and one candidate that fails a step fails the run", async () => {
-  const project = await triageProject('candidates: ["sim/sloppy"], steps: ["classify", "extract"]');
-  const { code, report, output } = await project.vitest([
-    "run",
-    "evals/",
-    "--reporter=junit",
-    "--outputFile=junit.xml",
-  ]);
-  expect([code, report.complete, report.problems]).toEqual([
-    1,
-    true,
-    [expect.stringContaining("extract on sim/sloppy is not comparable")],
-  ]);
-  const rows = [...project.read("junit.xml").matchAll(/<testcase .*?name="triage &gt; (.*?)"[^>]*>\s*(<failure)?/g)];
-  expect(rows.map(([, name, failure]) => [name, Boolean(failure)])).toEqual([
-    ["verdict: classify on sim/sloppy", false],
-    ["verdict: extract on sim/sloppy", true],
-    ["verdict: the cheapest plan, on the whole workflow", false],
-  ]);
-  expect(
-    Math.max(
-      ...output
-        .slice(output.indexOf("triage · 6"))
-        .split("\n")
-        .map((line) => line.length),
-    ),
-  ).toBeLessThanOrEqual(80);
-  expect((await project.cli(["report"])).code).toBe(1);
+describe("a run in which one candidate fails a step", () => {
+  const ran = {};
+  beforeAll(async () => {
+    ran.project = await triageProject('candidates: ["sim/sloppy"], steps: ["classify", "extract"]');
+    const reporters = ["junit", "json"].flatMap((kind) => [
+      `--reporter=${kind}`,
+      `--outputFile.${kind}=results.${kind}`,
+    ]);
+    Object.assign(ran, await ran.project.vitest(["run", "evals/", ...reporters]));
+  });
+
+  test("fails, and so does the command that shows its report", async () => {
+    const { code, report, project } = ran;
+    expect([code, report.complete, report.problems]).toEqual([
+      1,
+      true,
+      [expect.stringContaining("extract on sim/sloppy")],
+    ]);
+    expect(await project.cli(["report"])).toMatchObject({ code: 1, stdout: expect.stringContaining("sim/sloppy") });
+  });
+
+  test("prints its verdicts within 80 columns", () => {
+    const printed = ran.stdout.replace(/^.* report written to .*$/gm, "");
+    expect(printed).toContain("sim/sloppy");
+    expect(printed.split("\n").filter((line) => line.length > 80)).toEqual([]);
+  });
+
+  test("has a row in JUnit for each verdict", () => {
+    const rows = ran.project
+      .read("results.junit")
+      .matchAll(/<testcase .*?name="triage &gt; (.*?)"[^>]*>\s*(<failure)?/g);
+    expect([...rows].map(([, name, failure]) => [name, Boolean(failure)])).toEqual([
+      ["verdict: classify on sim/sloppy", false],
+      ["verdict: extract on sim/sloppy", true],
+      ["verdict: the cheapest plan, on the whole workflow", false],
+    ]);
+  });
+
+  test("has a run and a score in vitest-evals serve for each verdict", async ({ onTestFinished }) => {
+    const server = ran.project.start("vitest-evals/bin/vitest-evals.js", ["serve", "results.json", "--port", "0"]);
+    onTestFinished(() => server.signal("SIGKILL"));
+    const [url] = await vi.waitUntil(() => /http:\/\/127\.0\.0\.1:\d+/.exec(server.printed.output), {
+      timeout: 60_000,
+    });
+    const { cases } = await (await fetch(`${url}/data/workspace.json`)).json();
+    const scored = cases.filter((one) => one.harness?.run.usage.metadata.cost > 0 && one.eval);
+    expect(scored.map((one) => [one.harness.run.output.verdict, one.eval.avgScore])).toEqual([
+      ["promising", 1],
+      ["not-comparable", 0],
+      ["promising", 1],
+    ]);
+  });
 });
 
-test("six suites share the run's budget, and the report gives the total", async () => {
+test("six suites share the run's budget, the report gives the total, and a second run buys nothing", async () => {
   const project = await triageProject(undefined, { baselines: 8 });
-  for (const n of [1, 2, 3, 4, 5, 6]) {
-    const options = `${EXTRACT}, gate: false, confirm: false, runner: simulated({ log, id: "runner-${n}" }), prices: { "sim/small": { input: 100, output: 100 } }`;
-    project.write({
-      [`evals/${n % 2}.eval.ts`]:
-        n > 2
-          ? project.read(`evals/${n % 2}.eval.ts`) + evalFile(options, `suite ${n}`).replace(HEAD, "")
-          : evalFile(options, `suite ${n}`),
-    });
-  }
+  const options = (n) =>
+    `${EXTRACT}, gate: false, confirm: false, runner: simulated({ log, id: "runner-${n}" }), prices: { "sim/small": { input: 100, output: 100 } }`;
+  const fileOf = (...numbers) => HEAD + numbers.map((n) => suiteSource(options(n), `suite ${n}`)).join("");
+  project.write({ "evals/a.eval.ts": fileOf(1, 2, 3), "evals/b.eval.ts": fileOf(4, 5, 6) });
   const { report, calls, output } = await project.vitest();
-  expect(report.spend).toMatchObject({ calls: calls.length, usd: { candidates: expect.closeTo(calls.length * 0.1) } });
-  expect([calls.length, output]).toEqual([48, expect.stringContaining("The whole run: $4.80")]);
+  expect([calls.length, report.spend.calls, totalUsd(report.spend)]).toEqual([48, 48, expect.closeTo(4.8)]);
+  expect(output).toContain("$4.80");
   expect((await project.vitest()).calls).toEqual([]);
 });
 
-test("two files that share answers buy and count them once, within the plugin's budget", async () => {
+/** Two files with the same suite, under a budget that is enough for one. */
+async function projectWithTwins() {
   const options = `${EXTRACT}, confirm: false`;
   const project = await triageProject(options);
-  project.write({ "evals/second.eval.ts": evalFile(options, "second") });
   project.write({
+    "evals/second.eval.ts": evalFile(options, "second"),
     "vitest.config.js": project
       .read("vitest.config.js")
       .replace("evalsPlugin()", "evalsPlugin({ budget: { usd: 0.035 } })"),
   });
-  const dry = await project.vitest(undefined, { AGENTPRISM_EVALS_DRY_RUN: "1" });
-  expect(dry.report.suites.map(({ estimate }) => [estimate.least.calls, estimate.budget.usd])).toEqual([
-    [6, 0.035],
-    [0, 0.035],
-  ]);
-  const { code, calls, report } = await project.vitest();
+  return project;
+}
+
+test("two files that share answers buy and count them once, within the plugin's budget", async () => {
+  const { code, calls, report } = await (await projectWithTwins()).vitest();
   expect([code, calls.length, report.spend.calls, report.spend.reused]).toEqual([0, 30, 30, 0]);
 });
 
 test("a suite that is refused, not awaited, broken or timed out fails the run by name", async () => {
   const project = await triageProject();
-  const late = evalFile(EXTRACT, "late").replace(HEAD, "").replace("await ", "");
+  const silent = 'gate: false, runner: { id: "silent", tools: false, run: () => new Promise(() => {}) }';
   project.write({
-    "evals/a.eval.ts": evalFile(`${EXTRACT}, candidates: ["sim/small", "sim/wordy"], budget: { usd: 0.001 }`, "dear"),
-    "evals/b.eval.ts": evalFile(EXTRACT, "early") + late,
+    "evals/a.eval.ts":
+      evalFile(`${EXTRACT}, candidates: ["sim/small", "sim/wordy"], budget: { usd: 0.001 }`, "dear") +
+      suiteSource(`${EXTRACT}, ${silent}`, "silent"),
+    "evals/b.eval.ts": evalFile(EXTRACT, "early") + suiteSource(EXTRACT, "late").replace("await ", ""),
     "evals/c.eval.ts": 'throw new Error("broken on purpose");',
-    "evals/d.eval.ts": evalFile(
-      `${EXTRACT}, gate: false, runner: { id: "silent", tools: false, run: () => new Promise(() => {}) }`,
-      "silent",
-    ),
   });
   const { code, calls, report } = await project.vitest(["run", "evals/", "--testTimeout=200"]);
   expect([code, calls, report.complete]).toEqual([1, [], false]);
@@ -102,17 +120,21 @@ test("a filter buys only the verdicts that it selects, and is never green", asyn
   expect([none.code, none.report.problems]).toEqual([1, [expect.stringContaining("Nothing was measured")]]);
 });
 
-test("a dry run calls nothing through any harness", async () => {
-  const project = await triageProject(EXTRACT);
+test("a dry run calls nothing through any harness, and estimates shared answers once", async () => {
+  const project = await projectWithTwins();
   project.write({
-    "evals/others.eval.ts": `${HEAD} const runner = simulated({ log });
+    "evals/second.eval.ts": `${project.read("evals/second.eval.ts")} const runner = simulated({ log });
       const agent = evals.agentHarness(async (prompt) => ({ finalText: await runner.run(prompt, {}) }));
       const inputs = [[evals.substitutionHarness({ runner }), { baseline: "fixtures/triage/ticket-1.json", target: "reply" }], [evals.workflowHarness({ runner }), { script: SCRIPT, args: {} }], [agent, "Hello"]];
       for (const [harness, input] of inputs) describeEval(harness.name, { harness }, (it) => { it("runs", ({ run }) => run(input)); });
       await evals.describeAgent("agent", { agents: { agent }, cases: evals.starterCases });`,
   });
-  const { code, calls, output } = await project.vitest(undefined, { AGENTPRISM_EVALS_DRY_RUN: "1" });
-  expect([code, calls, output]).toEqual([0, [], expect.stringMatching(/at least \$0\.0060 .*at\s+most/s)]);
+  const { code, calls, report, output } = await project.vitest(undefined, { AGENTPRISM_EVALS_DRY_RUN: "1" });
+  expect([code, calls, output]).toEqual([0, [], expect.stringContaining("$0.006")]);
+  expect(report.suites.map(({ estimate }) => [estimate.least.calls, estimate.budget.usd])).toEqual([
+    [6, 0.035],
+    [0, 0.035],
+  ]);
 });
 
 test("a plain vitest run runs only the unit tests, and spends nothing", async () => {

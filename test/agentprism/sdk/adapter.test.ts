@@ -15,7 +15,8 @@ import {
 } from "../../../src/core.js";
 import { folderWith, git, homeWith } from "../../folders.js";
 import { SCRIPT, simulated, USAGE } from "../../simulated.js";
-import { HEAD, sandbox, verdicts } from "../../vitest/triage-project.js";
+import { verdicts } from "../../study/project.js";
+import { HEAD, sandbox } from "../../vitest/triage-project.js";
 import { checkout, codingAgent, record, trials } from "../../workspace/trials.js";
 
 const meta = (more = "") => `export const meta = { name: "notes", description: "d", ${more} };`;
@@ -190,12 +191,16 @@ describe.skipIf(!built)("on the real SDK (set AGENTPRISM_SDK to a built @automat
       "notes.txt": "edited-since",
       "evals/a.eval.ts": `${HEAD} import * as sdk from "${entry}";
         await describeSubstitution("notes", { baselines: "fixtures/notes", engine: evals.agentprism(sdk, { acp: ${JSON.stringify(acp)} }),
-          candidates: ["second"], trials: 3, prices: { first: PRICES["sim/big"], second: PRICES["sim/small"] } });`,
+          candidates: ["second"], trials: 3, margin: 0.7, prices: { first: PRICES["sim/big"], second: PRICES["sim/small"] } });`,
     });
     const before = project.store();
     const { code, suite } = await project.vitest(undefined, env);
-    expect([code, verdicts(suite), project.store()]).toEqual([0, { "read second": "comparable" }, before]);
-    expect(suite.advice).toMatch(/Move read to second.*across harnesses.*Whole workflow: comparable/);
+    expect([code, verdicts(suite), project.store()]).toEqual([0, { "read second": "promising" }, before]);
+    expect(suite.workflow).toMatchObject({
+      verdict: "promising",
+      swaps: { read: "second" },
+      cost: { crossHarness: true },
+    });
   });
 
   test("native isolation scores an answer whose run diverges later, and explains a refusal", async () => {
@@ -204,12 +209,12 @@ describe.skipIf(!built)("on the real SDK (set AGENTPRISM_SDK to a built @automat
     project.write({
       "evals/a.eval.ts": `${HEAD} import * as sdk from "${entry}";
         await describeSubstitution("native", { baselines: ${JSON.stringify(project.file)}, engine: evals.agentprism(sdk, { isolation: "native" }),
-          runner: simulated({ log }), candidates: ["sim/small", "sim/sloppy"], steps: ["extract"], trials: 7, confirm: false });`,
+          runner: simulated({ log }), candidates: ["sim/small", "sim/sloppy"], steps: ["extract"], trials: 5, margin: 0.5, confirm: false });`,
     });
     const [env, before] = [{ HOME: project.HOME }, project.store()];
     const { suite } = await project.vitest(undefined, env);
     expect([verdicts(suite), project.store()]).toEqual([
-      { "extract sim/small": "comparable", "extract sim/sloppy": "not-comparable" },
+      { "extract sim/small": "promising", "extract sim/sloppy": "not-comparable" },
       before,
     ]);
 

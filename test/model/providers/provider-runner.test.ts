@@ -204,7 +204,10 @@ describe.each([anthropic, openai])("$name", (api) => {
 
     it.each([401, 400, 200])("redacts a key and a header echoed with status %i", async (status) => {
       const headers = { "x-gateway": "gateway-password" };
-      const { failure } = await setUp([api.error(status, `Got ${KEY} and gateway-password`)], { headers });
+      const { failure } = await setUp([api.error(status, `Got ${KEY} and gateway-password`)], {
+        headers,
+        maxRetries: 0,
+      });
       const printed = inspect(await failure(), { depth: null });
       expect(printed).toContain("Got [redacted:");
       expect(printed).not.toMatch(new RegExp(`${KEY}|gateway-password`));

@@ -1,5 +1,6 @@
 import { readEvalTaskMeta } from "@vitest-evals/core";
 import { beforeAll, expect, test } from "vitest";
+import { runCommand } from "../../cli/run-command.js";
 import { sandbox } from "../triage-project.js";
 
 const HEAD = `import { agentHarness, describeAgent, expectation as e, expectations, starterCases, worldHarness, worldOf } from "agentprism-evals";
@@ -65,7 +66,7 @@ const suite = (name) =>
     .find((one) => one.name === name);
 beforeAll(async () => {
   [runs.green, runs.red] = await Promise.all([passing.vitest(), projectOf([ERRORS, STARTER, KEYS]).vitest()]);
-}, 120_000);
+});
 
 test("several agents are ranked, with their failed expectations and the tokens that they reported", () => {
   const { agents, cases } = suite("maths");
@@ -104,7 +105,7 @@ test("judgedBy asks the judge", () => {
 test("saved runs go side by side", async () => {
   const saved = JSON.stringify(runs.green.report);
   passing.write({ "monday.json": saved, "friday.json": saved });
-  const { code } = await passing.cli([
+  const { code } = await runCommand(passing.root, [
     "report",
     "monday.json",
     "friday.json",

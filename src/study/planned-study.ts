@@ -29,9 +29,8 @@ interface Cases {
 /** A study, and the work behind each of its trials. */
 export interface PlannedStudy extends Cases {
   study: Study;
-  /** Whether any reference holds free text, and whether so many do that nothing is bought without a judge. */
+  /** Whether any reference holds free text. */
   hasText: boolean;
-  needsJudge: boolean;
   /** It confirms a plan that the suite chose itself, so it is left out if it cannot be bought. */
   optional?: boolean;
   /** `paired` holds the calls of the candidate's rerun that a trial of the control is held against. */

@@ -18,10 +18,10 @@ import type { PlannedStudy, Setup } from "./planned-study.js";
 import type { Means } from "./play-trial.js";
 
 /** The first round of each candidate that may buy one. */
-export function firstRounds({ study, needsJudge }: PlannedStudy): Round[] {
+export function firstRounds({ study }: PlannedStudy): Round[] {
   const slots = slotsOf(firstRound(study), study.rules.trials ?? 1);
   return study.candidates
-    .filter(({ blocked, judge }) => !blocked && !(needsJudge && judge === null))
+    .filter(({ blocked, judge }) => !blocked && !(study.needsJudge && judge === null))
     .map((candidate) => ({ candidate, role: "candidate", slots }));
 }
 

@@ -48,7 +48,7 @@ export function openPurse(
   }
 
   async function obstacleTo({ round, promised }: Wanted): Promise<Obstacle | undefined> {
-    if (planned.needsJudge && round.candidate.judge === null) return { kind: "no-judge" };
+    if (planned.study.needsJudge && round.candidate.judge === null) return { kind: "no-judge" };
     if (promised) return undefined;
     const message = await whyOutOfReach(setup, planned, round);
     if (message) return { kind: "out-of-reach", message };

@@ -95,9 +95,9 @@ function studyOf(
       candidates,
       rules,
       perRun,
+      needsJudge: withText.length > cases.length * rules.margin,
     },
     hasText: withText.length > 0,
-    needsJudge: withText.length > cases.length * rules.margin,
     workOf: (side, slot) => ({ ...itemOf(slot.case), candidate: substituteOf(side), trial: slot.trial }),
     callsOf(side, one) {
       const like = itemOf(one).call;

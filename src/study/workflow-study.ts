@@ -97,8 +97,6 @@ export async function workflowStudy(setup: Setup, change: Change, log: Log): Pro
       ),
     },
     hasText,
-    // A change may leave all the text of a result as it was.
-    needsJudge: false,
     workOf(side, { case: one, trial }, paired) {
       const { source } = itemOf(one);
       if ("candidate" in side || !script) return { source, trial, script, live: targetsOf(side, source) };

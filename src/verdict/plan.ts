@@ -10,7 +10,7 @@ export interface Swap {
 }
 
 /** A step's candidates, each with its verdict and cost. */
-interface StepChoices {
+export interface StepChoices {
   step: string;
   candidates: ({ model: string } & Pick<Assessment, "verdict" | "cost">)[];
 }

@@ -108,15 +108,16 @@ function whyNotProven(comparison: Comparison): Cause | undefined {
 
 /** What stands between a sample and a verdict. */
 function whyOpen(comparison: Comparison, isWhole: boolean): Cause {
-  const { sample, obstacles, setAside, uncontrolled } = comparison;
+  const { study, candidate, sample, obstacles, setAside, uncontrolled } = comparison;
   const trials = sample.flatMap((slot) => [comparison.trial("candidate", slot), comparison.trial("control", slot)]);
   const open = trials.filter((trial) => trial && pointsOf(trial) === undefined);
   const errors = open.filter((trial) => trial?.outcome === "error").length;
-  const margin = comparison.study.rules.margin;
+  const { margin } = study.rules;
   const weighs =
     open.length > (sample.length * margin) / 2 ||
     (open.length > 0 && (isWithin(comparison, "hopeful", isWhole) || isWorse(comparison, "against", isWhole)));
-  if (weighs) return { kind: errors * 2 >= open.length ? "errors" : "unscored" };
+  if (weighs && errors * 2 >= open.length) return { kind: "errors" };
+  if (weighs) return { kind: study.needsJudge && candidate.judge === null ? "no-judge" : "unscored" };
   const obstacle = obstacles.candidate ?? (uncontrolled ? undefined : obstacles.control);
   if (obstacle) return obstacle;
   if (sample.length === 0 && setAside.size > 0) return { kind: "redacted" };

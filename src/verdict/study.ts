@@ -79,6 +79,8 @@ export interface Study {
   candidates: Candidate[];
   rules: Rules;
   perRun: PerRun;
+  /** So many of its answers are free text that a candidate with no judge cannot get a verdict. */
+  needsJudge?: boolean;
 }
 
 /** Whose trial it is: a candidate's, or the control's as one judge scores it. */

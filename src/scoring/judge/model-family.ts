@@ -57,7 +57,7 @@ export function chooseJudge(judges: string[], candidates: string[], declared?: R
   const judge = judges.find((spec) => !taken.has(familyOf(spec)));
   if (judge !== undefined) return judge;
   throw new Error(
-    `No judge is outside the family of ${candidates.join(", ")}: ` +
+    `No judge is outside the family of ${[...new Set(candidates)].join(", ")}: ` +
       `${judges.map((spec) => `${spec} is ${familyOf(spec)}`).join(", ")}. Add another maker's model to judge.`,
   );
 }

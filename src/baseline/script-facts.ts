@@ -64,17 +64,19 @@ function isNamed(node: AnyNode, name: string): boolean {
   return node.type === "Identifier" && node.name === name;
 }
 
-function isAgent(node: AnyNode): boolean {
+/** Whether a node is the name `agent`. */
+export function isAgent(node: AnyNode): boolean {
   return isNamed(node, "agent");
 }
 
-function textOf(node: AnyNode): string | undefined {
+/** The text that a node spells out whole. */
+export function textOf(node: AnyNode): string | undefined {
   if (node.type === "Literal" && typeof node.value === "string") return node.value;
   return node.type === "TemplateLiteral" && node.quasis.length === 1 ? (node.quasis[0]?.value.cooked ?? "") : undefined;
 }
 
 /** The key that a node sets. */
-function keyOf(node: AnyNode): string | undefined {
+export function keyOf(node: AnyNode): string | undefined {
   if (node.type === "Property")
     return node.key.type === "Identifier" && !node.computed ? node.key.name : textOf(node.key);
   if (node.type !== "AssignmentExpression" || node.left.type !== "MemberExpression") return undefined;

@@ -5,6 +5,8 @@ import type { Baseline } from "./baseline.js";
 export interface Source {
   /** How reports know it: its file's name, without the extension. */
   name: string;
+  /** From the project's root. Absent for a baseline that was given as a value. */
+  file?: string;
   baseline: Baseline;
   /** Keeps its answers apart from those of other baselines. It survives a new recording on the same arguments. */
   sample: string;
@@ -13,7 +15,7 @@ export interface Source {
 }
 
 /** Makes sources of a suite's baselines. Two runs on the same arguments are two samples, and share no answer. */
-export function sourceMaker(): (named: Pick<Source, "name" | "baseline">) => Source {
+export function sourceMaker(): (named: Pick<Source, "name" | "file" | "baseline">) => Source {
   const copies = new Map<string, number>();
   return (named) => {
     const { workflow, args, git, calls } = named.baseline;

@@ -10,9 +10,13 @@ import { type Command, columns, UsageError } from "./command.js";
 
 type Runs = { name: string; report: Report }[];
 
-const FORMATS = new Map<unknown, (runs: Runs) => string>([
-  ["text", (runs) => runs.map(({ report }) => renderTerminal(report, { columns: columns(), color: false })).join("\n")],
-  ["markdown", (runs) => runs.map(({ report }) => renderMarkdown(report)).join("\n")],
+const FORMATS = new Map<unknown, (runs: Runs, verbose: boolean) => string>([
+  [
+    "text",
+    (runs, verbose) =>
+      runs.map(({ report }) => renderTerminal(report, { columns: columns(), color: false, verbose })).join("\n"),
+  ],
+  ["markdown", (runs, verbose) => runs.map(({ report }) => renderMarkdown(report, { verbose })).join("\n")],
   ["html", renderHtml],
 ]);
 
@@ -22,9 +26,10 @@ export const reportCommand: Command = {
   usage: `report [report.json]...   Default: ${REPORT_FOLDER}/report.json
 
   --format <name>  text (default), markdown, or html, which puts several runs side by side
+  --verbose        Give all the evidence behind each verdict. The HTML always has it
   --out <file>     Write it there`,
-  options: { format: { type: "string" }, out: { type: "string" } },
-  async run(operands, { format = "text", out }) {
+  options: { format: { type: "string" }, out: { type: "string" }, verbose: { type: "boolean" } },
+  async run(operands, { format = "text", out, verbose }) {
     const render = FORMATS.get(format);
     if (!render) throw new UsageError(`There is no format "${format}". Use text, markdown or html.`);
     const files = operands.length > 0 ? operands : [`${REPORT_FOLDER}/report.json`];
@@ -34,9 +39,10 @@ export const reportCommand: Command = {
     const reports = runs.map(({ report }) => report);
     const exitCode = reports.some(({ problems }) => problems.length > 0) ? 1 : 0;
     const json = reports.length === 1 ? reports[0] : reports;
-    if (typeof out !== "string") return { text: render(runs), json, exitCode };
+    const text = render(runs, verbose === true);
+    if (typeof out !== "string") return { text, json, exitCode };
     await mkdir(dirname(out), { recursive: true });
-    await writeFileAtomic(out, render(runs));
+    await writeFileAtomic(out, text);
     return { text: `wrote ${out}`, json, exitCode };
   },
 };

@@ -1,119 +1,149 @@
-import { groupBy } from "../data/group-by.js";
+import type { SuiteHeader } from "../study/log.js";
 import { type Cost, isSaving, total } from "../verdict/cost.js";
 import { isPositive } from "../verdict/decision.js";
 import { cheapestPlan, holdsAndPays } from "../verdict/plan.js";
-import { count, percent, usd } from "./figures.js";
-import type { Finding, StepReport, WorkflowReport } from "./report.js";
-import { VERDICTS } from "./wording.js";
-
-const LIST = new Intl.ListFormat("en-GB");
+import { count, percent, perThousand, usd } from "./figures.js";
+import { howToSwap } from "./how-to-swap.js";
+import type { Finding, Plan, StepReport, SuiteReport, WorkflowReport } from "./report.js";
+import { listOf, swapList, VERDICTS } from "./wording.js";
 
 /** What a suite found, for `advise`. */
 export interface Findings {
+  header: SuiteHeader;
   steps: StepReport[];
   workflow: WorkflowReport | null;
   attempts: WorkflowReport[];
-  /** USD of a whole recorded run. */
-  runCost: number | null;
-  scripted: boolean;
+  /** USD of every answer that the suite used, bought now or earlier; `null` is unknown. */
+  evalCost: number | null;
 }
 
-/** The answer in a sentence or two. It starts with "Move" only for a whole workflow that is `comparable`, and saves. */
-export function advise(findings: Findings): string {
-  const { workflow, attempts } = findings;
-  if (!workflow) return unconfirmed(findings);
-  const { verdict, cost, script, changedSteps = [] } = workflow;
+type Advice = Pick<SuiteReport, "advice" | "plan">;
+type Swaps = [step: string, model: string][];
+
+/** The answer in a few sentences. It starts with "Move" only for a whole workflow that is `comparable`, and saves. */
+export function advise(findings: Findings): Advice {
+  const { workflow, attempts, evalCost } = findings;
+  if (!workflow) return stepByStep(findings);
+  const { verdict, script, changedSteps = [] } = workflow;
   const whole = `Whole workflow: ${VERDICTS[verdict]}.`;
   const swaps = Object.entries(workflow.swaps);
-  const price = priceOf(cost);
+  const on = swapList(swaps, "on");
+  const cost = overAllRuns(workflow, findings.header.runCost);
+  const plan = holdsAndPays(workflow) ? planOf(findings, swaps, cost) : undefined;
+  const price = (saves: "saves" | "would save"): string => priceOf(cost, saves) + payback(plan, evalCost);
+
   if (script !== undefined) {
-    const changed = `changes ${LIST.format(changedSteps) || "no call"}`;
-    return `${script}${swaps.length > 0 ? `, with ${listed(swaps, "on")},` : ""} ${changed}: ${price}. ${whole}`;
+    const changes = `${script}${on && `, with ${on},`} changes ${listOf(changedSteps) || "no call"}.`;
+    const priced = isPositive(verdict) && price(verdict === "comparable" ? "saves" : "would save");
+    return { advice: [changes, whole, priced].filter(Boolean).join(" "), plan };
   }
   if (verdict === "not-comparable")
-    return `Keep the recorded models: the outcome does not hold with ${listed(swaps, "on")}. ${whole}`;
+    return { advice: `Keep the recorded models: the outcome does not hold with ${on}. ${whole}` };
   if (verdict === "inconclusive")
-    return `Keep the recorded models for now: it is not known whether the outcome holds with ${listed(swaps, "on")}. ${whole}`;
-  if (!holdsAndPays(workflow)) return `Putting ${listed(swaps, "on")} makes the whole run dearer: ${price}. ${whole}`;
+    return {
+      advice: `Keep the recorded models for now: it is not known whether the outcome holds with ${on}. ${whole}${toProve([workflow], "settle")}`,
+    };
+  if (!plan) return { advice: `Putting ${on} makes the whole run dearer. ${price("saves")} ${whole}` };
+  const blamed = blame(workflow, attempts[0]);
   if (verdict === "promising")
-    return `Promising, but not proven: ${listed(swaps, "on")}, ${price}.${toProve([workflow])}${blame(workflow, attempts[0])}`;
+    return { advice: `Promising, but not proven: ${on}. ${price("would save")}${toProve([workflow])}${blamed}`, plan };
   if (!isSaving(cost))
-    return `The outcome holds with ${listed(swaps, "on")}, but no saving is shown: ${price}. ${whole}`;
-  return `Move ${listed(swaps, "to")}: ${price}. ${whole}${blame(workflow, attempts[0])}`;
+    return { advice: `The outcome holds with ${on}, but no saving is shown. ${price("saves")} ${whole}` };
+  return { advice: `Move ${swapList(swaps, "to")}. ${price("saves")} ${whole}${blamed}`, plan };
 }
 
-function toProve(findings: Finding[]): string {
+function stepByStep(findings: Findings): Advice {
+  const { runCost, scripted } = findings.header;
+  const steps = findings.steps.map((one) => ({ ...one, step: one.name ?? one.step }));
+  const swaps: Swaps = cheapestPlan(steps).map(({ step, model }) => [step, model]);
+  const all = steps.flatMap(({ step, candidates }) => candidates.map((finding) => ({ step, ...finding })));
+  const chosen = all.filter((one) => swaps.some(([step, model]) => one.step === step && one.model === model));
+  if (chosen.length === 0) return { advice: whyKeep(all) };
+
+  const sumOf = (key: "delta" | "low" | "high"): number | null => total(chosen.map(({ cost }) => cost[key] ?? null));
+  const cost = {
+    baseline: runCost,
+    candidate: total([runCost, sumOf("delta")]),
+    delta: sumOf("delta"),
+    low: sumOf("low"),
+    high: sumOf("high"),
+    crossHarness: chosen.some((one) => one.cost.crossHarness),
+  };
+  const plan = planOf(findings, swaps, cost);
+  const verdict = chosen.every((one) => one.verdict === "comparable") ? "Comparable" : "Promising";
+  const price = priceOf(cost, "would save") + payback(plan, findings.evalCost);
+  const whole = `The whole workflow was not checked${scripted ? "" : ", since a trace has no script to rerun"}.`;
+  return { advice: `${verdict} step by step: ${swapList(swaps, "on")}. ${price} ${whole}${toProve(chosen)}`, plan };
+}
+
+function whyKeep(all: Finding[]): string {
+  const held = all.filter(({ verdict }) => isPositive(verdict));
+  if (held.some(({ cost }) => cost.delta === null))
+    return "No swap is known to save anything: the cost of a candidate that holds is unknown. Give both models in prices.";
+  if (held.length > 0)
+    return `Keep the recorded models: no candidate that holds is shown to be cheaper.${toProve(held)}`;
+  return all.length > 0
+    ? "Keep the recorded models: no candidate was shown to be comparable."
+    : "Nothing was measured.";
+}
+
+function planOf({ header, workflow, evalCost }: Findings, swaps: Swaps, cost: Cost): Plan {
+  const saving = isSaving(cost) ? -(cost.delta ?? 0) : 0;
+  return {
+    swaps: swaps.map(([step, model]) => ({ step, model, how: howToSwap(header, step, model, workflow?.script) })),
+    cost,
+    // Float noise must not add a run.
+    paybackRuns: saving > 0 && evalCost !== null ? Math.ceil(evalCost / saving - 1e-9) : null,
+  };
+}
+
+/** A change saves nothing in the runs that it does not touch. */
+function overAllRuns({ cost, share = 1 }: WorkflowReport, runCost: number | null): Cost {
+  if (share === 1) return cost;
+  const scaled = (figure: number | null = null): number | null => figure && figure * share;
+  const delta = scaled(cost.delta);
+  return {
+    ...cost,
+    baseline: runCost,
+    candidate: total([runCost, delta]),
+    delta,
+    low: scaled(cost.low),
+    high: scaled(cost.high),
+  };
+}
+
+function priceOf(cost: Cost, saves: string): string {
+  const { baseline, delta, low = null, high = null, crossHarness } = cost;
+  if (delta === null) return "The change in cost is unknown.";
+  if (delta === 0) return "It costs the same as before.";
+  const across = crossHarness ? ", across harnesses, whose prices are not like for like" : "";
+  if (low === null || high === null || (low <= 0 && high >= 0)) {
+    const change = `${delta < 0 ? "lower" : "higher"} by ${perThousand(Math.abs(delta))} per 1,000 runs`;
+    return `The cost was ${change}, a difference that may be noise${across}.`;
+  }
+  const [least = 0, most = 0] = delta < 0 ? [-high, -low] : [low, high];
+  const share = baseline ? `, ${percent(Math.abs(delta) / baseline)} of today's ${perThousand(baseline)}` : "";
+  const interval = `95% interval: ${perThousand(least)} to ${perThousand(most)}`;
+  return `That ${delta < 0 ? saves : "adds"} ${perThousand(Math.abs(delta))} per 1,000 runs (${interval})${share}${across}.`;
+}
+
+function payback(plan: Plan | undefined, evalCost: number | null): string {
+  if (!plan || !isSaving(plan.cost)) return "";
+  if (plan.paybackRuns === null)
+    return " When the eval will have paid for itself is unknown, since some of its calls have no price.";
+  return evalCost
+    ? ` The eval cost ${usd(evalCost)}, and will have paid for itself after ${count(plan.paybackRuns, "run")}.`
+    : "";
+}
+
+function toProve(findings: Finding[], verb = "prove"): string {
   const runs = Math.max(0, ...findings.map(({ cause }) => (cause && "moreRuns" in cause ? cause.moreRuns : 0)));
-  return runs > 0 ? ` Record about ${count(runs, "more run")} to prove it.` : "";
+  return runs > 0 ? ` Record about ${count(runs, "more run")} to ${verb} it.` : "";
 }
 
 function blame(offered: WorkflowReport, full: WorkflowReport | undefined): string {
   const left = Object.entries(full?.swaps ?? {}).filter(([step]) => !Object.hasOwn(offered.swaps, step));
   const includesOffer = Object.entries(offered.swaps).every(([step, model]) => full?.swaps[step] === model);
   if (!full || !includesOffer || left.length === 0) return "";
-  return ` Putting ${listed(left, "on")} as well ${isPositive(full.verdict) ? "makes the run dearer" : "breaks the outcome"}.`;
-}
-
-function unconfirmed({ steps: reported, runCost, scripted }: Findings): string {
-  const steps = reported.map((one) => ({ ...one, step: one.name ?? one.step }));
-  const plan = cheapestPlan(steps);
-  const findings = steps.flatMap(({ step, candidates }) => candidates.map((finding) => ({ step, ...finding })));
-  const chosen = findings.filter(({ step, model }) => plan.some((swap) => swap.step === step && swap.model === model));
-  if (chosen.length > 0) {
-    const sumOf = (key: "delta" | "low" | "high"): number => total(chosen.map(({ cost }) => cost[key] ?? null)) ?? 0;
-    const crossHarness = chosen.some(({ cost }) => cost.crossHarness);
-    const delta = sumOf("delta");
-    const price =
-      runCost === null
-        ? `${usd(-delta)} less a run${crossHarness ? ", across harnesses" : ""}`
-        : priceOf({
-            baseline: runCost,
-            candidate: runCost + delta,
-            delta,
-            low: sumOf("low"),
-            high: sumOf("high"),
-            crossHarness,
-          });
-    const isProven = chosen.every(({ verdict }) => verdict === "comparable");
-    const swaps = listed(
-      plan.map(({ step, model }) => [step, model]),
-      "on",
-    );
-    const whole = `The whole workflow was not checked${scripted ? "" : ", since a trace has no script to rerun"}.`;
-    return `${isProven ? "Comparable" : "Promising"} step by step: ${swaps}, ${price}. ${whole}${toProve(chosen)}`;
-  }
-  const held = findings.filter(({ verdict }) => isPositive(verdict));
-  if (held.some(({ cost }) => cost.delta === null)) {
-    return "No swap is known to save anything: the cost of a candidate that holds is unknown. Give both models in prices.";
-  }
-  if (held.length > 0)
-    return `Keep the recorded models: no candidate that holds is shown to be cheaper.${toProve(held)}`;
-  return findings.length > 0
-    ? "Keep the recorded models: no candidate was shown to be comparable."
-    : "Nothing was measured.";
-}
-
-/** `classify and extract on claude/haiku, and reply on codex/gpt-5.6-luna` */
-function listed(swaps: [step: string, model: string][], preposition: "on" | "to"): string {
-  return [...groupBy(swaps, ([, model]) => model)]
-    .map(
-      ([model, own]) =>
-        `${LIST.format(own.map(([step]) => (step === "*" ? "every step" : step)))} ${preposition} ${model}`,
-    )
-    .join(", and ");
-}
-
-function priceOf({ baseline, candidate, delta, low = null, high = null, crossHarness }: Cost): string {
-  if (delta === null) return "the change in cost is unknown";
-  if (delta === 0) return `${usd(baseline)} a run, as before`;
-  const signed = (change: number): string => `${change > 0 ? "+" : ""}${percent(change / (baseline || 1))}`;
-  const isNoise = low === null || high === null || (low <= 0 && high >= 0);
-  const range =
-    low !== null && high !== null && signed(low) !== signed(high) && `between ${signed(low)} and ${signed(high)}`;
-  const aside = [
-    isNoise ? "a difference that may be noise" : baseline && signed(delta),
-    range,
-    crossHarness && "across harnesses",
-  ];
-  return `${usd(baseline)} → ${usd(candidate)} a run (${aside.filter(Boolean).join(", ")})`;
+  return ` Putting ${swapList(left, "on")} as well ${isPositive(full.verdict) ? "makes the run dearer" : "breaks the outcome"}.`;
 }

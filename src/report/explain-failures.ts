@@ -1,26 +1,34 @@
 import { groupBy } from "../data/group-by.js";
+import { isRecord, type Json } from "../data/json.js";
 import { shorten } from "../data/shorten.js";
 import { describeDifference } from "../scoring/fields/describe-difference.js";
 import type { FindingsScore } from "../scoring/score.js";
 import { meanOf } from "../verdict/comparison.js";
 import type { Case } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
-import { count, percent, whole } from "./figures.js";
+import { count, percent } from "./figures.js";
 
 const MOST_SHOWN = 3;
 const LONGEST_REASON = 240;
+const EXAMPLES_LENGTH = 56;
 
 /** What went wrong most often, a line for each field or kind of reason: the field, both values and the baseline. */
 export function failureLines(results: Trial[], cases: Case[]): string[] {
-  const baselines = new Map(cases.map(({ id, baseline }) => [id, baseline]));
+  const baselines = new Map(cases.map(({ id, file, baseline }) => [id, file ?? baseline]));
   const faults = results
     .filter(({ outcome, fault }) => outcome === "fail" && fault !== "findings")
     .flatMap(({ case: id, differences, fault, code, reason = "failed" }) =>
       differences.length > 0
-        ? differences.map((one) => ({ id, kind: `field ${one.field}`, text: () => describeDifference(one) }))
+        ? differences.map((one) => ({
+            id,
+            field: one.field,
+            kind: `field ${one.field}`,
+            text: () => describeDifference(one),
+          }))
         : [
             {
               id,
+              field: "",
               kind: fault ?? code ?? "other",
               text: () => shorten(reason.replace(/\.$/, ""), LONGEST_REASON),
             },
@@ -29,7 +37,7 @@ export function failureLines(results: Trial[], cases: Case[]): string[] {
   const kinds = largestFirst(faults, (fault) => fault.kind);
   const lines = kinds.slice(0, MOST_SHOWN).map((kind) => {
     const inputs = new Set(kind.map(({ id }) => id)).size;
-    return `${kind[0].text()}, in ${baselines.get(kind[0].id)}${inputs > 1 ? ` and ${whole(inputs - 1)} more` : ""}${inputs > 1 ? ` (${count(inputs, "input")})` : ""}`;
+    return `${kind[0].text()}, in ${baselines.get(kind[0].id)}${inputs > 1 ? ` (${kind[0].field ? "this field fails" : "it fails that way"} on ${count(inputs, "input")})` : ""}`;
   });
   return kinds.length > MOST_SHOWN ? [...lines, `and ${count(kinds.length - MOST_SHOWN, "other fault")}`] : lines;
 }
@@ -43,18 +51,23 @@ export function findingsLines(results: Trial[], control: Trial[]): string[] {
       const of = (some: FindingsScore[]): string => percent(meanOf(some.map((list) => list[name])));
       return `${name} ${of(lists)}${others.length > 0 ? ` (control ${of(others)})` : ""}`;
     };
-    const example = (kind: "missed" | "added"): string[] => {
-      const [item] = lists.flatMap((list) => list[kind]);
-      return item === undefined ? [] : [`${kind} ${shorten(JSON.stringify(item), LONGEST_REASON / 2)}`];
-    };
-    return [
-      [
-        `${field || "findings"}: ${figure("recall")}, ${figure("precision")}`,
-        ...example("missed"),
-        ...example("added"),
-      ].join("; "),
-    ];
+    const examples = (["missed", "added"] as const).flatMap((kind) =>
+      lists
+        .flatMap((list) => list[kind])
+        .slice(0, 1)
+        .map((item) => ({ kind, item })),
+    );
+    const shown = examples.map(
+      ({ kind, item }) => `${kind} "${shorten(gistOf(item), EXAMPLES_LENGTH / examples.length)}"`,
+    );
+    return [[`${field || "findings"}: ${figure("recall")}, ${figure("precision")}`, ...shown].join("; ")];
   });
+}
+
+/** A finding's longest text. */
+function gistOf(item: Json): string {
+  const texts = (isRecord(item) ? Object.values(item) : [item]).filter((value) => typeof value === "string");
+  return texts.sort((a, b) => b.length - a.length)[0] ?? JSON.stringify(item);
 }
 
 /** The notes on some trials, one line for each kind. */

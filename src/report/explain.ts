@@ -2,10 +2,11 @@ import { shorten } from "../data/shorten.js";
 import type { Entry } from "../study/log.js";
 import type { Assessment } from "../verdict/assess.js";
 import type { Comparison } from "../verdict/comparison.js";
-import type { Cause } from "../verdict/decision.js";
+import { type Cause, isPositive } from "../verdict/decision.js";
 import type { Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
-import { count, percent, usd, whole } from "./figures.js";
+import { count, usd, whole } from "./figures.js";
+import type { Finding } from "./report.js";
 import { fieldsSource, VERDICTS } from "./wording.js";
 
 type Override = Extract<Entry, { kind: "override" }>;
@@ -22,22 +23,24 @@ const SCORING_REMEDIES: Record<NonNullable<Trial["cause"]>, string> = {
   "new-checkpoint": "record runs in which it is answered",
 };
 
-/** Sentences for under a verdict: what it proves or its cause, then what failed, then notes. */
-export function explain(comparison: Comparison, assessment: Assessment, override?: Override): string[] {
+/** All that there is to say of a verdict, and the part of it that a decision turns on. */
+export function explain(
+  comparison: Comparison,
+  assessment: Assessment,
+  safe?: Override,
+): Pick<Finding, "explanation" | "why" | "override"> {
   const { verdict, cause, results, uncontrolled, setAside } = assessment;
   const { cases, rules } = comparison.study;
-  const lead = verdict === "comparable" ? [proof(assessment)] : cause ? causeLines(cause, comparison, assessment) : [];
-  const why = rules.byHand
+  const lead = verdict !== "comparable" && cause ? causeLines(cause, comparison, assessment) : [];
+  const unasked = rules.byHand
     ? "run the same trials without model, under the same judge, as a control"
     : comparison.obstacles.control?.kind === "out-of-reach"
       ? `the recorded model is out of reach (${unstopped(comparison.obstacles.control.message)}). Map it to one in reach with models`
       : "control is off";
-  return [
-    ...lead,
-    ...failureLines(results, cases),
-    ...findingsLines(results, comparison.trials("control")),
-    ...(override ? [overrideLine(comparison.study, override)] : []),
-    ...(uncontrolled ? [`held against a faultless control: ${why}`] : []),
+  const faults = [...failureLines(results, cases), ...findingsLines(results, comparison.trials("control"))];
+  const override = safe && overrideLine(comparison.study, safe);
+  const limits = [
+    ...(uncontrolled ? [`the recorded model was not asked again, and counts as never failing: ${unasked}`] : []),
     ...(setAside
       ? [
           `${count(setAside, "input")} set aside: a secret was redacted there, and the recorded model no longer gives its answer`,
@@ -45,6 +48,12 @@ export function explain(comparison: Comparison, assessment: Assessment, override
       : []),
     ...noteLines(results),
   ];
+  const proven = verdict === "comparable" ? [proof(assessment)] : [];
+  return {
+    explanation: [...proven, ...lead, ...faults, ...(override ? [override] : []), ...limits],
+    why: [...lead, ...(isPositive(verdict) ? [] : faults), ...limits].slice(0, 2),
+    override,
+  };
 }
 
 /** Why some trials were not run, and what to do about it. */
@@ -84,7 +93,8 @@ function proof({ inputs = 0, gap }: Assessment): string {
 function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0, results }: Assessment): string[] {
   const { cases, rules } = comparison.study;
   const named = (ids: string[]): string => {
-    const first = cases.find(({ id }) => id === ids[0])?.baseline;
+    const one = cases.find(({ id }) => id === ids[0]);
+    const first = one?.file ?? one?.baseline;
     return ids.length > 1 ? `${first} and ${count(ids.length - 1, "other input")}` : `${first}`;
   };
   const these = inputs === 1 ? "this 1 input" : `these ${whole(inputs)} inputs`;
@@ -103,7 +113,7 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
     }
     case "too-close":
       return [
-        `too close to call on ${these}: the gap is near the margin of ${percent(rules.margin)}, so decide whether to change margin`,
+        `too close to call on ${these}: it is about ${count(Math.round(rules.margin * 100), "point")} behind, which is the limit that margin sets. Decide whether to change that`,
       ];
     case "too-few-unseen-runs":
       return [

@@ -10,6 +10,11 @@ export function usd(amount: number | null): string {
   return `$${amount >= 0.01 ? amount.toFixed(3) : TWO_DIGITS.format(amount)}`;
 }
 
+/** The USD of one run, for 1,000 of them. */
+export function perThousand(amount: number | null): string {
+  return usd(amount === null ? null : amount * 1000);
+}
+
 /** A fraction in whole percent, such as `86%` or `−25%`. Only none reads `0%`, and only all reads `100%`. */
 export function percent(fraction: number): string {
   const points = Number((Math.abs(fraction) * 100).toFixed(6));

@@ -1,4 +1,5 @@
 import { groupBy } from "../data/group-by.js";
+import { PRICE_DATE } from "../model/prices.js";
 import { orderAgreement } from "../scoring/judge/judge.js";
 import type { Loosening } from "../scoring/loosening/loosening.js";
 import { type Entry, type SuiteHeader, studyOf } from "../study/log.js";
@@ -11,7 +12,7 @@ import type { Trial } from "../verdict/trial.js";
 import { advise } from "./advice.js";
 import { explain, whyNotRun } from "./explain.js";
 import type { CaseReport, ControlReport, Finding, StepReport, SuiteReport, WorkflowReport } from "./report.js";
-import { spendOf } from "./spend.js";
+import { costOf, spendOf } from "./spend.js";
 
 /** All that one suite took down. It has `lost` some of it if a test did not run to its end. */
 export interface SuiteLog {
@@ -40,7 +41,7 @@ interface Folded {
 
 /** Turns a suite's log into verdicts, costs and advice. `estimated` holds what earlier suites' estimates have counted. */
 export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated = new Set<string>()): FoldedSuite {
-  const { name, baselines, margin, gate, dryRun } = header;
+  const { name, baselines, runCost, budget, margin, gate, dryRun } = header;
   const byStudy = groupBy(entries, studyOf);
   const studies = entries.flatMap((entry) =>
     entry.kind === "study" ? [foldStudy(entry, byStudy.get(entry.study.id) ?? [], lost)] : [],
@@ -56,6 +57,7 @@ export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated =
   const workflow = reruns.find(holdsAndPays) ?? reruns[0] ?? null;
   const attempts = reruns.filter((rerun) => rerun !== workflow);
   const stopped = dryRun ? undefined : notRun[0]?.findings[0]?.cause;
+  const receipts = entries.flatMap((entry) => (entry.kind === "receipts" ? entry.receipts : []));
   const notes = [
     ...entries.flatMap((entry) => (entry.kind === "note" ? [entry.text] : [])),
     ...(stopped
@@ -71,6 +73,9 @@ export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated =
       name,
       file,
       baselines,
+      runCost,
+      pricedOn: PRICE_DATE.slice(0, 10),
+      budget: budget && { ...budget, usd: Number.isFinite(budget.usd) ? budget.usd : null },
       margin,
       gate,
       dryRun,
@@ -83,9 +88,11 @@ export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated =
       workflow,
       attempts,
       unconfirmed: workflow ? undefined : stopped,
-      advice: dryRun || !complete ? "" : advise({ ...header, steps, workflow, attempts }),
+      ...(dryRun || !complete
+        ? { advice: "" }
+        : advise({ header, steps, workflow, attempts, evalCost: costOf(receipts) })),
       notes: [...new Set(notes)],
-      spend: spendOf(entries.flatMap((entry) => (entry.kind === "receipts" ? entry.receipts : []))),
+      spend: spendOf(receipts),
     },
   };
 }
@@ -94,9 +101,9 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
   const trials = new Trials();
   for (const entry of entries) if (entry.kind === "trial") trials.add(entry.side, entry.trial);
   const texts = new Map(entries.flatMap((entry) => (entry.kind === "case" ? [[entry.id, entry] as const] : [])));
-  const cases = study.cases.flatMap(({ id, baseline, label, input, recorded }) => {
-    const { task, reference = null } = texts.get(id) ?? {};
-    return task === undefined ? [] : [{ id, baseline, label, input, task, reference, recorded }];
+  const cases = study.cases.flatMap(({ id, baseline, file, label, input, recorded }) => {
+    const { task, conversation, reference = null } = texts.get(id) ?? {};
+    return task === undefined ? [] : [{ id, baseline, file, label, input, task, conversation, reference, recorded }];
   });
   const standings = study.candidates.map((candidate): Standing => {
     const standing = nextRound(study, candidate, trials);
@@ -111,7 +118,7 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
       .find(({ candidate }) => candidate === standing.comparison.candidate.name);
     return {
       ...assessment,
-      explanation: explain(standing.comparison, assessment, override),
+      ...explain(standing.comparison, assessment, override),
       results: assessment.results.map(shown),
     };
   });
@@ -146,7 +153,7 @@ function workflowReport({
   loosened,
 }: Folded): WorkflowReport[] {
   if (subject.kind !== "workflow") return [];
-  const { swaps, script } = subject;
+  const { swaps, script, share } = subject;
   const trials = standings.flatMap(({ comparison }) => inOrder(comparison, "candidate"));
   const liveSteps = [...new Set(trials.flatMap((trial) => trial.liveSteps ?? []))];
   const changedSteps = script && [
@@ -156,6 +163,7 @@ function workflowReport({
     swaps,
     script: script?.path,
     changedSteps,
+    share,
     liveSteps,
     ...finding,
     cases,

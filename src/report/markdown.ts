@@ -1,10 +1,11 @@
 import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { groupBy } from "../data/group-by.js";
 import type { Trial } from "../verdict/trial.js";
-import { agentSuiteTitle, LEADERBOARD, misses } from "./agent-wording.js";
+import { agentSuiteTitle, LEADERBOARD, LEADERBOARD_KEY, misses } from "./agent-wording.js";
 import { count, whole } from "./figures.js";
 import { fit, type Part } from "./markdown-fit.js";
 import { code, patchBlock, prose } from "./markdown-text.js";
+import { runNotes, suiteNotes } from "./notes.js";
 import type { CaseReport, Finding, Report, SuiteReport } from "./report.js";
 import * as say from "./wording.js";
 
@@ -15,14 +16,14 @@ const RANK = { problem: 0, headline: 1, table: 2, smallPrint: 3, explanation: 4,
 const FAILURES_SHOWN = 10;
 const DIFFERENCES_SHOWN = 5;
 
-/** The report as a pull-request comment: each suite's plan, then its table, then its failures folded away. */
-export function renderMarkdown(report: Report): string {
+/** The report as a pull-request comment: each suite's advice, then its table. `verbose` adds the evidence, folded away. */
+export function renderMarkdown(report: Report, { verbose = false } = {}): string {
   const problems = bullets(RANK.problem, report.problems.map(prose), "### Problems\n\n");
   const { text, leftOut } = fit(
     [
-      ...report.suites.map(suitePart),
+      ...report.suites.map((suite) => suitePart(suite, verbose)),
       ...report.agentSuites.map(agentPart),
-      bullets(RANK.headline, say.runTotal(report).map(prose)),
+      ...runNotes(report).map((line) => ({ rank: RANK.headline, text: `${prose(line)}\n\n` })),
       problems,
     ],
     MOST_BYTES,
@@ -35,50 +36,40 @@ export function renderMarkdown(report: Report): string {
   ].join("");
 }
 
-function suitePart(suite: SuiteReport): Part {
-  const candidates = suite.steps.flatMap(({ step: stem, name: step = stem, cases, candidates }) =>
-    candidates.map((finding) => ({ step, cases, finding, name: `${code(step)} on ${code(finding.model)}` })),
-  );
-  const plans = say.plans(suite).map(({ heading, plan }) => ({
-    cases: plan.cases,
-    finding: plan,
-    name: prose(`${heading} (${say.planName(plan)})`),
-  }));
-  const planLines = plans.map(({ name, finding }) => {
-    const figures = prose(say.dotted(say.figures(finding)));
-    return `${name}: **${verdict(finding)}** · ${figures}`;
-  });
-  const rows = candidates.map(({ step, finding }) => [
-    code(step),
-    code(finding.model),
-    verdict(finding),
+function suitePart(suite: SuiteReport, verbose: boolean): Part {
+  const all = [
+    ...suite.steps.flatMap(({ step, name = step, cases, candidates }) =>
+      candidates.map((finding) => ({ what: code(name), on: code(finding.model), cases, finding })),
+    ),
+    ...say
+      .plans(suite)
+      .map(({ heading, plan }) => ({ what: heading, on: prose(say.planName(plan)), cases: plan.cases, finding: plan })),
+  ];
+  const rows = all.map(({ what, on, finding }) => [
+    what,
+    on,
+    `${say.SIGNS[finding.verdict]} ${say.VERDICTS[finding.verdict]}`,
     say.passed(finding),
-    say.controlled(finding),
-    say.dotted([say.costChange(finding), say.crossHarness(finding)]),
+    say.saving(finding),
+    say.reasons(finding, false).map(prose).join("<br>"),
   ]);
-  const findings = suite.dryRun ? [] : [...plans, ...candidates];
-  const explanations = findings.flatMap(({ name, finding }) => {
-    const lines = [...finding.explanation, say.dotted(say.facts(finding))]
-      .filter(Boolean)
-      .map((line) => `\n  - ${prose(line)}`);
-    return lines.length > 0 ? name + lines.join("") : [];
+  const evidence = all.map(({ what, on, finding }) => {
+    const lines = [...finding.explanation, say.dotted([say.gapLine(finding), ...say.facts(finding)])];
+    return [`${what}, ${on}`, ...lines.filter(Boolean).map(prose)].join("\n  - ");
   });
-  const steps = suite.steps.map((step) => [
-    code(step.name ?? step.step),
-    prose(say.stepScope(step)),
-    say.untestable(step).map(prose).join("<br>"),
-  ]);
   return {
     open: `### ${prose(say.suiteTitle(suite))}\n\n`,
     parts: [
       { rank: RANK.headline, text: suite.advice && `> ${prose(suite.advice)}\n\n` },
-      bullets(RANK.headline, planLines),
-      suite.dryRun
-        ? table(["step", "cases", "untestable"], steps)
-        : table(["step", "candidate", "verdict", "passed", "control", "per run"], rows),
-      folded("What each verdict rests on", [bullets(RANK.explanation, explanations)]),
-      ...findings.map(({ name, finding, cases }) => failures(name, finding, cases)),
-      bullets(RANK.smallPrint, [...say.smallPrint(suite), ...say.caveats(suite)].map(prose), "**Notes**\n\n"),
+      bullets(RANK.headline, say.actions(suite).map(prose)),
+      table(["step", "candidate", "verdict", "passed", say.SAVING, "why"], rows),
+      ...(verbose
+        ? [
+            folded("What each verdict rests on", [bullets(RANK.explanation, evidence)]),
+            ...all.map(({ what, on, finding, cases }) => failures(`${what}, ${on}`, finding, cases)),
+          ]
+        : []),
+      bullets(RANK.smallPrint, suiteNotes(suite, verbose).map(prose), "**Notes**\n\n"),
     ],
     close: "",
   };
@@ -89,7 +80,7 @@ function failures(name: string, finding: Finding, cases: CaseReport[]): Part {
   const alike = [...groupBy(missed, (result) => `${result.case}\n${result.outcome}\n${result.reason}`).values()];
   const shown = alike.slice(0, FAILURES_SHOWN).map((results) => {
     const one = cases.find(({ id }) => id === results[0].case);
-    return failure(one ? `${code(one.label)} in ${code(one.baseline)}` : code(results[0].case), results);
+    return failure(one ? `${code(one.label)} in ${code(one.file ?? one.baseline)}` : code(results[0].case), results);
   });
   const rest = alike.slice(FAILURES_SHOWN).flat().length;
   const more = rest > 0 ? [`${whole(rest)} more in the HTML report.\n\n`] : [];
@@ -128,13 +119,13 @@ function agentPart(suite: AgentSuiteReport): Part {
   });
   return {
     open: `### ${prose(agentSuiteTitle(suite))}\n\n`,
-    parts: [table(["agent", ...LEADERBOARD.map(({ heading }) => heading)], rows), ...failed],
+    parts: [
+      table(["agent", ...LEADERBOARD.map(({ heading }) => heading)], rows),
+      { rank: RANK.smallPrint, text: `${LEADERBOARD_KEY}\n\n` },
+      ...failed,
+    ],
     close: "",
   };
-}
-
-function verdict({ verdict }: Finding): string {
-  return `${say.SIGNS[verdict]} ${say.VERDICTS[verdict]}`;
 }
 
 function bullets(rank: number, lines: string[], open = ""): Part {

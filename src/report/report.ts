@@ -4,6 +4,7 @@ import { jsonShape } from "../data/shape.js";
 import { looseningSchema } from "../scoring/loosening/loosening.js";
 import { judgementSchema } from "../scoring/score.js";
 import { assessmentSchema } from "../verdict/assess.js";
+import { costSchema } from "../verdict/cost.js";
 import { causeSchema } from "../verdict/decision.js";
 import { gateSchema } from "../verdict/gate.js";
 import { purchasesSchema } from "../verdict/purchases.js";
@@ -18,11 +19,15 @@ const caseSchema = z.object({
   id: text,
   /** The baseline's name: its file's, without the extension. */
   baseline: text,
+  /** Its file, from the project's root. */
+  file: text.optional(),
   label: text,
   /** A digest of the request. Cases that share it are one input. */
   input: text,
   /** The prompt, or a run's arguments. Like the reference, it is an excerpt if it is long. */
   task: text,
+  /** For a request with a history, its turns. `task` is then empty. */
+  conversation: z.array(jsonShape).optional(),
   reference: jsonShape,
   recorded: priceSchema,
 });
@@ -31,8 +36,12 @@ const caseSchema = z.object({
 const controlSchema = z.object({ judge: text.nullable(), results: z.array(trialSchema) });
 
 const findingSchema = assessmentSchema.extend({
-  /** Sentences to print under the verdict: what it proves, or what failed, or the cause and remedy; then notes. */
+  /** All that there is to say of the verdict: what it proves or its cause, then what failed, then notes. */
   explanation: texts,
+  /** The one or two of those sentences that the short report prints. */
+  why: texts.optional(),
+  /** The one of them that names a safe entry of `fields` under which the verdict would change. */
+  override: text.optional(),
 });
 
 /** What the candidates of one study share. */
@@ -65,6 +74,8 @@ const workflowSchema = findingSchema.extend({
   script: text.optional(),
   /** With `script`, the steps whose requests it alters, adds or drops. */
   changedSteps: texts.optional(),
+  /** The share of the recorded runs that the change touches. `cost` is of one of those. */
+  share: figure.optional(),
   /** The steps that made live calls. */
   liveSteps: texts,
   ...studyShape,
@@ -73,11 +84,27 @@ const workflowSchema = findingSchema.extend({
 /** What was bought, failed calls included, and how many stored answers were reused. */
 const spendSchema = purchasesSchema.extend({ reused: count, oldestDays: figure.nullable() });
 
+/** The swaps that the advice puts forward. */
+const planSchema = z.object({
+  /** `how` says what to write, and where. */
+  swaps: z.array(z.object({ step: text, model: text, how: text })),
+  /** Of an average run, whether or not the swaps touch it. */
+  cost: costSchema,
+  /** After how many runs the saving equals the cost of every answer that the suite used. `null` if either is not known. */
+  paybackRuns: count.nullable(),
+});
+
 const suiteSchema = z.object({
   name: text,
   /** The eval file, relative to the project. */
   file: text,
   baselines: count,
+  /** USD of an average recorded run. */
+  runCost: figure.nullable().optional(),
+  /** The day whose list prices `cost` is at. */
+  pricedOn: text.optional(),
+  /** `usd` is `null` for no limit. It is `shared` with the other suites that have none of their own. */
+  budget: z.object({ usd: figure.nullable(), shared: z.boolean() }).optional(),
   margin: figure,
   gate: gateSchema,
   /** Nothing was called: the steps have no candidates' trials, and `estimate` is the news. */
@@ -99,6 +126,7 @@ const suiteSchema = z.object({
   unconfirmed: causeSchema.optional(),
   /** The answer in a sentence or two: what to move, what it saves, whether the outcome holds. */
   advice: text,
+  plan: planSchema.optional(),
   notes: texts,
   spend: spendSchema,
 });
@@ -126,6 +154,7 @@ export type StepReport = z.infer<typeof stepSchema>;
 export type WorkflowReport = z.infer<typeof workflowSchema>;
 /** A verdict with its figures, explained. */
 export type Finding = z.infer<typeof findingSchema>;
+export type Plan = z.infer<typeof planSchema>;
 export type CandidateReport = StepReport["candidates"][number];
 export type CaseReport = z.infer<typeof caseSchema>;
 export type ControlReport = z.infer<typeof controlSchema>;

@@ -1,15 +1,13 @@
 import { groupBy } from "../data/group-by.js";
 import type { Receipt } from "../model/receipt.js";
-import { purchases } from "../verdict/purchases.js";
+import { purchases, totalUsd } from "../verdict/purchases.js";
 import type { Spend } from "./report.js";
 
 const DAY_MS = 86_400_000;
 
 /** What some receipts come to. One purchase can serve several trials, and counts once. */
 export function spendOf(receipts: Receipt[]): Spend {
-  const distinct = [...groupBy(receipts, ({ key }) => key).values()].map(
-    (same) => same.find(({ bought }) => bought) ?? same[0],
-  );
+  const distinct = distinctOf(receipts);
   const reused = distinct.filter(({ bought }) => !bought);
   const oldest = reused.reduce((first, { at }) => Math.min(first, Date.parse(at)), Date.now());
   return {
@@ -17,4 +15,14 @@ export function spendOf(receipts: Receipt[]): Spend {
     reused: reused.length,
     oldestDays: reused.length > 0 ? Math.floor((Date.now() - oldest) / DAY_MS) : null,
   };
+}
+
+/** The USD that some answers cost, in this run or in the one that stored them; `null` if that is unknown for any. */
+export function costOf(receipts: Receipt[]): number | null {
+  const all = purchases(distinctOf(receipts));
+  return all.unpriced > 0 ? null : totalUsd(all);
+}
+
+function distinctOf(receipts: Receipt[]): Receipt[] {
+  return [...groupBy(receipts, ({ key }) => key).values()].map((same) => same.find(({ bought }) => bought) ?? same[0]);
 }

@@ -2,27 +2,32 @@ import picocolors from "picocolors";
 import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { shorten } from "../data/shorten.js";
 import type { Verdict } from "../verdict/decision.js";
-import { agentSuiteTitle, LEADERBOARD, misses } from "./agent-wording.js";
-import type { Report, SuiteReport } from "./report.js";
-import { beneath, type Paint, type Row, table, wrap } from "./terminal-layout.js";
+import { agentSuiteTitle, LEADERBOARD, LEADERBOARD_KEY, misses } from "./agent-wording.js";
+import { runNotes, suiteNotes } from "./notes.js";
+import type { Finding, Report, SuiteReport } from "./report.js";
+import { beneath, inTwoLines, type Paint, type Row, table, wrap } from "./terminal-layout.js";
 import * as say from "./wording.js";
 
 interface Screen {
   columns: number;
   colors: ReturnType<typeof picocolors.createColors>;
+  verbose: boolean;
 }
 
 const NARROWEST = 20;
 const LONGEST_MISS = 400;
 
 /** The report as lines of at most `columns` cells. Colour only repeats what the words say. */
-export function renderTerminal(report: Report, options: { columns: number; color: boolean }): string {
-  const screen = { columns: Math.max(options.columns, NARROWEST), colors: picocolors.createColors(options.color) };
+export function renderTerminal(
+  report: Report,
+  { columns, color, verbose = false }: { columns: number; color: boolean; verbose?: boolean },
+): string {
+  const screen = { columns: Math.max(columns, NARROWEST), colors: picocolors.createColors(color), verbose };
   const blocks = [
     ...report.suites.flatMap((suite) => suiteBlocks(suite, screen)),
     ...report.agentSuites.flatMap((suite) => agentBlocks(suite, screen)),
     report.suites.length + report.agentSuites.length === 0 ? ["No verdicts or agent suites to report."] : [],
-    say.runTotal(report).flatMap((sentence) => wrap(sentence, screen.columns, 0, 2)),
+    runNotes(report).flatMap((sentence) => wrap(sentence, screen.columns)),
     report.complete ? [] : wrap(say.INCOMPLETE, screen.columns).map(screen.colors.yellow),
     problems(report, screen),
   ];
@@ -32,14 +37,15 @@ export function renderTerminal(report: Report, options: { columns: number; color
 }
 
 function suiteBlocks(suite: SuiteReport, screen: Screen): string[][] {
-  const { columns, colors } = screen;
-  const prose = (sentences: string[]): string[] => sentences.flatMap((sentence) => wrap(sentence, columns, 0, 2));
-  const title = prose([say.suiteTitle(suite)]).map(colors.bold);
+  const { columns, colors, verbose } = screen;
   return [
-    [...title, ...(suite.dryRun ? plannedSteps(suite, screen) : verdictTable(suite, screen))],
-    planLines(suite, screen),
-    prose(say.caveats(suite)),
-    [...prose([suite.advice]).map(colors.bold), ...prose(say.smallPrint(suite))],
+    [
+      ...wrap(say.suiteTitle(suite), columns, 0, 2).map(colors.underline),
+      ...wrap(suite.advice, columns).map(colors.bold),
+      ...say.actions(suite).flatMap((action) => wrap(action, columns, 2, 2)),
+    ],
+    [...verdictTable(suite, screen), ...planLines(suite, screen)],
+    suiteNotes(suite, verbose).flatMap((note) => wrap(note, columns, 0, 2)),
   ];
 }
 
@@ -53,34 +59,31 @@ function verdictTable(suite: SuiteReport, screen: Screen): string[] {
           { text: short(finding.model) },
           { text: say.VERDICTS[finding.verdict], paint: verdictPaint(finding.verdict, screen) },
           { text: say.passed(finding) },
-          { text: say.controlled(finding) },
-          { text: say.costChange(finding) },
+          { text: say.saving(finding) },
         ],
-        facts: [say.crossHarness(finding), ...say.facts(finding)],
-        sentences: finding.explanation,
+        ...under(finding, screen),
       }),
     ),
   );
-  const layout = { columns: screen.columns, spill: [["control"], ["passed"], ["per run"]], dim: screen.colors.dim };
-  return table(["step", "candidate", "verdict", "passed", "control", "per run"], rows, layout);
-}
-
-function plannedSteps(suite: SuiteReport, { columns }: Screen): string[] {
-  return suite.steps.flatMap((step) => [
-    ...wrap(`${step.name ?? step.step}: ${say.stepScope(step)}`, columns, 0, 2),
-    ...say.untestable(step).flatMap((sentence) => wrap(sentence, columns, 4, 2)),
-  ]);
+  const layout = { columns: screen.columns, spill: [[say.SAVING], ["passed"]], dim: screen.colors.dim };
+  return table(["step", "candidate", "verdict", "passed", say.SAVING], rows, layout);
 }
 
 function planLines(suite: SuiteReport, screen: Screen): string[] {
   return say.plans(suite).flatMap(({ heading, plan }) => {
-    const facts = [...say.figures(plan), ...say.facts(plan)];
-    const line = `${heading} (${say.planName(plan)}): ${say.VERDICTS[plan.verdict]}`;
+    const { facts, sentences } = under(plan, screen);
+    const line = `${heading}: ${say.VERDICTS[plan.verdict]}, ${say.labelled("passed", say.passed(plan))} (${say.planName(plan)})`;
     return [
       ...wrap(line, screen.columns, 0, 2).map(verdictPaint(plan.verdict, screen)),
-      ...beneath(facts, plan.explanation, screen.columns, screen.colors.dim),
+      ...beneath(facts, sentences, screen.columns, screen.colors.dim),
     ];
   });
+}
+
+function under(finding: Finding, { columns, verbose }: Screen): Pick<Row, "facts" | "sentences"> {
+  const sentences = say.reasons(finding, verbose);
+  if (verbose) return { sentences, facts: [say.gapLine(finding), ...say.facts(finding)] };
+  return { sentences: inTwoLines(sentences, columns), facts: [] };
 }
 
 function agentBlocks(suite: AgentSuiteReport, { columns, colors }: Screen): string[][] {
@@ -102,7 +105,14 @@ function agentBlocks(suite: AgentSuiteReport, { columns, colors }: Screen): stri
       return lines.length > 0 ? [...wrap(heading, columns, 0, 2).map(colors.red), ...lines] : [];
     }),
   );
-  return [[...wrap(agentSuiteTitle(suite), columns, 0, 2).map(colors.bold), ...leaderboard], failures];
+  return [
+    [
+      ...wrap(agentSuiteTitle(suite), columns, 0, 2).map(colors.bold),
+      ...leaderboard,
+      ...wrap(LEADERBOARD_KEY, columns).map(colors.dim),
+    ],
+    failures,
+  ];
 }
 
 function problems(report: Report, { columns, colors }: Screen): string[] {

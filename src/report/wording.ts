@@ -1,15 +1,18 @@
 import { groupBy } from "../data/group-by.js";
 import { type Loosening, looseningSource } from "../scoring/loosening/loosening.js";
 import { type Change, isSaving } from "../verdict/cost.js";
-import type { Verdict } from "../verdict/decision.js";
-import { type Purchases, together, totalUsd } from "../verdict/purchases.js";
-import type { Tally } from "../verdict/trial.js";
-import { ran } from "../verdict/trial.js";
-import { count, duration, percent, usd, whole } from "./figures.js";
-import type { Finding, Report, Spend, StepReport, SuiteReport, WorkflowReport } from "./report.js";
+import { isPositive, type Verdict } from "../verdict/decision.js";
+import { ran, type Tally } from "../verdict/trial.js";
+import { count, duration, percent, perThousand, whole } from "./figures.js";
+import type { Finding, Report, SuiteReport, WorkflowReport } from "./report.js";
+
+const LIST = new Intl.ListFormat("en-GB");
 
 /** What every rendering says of a run with `complete: false`. */
 export const INCOMPLETE = "Incomplete run: some trials are missing, so do not act on this report.";
+
+/** The heading of the column that `saving` fills. */
+export const SAVING = "saves per 1,000 runs";
 
 /** A verdict as it is printed. */
 export const VERDICTS: Record<Verdict, string> = {
@@ -28,8 +31,13 @@ export const SIGNS: Record<Verdict, string> = {
 };
 
 /** The parts that are not empty, on one line. */
-export function dotted(parts: (string | false | null)[]): string {
+export function dotted(parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");
+}
+
+/** `a, b and c` */
+export function listOf(items: string[]): string {
+  return LIST.format(items);
 }
 
 /** How the run ended, in a few words. A run with no problem may still hold verdicts against a candidate. */
@@ -40,21 +48,38 @@ export function status({ problems, complete, suites, agentSuites }: Report): str
   return suites.length > 0 ? "Dry run" : "No verdicts";
 }
 
-/** `triage · 20 baselines` */
+/** `triage · 20 recorded runs` */
 export function suiteTitle(suite: SuiteReport): string {
-  return dotted([suite.name, count(suite.baselines, "baseline"), suite.dryRun && "dry run"]);
+  return dotted([suite.name, count(suite.baselines, "recorded run"), suite.dryRun && "dry run"]);
 }
 
-/** What a whole-workflow run changed: `classify on claude/haiku, reply on claude/haiku`. */
+/** `classify and extract on claude/haiku, and reply on codex/gpt-5.6-luna` */
+export function swapList(swaps: [step: string, model: string][], preposition: "on" | "to"): string {
+  return [...groupBy(swaps, ([, model]) => model)]
+    .map(([model, own]) => `${listOf(own.map(([step]) => stepName(step)))} ${preposition} ${model}`)
+    .join(", and ");
+}
+
+/** What a whole-workflow run changed. */
 export function planName({ script, swaps }: WorkflowReport): string {
-  const moves = Object.entries(swaps).map(([step, model]) => `${step === "*" ? "every step" : step} on ${model}`);
-  return (script === undefined ? moves : [`script ${script}`, ...moves]).join(", ") || "unchanged";
+  const changes = [script !== undefined && `script ${script}`, swapList(Object.entries(swaps), "on")];
+  return changes.filter(Boolean).join(", ") || "unchanged";
 }
 
 /** A suite's whole-workflow runs under their headings, the plan on offer first. */
 export function plans({ workflow, attempts }: SuiteReport): { heading: string; plan: WorkflowReport }[] {
   const tried = attempts.map((plan) => ({ heading: "Also tried", plan }));
   return workflow ? [{ heading: "Whole workflow", plan: workflow }, ...tried] : tried;
+}
+
+/** How to make each swap of the advice. */
+export function actions({ plan }: SuiteReport): string[] {
+  return plan?.swaps.map(({ step, how }) => `${stepName(step)}: ${how}`) ?? [];
+}
+
+/** The sentences under a verdict: all of them if `verbose`, and otherwise two at most. */
+export function reasons({ why, explanation }: Finding, verbose: boolean): string[] {
+  return verbose ? explanation : (why ?? explanation.slice(0, 2));
 }
 
 /** `91/100`. A run that stopped because it was going badly has no rate to show. */
@@ -67,39 +92,26 @@ export function outOf(trials: Tally): string {
   return ran(trials) === 0 ? "none ran" : `${whole(trials.pass)}/${whole(ran(trials))}`;
 }
 
-/** The control's passes; empty when no control was needed. */
-export function controlled({ control, uncontrolled }: Finding): string {
-  if (uncontrolled) return "uncontrolled";
-  return control ? outOf(control) : "";
+/** `$25.00 (81%)`, for 1,000 runs. A candidate that does not hold saves nothing, however cheap it is. */
+export function saving({ verdict, cost }: Finding): string {
+  const { baseline, delta, low = delta, crossHarness } = cost;
+  if (!isPositive(verdict)) return "";
+  if (delta === null) return "unknown";
+  if (delta === 0) return "nothing";
+  const across = crossHarness ? " across harnesses" : "";
+  if (isSaving(cost)) return `${perThousand(-delta)} (${percent(-delta / (baseline ?? 1))})${across}`;
+  return low !== null && low > 0 ? `costs ${perThousand(delta)} more${across}` : "may be noise";
 }
 
-/** `$0.031 → $0.006 −81%`. With either side unknown there is no percentage. */
-export function costChange({ cost }: Finding): string {
-  if (cost.baseline === null && cost.candidate === null) return "unknown";
-  const share = cost.delta !== null && cost.baseline ? cost.delta / cost.baseline : 0;
-  const isNoise = share < 0 && !isSaving(cost);
-  const change = share === 0 ? "" : isNoise ? " (may be noise)" : ` ${share > 0 ? "+" : ""}${percent(share)}`;
-  return `${usd(cost.baseline)} → ${usd(cost.candidate)}${change}`;
-}
-
-/** The label on a change of cost between two harnesses, whose prices are not like for like; empty within one. */
-export function crossHarness({ cost }: Finding): string {
-  return cost.crossHarness && cost.delta !== null ? `${cost.delta < 0 ? "saving" : "cost"} across harnesses` : "";
-}
-
-/** A table's cell away from its column: `control 20/20`, but `uncontrolled` alone. */
+/** A table's cell away from its column: `passed 20/20`, but `stopped` alone. */
 export function labelled(heading: string, cell: string): string {
-  return /^(|stopped|uncontrolled|none ran)$/.test(cell) ? cell : `${heading} ${cell}`;
+  if (["", "stopped", "none ran"].includes(cell)) return cell;
+  return `${heading}${heading === SAVING ? ":" : ""} ${cell}`;
 }
 
 /** The columns of a verdict's row, for where there is no table. */
 export function figures(finding: Finding): string[] {
-  return [
-    labelled("passed", passed(finding)),
-    labelled("control", controlled(finding)),
-    labelled("per run", costChange(finding)),
-    crossHarness(finding),
-  ];
+  return [labelled("passed", passed(finding)), labelled(SAVING, saving(finding))];
 }
 
 /** The trials that neither passed nor failed: `2 errors, 1 unscored`. */
@@ -113,68 +125,33 @@ export function unsettled({ error, unscored, skipped }: Tally): string {
     .join(", ");
 }
 
+/** `4 points behind the recorded model (between 1 and 9), on 45 inputs` */
+export function gapLine({ gap, inputs = 0 }: Finding): string {
+  if (!gap) return "";
+  const [estimate, low, high] = [gap.estimate, gap.low, gap.high].map((share) => percent(share).replace("%", ""));
+  return `${estimate} points behind the recorded model (between ${low} and ${high}), on ${count(inputs, "input")}`;
+}
+
 /** The figures that have no column of their own. */
 export function facts(finding: Finding | WorkflowReport): string[] {
-  const { trials, stopped, passHatK, inputs, gap, answered } = finding;
-  const points = (share: number): string => percent(share).replace("%", "");
+  const { trials, stopped, passHatK, control, uncontrolled, answered } = finding;
   const live = "liveSteps" in finding ? finding.liveSteps.join(", ") : "";
   return [
     stopped ? `${whole(trials.pass)} passed and ${whole(trials.fail)} failed before the stop` : "",
-    gap
-      ? `gap ${points(gap.estimate)} points (${points(gap.low)} to ${points(gap.high)}) on ${count(inputs ?? 0, "input")}`
-      : "",
     unsettled(trials),
-    passHatK ? `pass^${passHatK.k} ${percent(passHatK.value)}` : "",
-    known("tokens", finding.tokens, whole),
-    known("latency", finding.latencyMs, duration),
+    control ? `the recorded model, asked again, passed ${outOf(control)}` : "",
+    uncontrolled && !finding.why ? "the recorded model was not asked again" : "",
+    passHatK && passHatK.k > 1
+      ? `of the inputs tried ${passHatK.k} times, ${percent(passHatK.value)} always passed`
+      : "",
+    known("cost of 1,000 runs", finding.cost, perThousand),
+    known("tokens a run", finding.tokens, whole),
+    known("time a run", finding.latencyMs, duration),
     live && `ran live: ${live}`,
     answered
       ? `answered ${answered.by.length > 0 ? `by ${answered.by.join(", ")} ` : ""}${answered.from === answered.to ? `on ${answered.to}` : `from ${answered.from} to ${answered.to}`}`
       : "",
   ].filter(Boolean);
-}
-
-/** `20 of 57 inputs, recorded on claude/opus` */
-export function stepScope({ cases, available, trialsPerCase, models }: StepReport): string {
-  const sample = cases.length > 0 && cases.length < available ? `${whole(cases.length)} of ` : "";
-  const size = `${sample}${count(available, "input")}${trialsPerCase ? ` × ${count(trialsPerCase, "trial")}` : ""}`;
-  return `${available === 0 ? "no testable case" : size}${models.length > 0 ? `, recorded on ${models.join(", ")}` : ""}`;
-}
-
-/** A step's untestable calls, one sentence for each reason. */
-export function untestable(step: StepReport): string[] {
-  return [...groupBy(step.untestable, (call) => call.reason)].map(([reason, calls]) => {
-    const more = calls.length > 1 ? ` and ${whole(calls.length - 1)} more` : "";
-    return `${count(calls.length, "untestable call")} (${calls[0].label} in ${calls[0].baseline}${more}): ${reason}`;
-  });
-}
-
-/** What the verdicts leave out, namely cases not sampled and calls that cannot be tested, then the suite's notes. */
-export function caveats({ steps, workflow, notes, dryRun }: SuiteReport): string[] {
-  const gaps = steps.flatMap((step) => {
-    const partial = step.candidates.length === 0 || (step.name === undefined && step.cases.length < step.available);
-    return [...(partial ? [stepScope(step)] : []), ...untestable(step)].map(
-      (line) => `${step.name ?? step.step}: ${line}`,
-    );
-  });
-  const loosened = [...steps.map((step) => openEnded(step.step, step)), openEnded("$result", workflow ?? {})];
-  return dryRun ? notes : [...gaps, ...loosened.filter(Boolean), ...notes];
-}
-
-/** What was loosened because the recorded model varies there, with the `fields` that would pin it; empty if nothing. */
-export function openEnded(owner: string, { loosened = [] }: Pick<StepReport, "loosened">): string {
-  const what = loosened.map(({ field, rule }) => {
-    const how = {
-      ignore: "was set aside",
-      number: "may vary as much as it did",
-      findings: "is scored as a list of findings",
-    }[rule];
-    return `${field || "the answer"} ${how}`;
-  });
-  const name = owner === "$result" ? "The workflow's result" : owner;
-  return what.length > 0
-    ? `${name} is open-ended, since the recorded model varies too: ${what.join(", ")}. To pin that, set ${fieldsSource(owner, loosened)}`
-    : "";
 }
 
 /** `fields: { review: { confidence: field.ignore() } }` */
@@ -183,66 +160,8 @@ export function fieldsSource(owner: string, loosened: Loosening[]): string {
   return `fields: { ${key}: { ${loosened.map(looseningSource).join(", ")} } }`;
 }
 
-/** The sentences that close a suite: its judges, its gate and its bill, or a dry run's estimate. */
-export function smallPrint(suite: SuiteReport): string[] {
-  if (suite.dryRun) return [...estimate(suite), "Dry run: nothing was called."];
-  const judges = suite.judges.map(({ model, rubric, pairs, disagreed, check }) => {
-    const orders = pairs > 0 ? `: its two orders disagreed in ${whole(disagreed)} of ${count(pairs, "pair")}` : "";
-    const checked = check
-      ? ` It let through ${check.passed} of ${count(check.shown, "answer")} known to be wrong${check.trusted ? "" : ", and is not trusted"}.`
-      : "";
-    return `Judge ${model}, rubric ${rubric}${orders}.${checked}`;
-  });
-  const gate = `Gate ${suite.gate.level ?? (suite.gate.on ? "on" : "off")} (${suite.gate.reason}). Margin ${percent(suite.margin)}.`;
-  return [...judges, gate, `This suite: ${spent(suite.spend)}.`];
-}
-
-/** What the whole run bought or, in a dry run, can buy. Nothing if its only suite has said so already. */
-export function runTotal({ suites, agentSuites, spend }: Report): string[] {
-  const estimates = suites.flatMap(({ dryRun, estimate }) => (dryRun && estimate ? [estimate] : []));
-  const least = together(estimates.flatMap((one) => one.least ?? []));
-  return [
-    ...(estimates.length > 1
-      ? [`Estimate for all suites, before any budget stops them: ${range(least, together(estimates))}.`]
-      : []),
-    ...(spend &&
-    spend.calls + spend.reused > 0 &&
-    (suites.length !== 1 || agentSuites.length > 0 || spend.calls !== suites[0]?.spend.calls)
-      ? [`The whole run: ${spent(spend)}.`]
-      : []),
-  ];
-}
-
-function estimate({ estimate }: SuiteReport): string[] {
-  if (!estimate) return [];
-  const { budget, least } = estimate;
-  const over = totalUsd(estimate) > budget.usd || estimate.unpriced > budget.calls;
-  const cap = estimate.unpriced > 0 ? ` and ${count(budget.calls, "call")} of unknown cost` : "";
-  const limit = `the budget of ${usd(budget.usd)}${cap}`;
-  return [
-    `Estimate: ${range(least, estimate)}. ${over ? `It spends no more than ${limit}` : `That is within ${limit}`}.`,
-  ];
-}
-
-function range(least: Purchases | undefined, most: Purchases): string {
-  if (most.calls === 0) return "nothing to buy";
-  return `${least?.calls ? `at least ${bill(least)}, and ` : ""}at most ${bill(most)}`;
-}
-
-function spent(spend: Spend): string {
-  const age = spend.oldestDays ? ` (the oldest is ${count(spend.oldestDays, "day")} old)` : " (stored today)";
-  const reused =
-    spend.reused > 0 ? `, ${count(spend.reused, "answer")} reused${spend.oldestDays === null ? "" : age}` : "";
-  return `${spend.calls > 0 ? bill(spend) : "nothing bought"}${reused}`;
-}
-
-function bill(purchases: Purchases): string {
-  const { calls, unpriced } = purchases;
-  const unknown = `${count(unpriced, "call")} of unknown cost`;
-  if (unpriced === calls) return unknown;
-  const roles = Object.entries(purchases.usd).flatMap(([role, amount]) => (amount > 0 ? `${role} ${usd(amount)}` : []));
-  const split = roles.length > 0 ? ` (${roles.join(", ")})` : "";
-  return `${usd(totalUsd(purchases))} for ${count(calls - unpriced, "call")}${split}${unpriced > 0 ? ` and ${unknown}` : ""}`;
+function stepName(step: string): string {
+  return step === "*" ? "every step" : step;
 }
 
 function known(name: string, { baseline, candidate }: Change, format: (figure: number) => string): string {

@@ -1,12 +1,14 @@
 import type { Json } from "../data/json.js";
 import type { BudgetLimits } from "../model/budget.js";
 import type { Receipt } from "../model/receipt.js";
+import type { Candidate } from "../replay/candidate.js";
 import type { Loosening } from "../scoring/loosening/loosening.js";
 import type { Verdict } from "../verdict/decision.js";
 import type { Gate } from "../verdict/gate.js";
 import type { Purchases } from "../verdict/purchases.js";
 import type { Side, Study } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
+import type { StepPlace } from "./step-places.js";
 
 /** What is known about a suite before any trial. */
 export interface SuiteHeader {
@@ -19,6 +21,12 @@ export interface SuiteHeader {
   runCost: number | null;
   /** Whether there is a script, with which the steps could be checked together. */
   scripted: boolean;
+  /** In USD. It is `shared` with the run's other suites that have none of their own. */
+  budget?: { usd: number; shared: boolean };
+  /** Where each step gets its model. */
+  places?: StepPlace[];
+  /** What each candidate's name stands for. */
+  candidates?: [name: string, candidate: Candidate][];
 }
 
 /** The least and the most that one part of a run can buy. Two parts with the same `id` would buy the same answers. */
@@ -33,7 +41,7 @@ export type Entry =
   /** A study that is `optional` confirms a plan that the suite chose itself. */
   | { kind: "study"; study: Study; optional?: boolean }
   /** The texts of a case that was tried, once for all its trials. */
-  | { kind: "case"; study: string; id: string; task: string; reference: Json }
+  | { kind: "case"; study: string; id: string; task: string; reference: Json; conversation?: Json[] }
   | { kind: "trial"; study: string; side: Side; trial: Trial }
   /** What the control has shown may vary. */
   | { kind: "loosened"; study: string; loosened: Loosening[] }

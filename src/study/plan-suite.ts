@@ -1,6 +1,7 @@
 import { callsByStep, type SourceCall } from "../baseline/cases.js";
 import { textsOf } from "../baseline/script-facts.js";
 import { errorMessage } from "../data/errors.js";
+import type { Candidate } from "../replay/candidate.js";
 import { checkFieldPaths } from "../scoring/fields/check-field-paths.js";
 import type { Gate } from "../verdict/gate.js";
 import { DEFAULT_MARGIN } from "../verdict/rule.js";
@@ -12,7 +13,8 @@ import type { Entry, Log, SuiteHeader } from "./log.js";
 import { type CandidateOption, candidateName, candidateOf } from "./options.js";
 import { type PlannedStudy, type Setup, unknownStep } from "./planned-study.js";
 import { perRunOf } from "./pricing.js";
-import { stepStudies } from "./step-study.js";
+import { placesOf } from "./step-places.js";
+import { candidatesByName, stepStudies } from "./step-study.js";
 import { partsOf } from "./work.js";
 import { type Change, type Move, workflowStudy } from "./workflow-study.js";
 
@@ -69,6 +71,12 @@ export async function planSuite(
     dryRun: options.dryRun === true || isDryRun(),
     runCost: perRunOf(context, baselines).cost,
     scripted: baselines.some(({ script }) => script !== undefined),
+    budget: { usd: context.budget.usd, shared: !options.budget },
+    places: placesOf(steps, change?.script && { script: change.script.text, workflows: change.script.workflows }),
+    candidates: [
+      ...candidatesByName(setup),
+      ...(change?.moves ?? []).map(({ candidate, target }): [string, Candidate] => [candidate, target]),
+    ],
   };
   return { header, setup, studies, entries, confirms: !change && header.scripted && options.confirm !== false };
 }

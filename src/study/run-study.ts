@@ -7,6 +7,7 @@ import { type Round, sideOf } from "../verdict/comparison.js";
 import { FIRST_ROUND, firstRound, nextRound, type Standing } from "../verdict/next-round.js";
 import { type Side, type Slot, slotKey, slotsOf, Trials } from "../verdict/study.js";
 import type { Obstacle } from "../verdict/trial.js";
+import { conversationExcerpt } from "./conversation-excerpt.js";
 import { caseExcerpt } from "./excerpts.js";
 import { bareScore } from "./judged-trial.js";
 import type { PlannedStudy, Setup } from "./planned-study.js";
@@ -118,7 +119,9 @@ class StudyRun<Run extends TrialRun> {
     const kept = this.#loosenable.get(JSON.stringify(side)) ?? [];
     if (loosenable && kept.length < MOST_KEPT) this.#loosenable.set(JSON.stringify(side), [...kept, loosenable]);
     if (this.#shown.size < this.#shown.add(slot.case.id).size) {
-      log({ kind: "case", study, id: slot.case.id, ...caseExcerpt(this.#planned.referenceOf(slot.case), room.case) });
+      const texts = caseExcerpt(this.#planned.referenceOf(slot.case), room.case);
+      const turns = conversationExcerpt(this.#workOf(side, slot), room.case);
+      log({ kind: "case", study, id: slot.case.id, ...texts, ...turns });
     }
   }
 

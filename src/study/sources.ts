@@ -1,4 +1,4 @@
-import { basename, resolve } from "node:path";
+import { basename, relative, resolve, sep } from "node:path";
 import type { Engine } from "../agentprism/engine.js";
 import { findBaselines, withStepsAlike } from "../agentprism/find-baselines.js";
 import { loadBaseline } from "../agentprism/load-baseline.js";
@@ -22,6 +22,7 @@ export function openSources(root: string, engine?: Engine): Sources {
   const makeSource = sourceMaker();
   const sources = new Map<BaselineInput, Source | Promise<Source>>();
   const names = new Set<string>();
+  const fromRoot = (path: string): string => relative(root, path).replaceAll(sep, "/");
 
   async function load(input: BaselineInput, key: string): Promise<Source> {
     const short = basename(key, ".json");
@@ -29,7 +30,7 @@ export function openSources(root: string, engine?: Engine): Sources {
     names.add(name);
     const baseline =
       typeof input === "string" ? await loadBaseline(key, { engine, project: root }) : redactUnsaved(input);
-    return makeSource({ name, baseline });
+    return makeSource({ name, file: typeof input === "string" ? fromRoot(key) : undefined, baseline });
   }
 
   return {
@@ -39,7 +40,9 @@ export function openSources(root: string, engine?: Engine): Sources {
         named.map(({ baseline }) => baseline),
         requests,
       );
-      const found = named.map(({ name, baseline }, at) => makeSource({ name, baseline: whole[at] ?? baseline }));
+      const found = named.map(({ name, file, baseline }, at) =>
+        makeSource({ name, file: fromRoot(file), baseline: whole[at] ?? baseline }),
+      );
       for (const source of found) sources.set(source.baseline, source);
       return found;
     },

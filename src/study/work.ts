@@ -74,6 +74,7 @@ export function caseOf(context: SuiteContext, { source, call }: Recorded): Omit<
   return {
     id: caseIdOf({ source, call }),
     baseline: name,
+    file: source.file,
     label: call?.label ?? baseline.workflow,
     input: inputOf({ source, call }),
     recorded: priceOf(context, call ? [call] : baseline.calls),

@@ -72,6 +72,7 @@ export async function workflowStudy(setup: Setup, change: Change, log: Log): Pro
     kind: "workflow" as const,
     swaps,
     steps: live.map(({ step }) => step),
+    share: touched.length / (probes.size || 1),
     script: script && {
       path: script.path,
       changedSteps: overProbes(({ changedSteps }) => changedSteps),

@@ -7,6 +7,8 @@ export interface Case {
   id: string;
   /** The name of the recorded run. */
   baseline: string;
+  /** Its file, from the project's root. */
+  file?: string;
   label: string;
   /** A digest of the request. Cases that share it are one input. */
   input: string;
@@ -46,6 +48,8 @@ interface WorkflowSubject {
   swaps: Record<string, string>;
   /** The steps that the swaps are of, without the recorded model that a name may hold. */
   steps: string[];
+  /** The share of the recorded runs that the change touches, and that its cost is of. Default 1. */
+  share?: number;
   /** A changed script. Of `probedSteps`, it is known to leave alone all but `changedSteps`. */
   script?: { path: string; changedSteps: string[]; probedSteps: string[] };
   /** For a plan that was chosen: how many of the first cases took no part in that, and how many runs are lacking. */

@@ -1,10 +1,11 @@
 import { isAbsolute, relative } from "node:path";
 import { convertPathToPattern, glob } from "tinyglobby";
 import { configDefaults, type Plugin } from "vitest/config";
-import { parseCLI, type TestProject, type Vitest } from "vitest/node";
+import { type JsonOptions, parseCLI, type TestProject, type Vitest } from "vitest/node";
 import { z } from "zod";
 import { checkShape } from "../data/shape.js";
 import { EVAL_FILE, EVAL_GLOB } from "./eval-files.js";
+import { VerdictJsonReporter } from "./json-reporter.js";
 import { DEFAULTS } from "./meta.js";
 import { EvalsReporter } from "./reporter.js";
 
@@ -91,6 +92,7 @@ function addReporter({ config }: Vitest, { evals, budget }: PluginOptions): void
   const others = config.reporters.flatMap((reporter): typeof config.reporters => {
     if (!Array.isArray(reporter)) return isOurs(reporter) ? [] : [reporter];
     if (reporter[0] === "agentprism-evals/reporter") return [];
+    if (reporter[0] === "json") return [new VerdictJsonReporter(reporter[1] as JsonOptions)];
     return evals && reporter[0] === "default" ? [["minimal", { silent: config.silent }]] : [reporter];
   });
   config.reporters = [...others, new EvalsReporter({ evals, budget: lowerOf(earlier, budget) })];

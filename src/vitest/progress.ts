@@ -5,7 +5,6 @@ import { plainLine } from "../report/plain-text.js";
 import { dotted } from "../report/wording.js";
 
 const EVERY_MS = { terminal: 200, log: 10_000 };
-const FIRST_AFTER_MS = 1000;
 const MOST_NAMED = 3;
 const CLEAR_LINE = "\r\u001b[K";
 
@@ -20,7 +19,7 @@ export class ProgressLine {
   readonly #timer: NodeJS.Timeout;
   #planned = 0;
   #done = 0;
-  #due = FIRST_AFTER_MS;
+  #due = this.#stream.isTTY ? 1000 : EVERY_MS.log;
 
   /** `budget` is that of the suites which have none of their own, in USD. */
   constructor(ledger: Ledger, budget: number) {

@@ -12,6 +12,7 @@ import { renderTerminal } from "../report/terminal.js";
 import { isDryRun } from "../study/dry-run.js";
 import { collectReport, holdsEvals } from "./collect.js";
 import { EVAL_FILE } from "./eval-files.js";
+import { VerdictJsonReporter } from "./json-reporter.js";
 import { ProgressLine } from "./progress.js";
 
 const DEFAULT_COLUMNS = 80;
@@ -119,7 +120,7 @@ export class EvalsReporter implements Reporter {
       color: picocolors.isColorSupported && (process.stdout.isTTY || Boolean(process.env.FORCE_COLOR)),
     });
     const saved = this.#save(report, { summary: !config.shard });
-    const footer = saved ? `\nFull report: ${REPORT_FOLDER}/report.html\n` : "";
+    const footer = saved ? `Details: ${REPORT_FOLDER}/report.html, or npx agentprism-evals report --verbose` : "";
     logger[this.#stdoutIsTaken() ? "error" : "log"](`${text}${footer}`);
   }
 
@@ -137,7 +138,8 @@ export class EvalsReporter implements Reporter {
 
   #stdoutIsTaken(): boolean {
     const { reporters, outputFile } = this.#vitest.config;
-    return reporters.some((reporter) => {
+    return reporters.some((given) => {
+      const reporter = given instanceof VerdictJsonReporter ? (["json", given.options] as const) : given;
       if (!Array.isArray(reporter) || !MACHINE_READABLE.includes(reporter[0])) return false;
       const named = typeof outputFile === "string" ? outputFile : outputFile?.[reporter[0]];
       return !named && !("outputFile" in (reporter[1] ?? {}));

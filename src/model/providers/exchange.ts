@@ -38,9 +38,9 @@ export async function exchange({ api, question }: Prepared, call: Call, signal: 
   let failure: Outcome | undefined;
   const send: typeof fetch = async (input, init) => {
     const headers = headersFor(endpoint, init?.headers, options);
-    const dispatcher = PATIENT as RequestInit["dispatcher"];
+    const patient: object = { dispatcher: PATIENT };
     // Following a redirect would hand the prompt, and any key outside `Authorization`, to a host that nobody named.
-    const response = await fetch(input, { ...init, headers, signal, dispatcher, redirect: "manual" }).catch((error) => {
+    const response = await fetch(input, { ...init, headers, signal, ...patient, redirect: "manual" }).catch((error) => {
       const { code, syscall } = isRecord(error?.cause) ? error.cause : error;
       failure = { kind: "lost", error, connected: syscall !== "connect" && !NEVER_CONNECTED.test(code) };
       throw error;

@@ -1,10 +1,10 @@
 import { attempts } from "../../agents/agent-fold.js";
 import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../../agents/agent-report.js";
 import { shorten } from "../../data/shorten.js";
-import { LEADERBOARD, misses } from "../agent-wording.js";
+import { LEADERBOARD, LEADERBOARD_KEY, misses } from "../agent-wording.js";
 import { count } from "../figures.js";
-import { dotted, labelled, outOf, SIGNS, unsettled } from "../wording.js";
-import { intervalBar } from "./finding.js";
+import { dotted, labelled, outOf, unsettled } from "../wording.js";
+import { heatButton } from "./input-chart.js";
 import { column, html, type Markup, sentences, table } from "./markup.js";
 import type { TrialData } from "./trial-data.js";
 
@@ -24,7 +24,7 @@ export function agentSection(name: string, runs: { run: string; suite: AgentSuit
   const cases = new Map(entrants.flatMap(({ instructions }) => [...instructions]));
   const failed = entrants.flatMap(failures);
   return html`<section><h2>${name} <small>${dotted([count(cases.size, "case"), runs[0]?.suite.file ?? ""])}</small></h2>
-<h3>Leaderboard <small>accuracy has its 95% interval; choose a heading to sort</small></h3>${leaderboard(name, entrants)}
+<h3>Leaderboard <small>choose a heading to sort</small></h3>${leaderboard(name, entrants)}${sentences([LEADERBOARD_KEY], "facts")}
 <h3>Cases <small>trials passed; choose a cell for its transcripts</small></h3>${heatMap(name, cases, entrants, data)}
 ${failed.length > 0 && html`<h3>Failed expectations</h3>${failed}`}</section>`;
 }
@@ -59,11 +59,13 @@ function heatCell(agent: Entrant, { case: name, trials, results }: AgentCaseRepo
   const title = `${agent.agent} on ${name}`;
   const summary = dotted([labelled("passed", outOf(trials)), unsettled(trials)]);
   const opener = data.opener({ title, summary, instruction: agent.instructions.get(name) ?? "", results });
-  const rate = trials.pass / attempts(trials);
-  const sign =
-    rate === 1 ? SIGNS.comparable : rate === 0 ? SIGNS["not-comparable"] : rate > 0 ? "◐" : SIGNS.inconclusive;
-  return html`<td><button ${opener} ${rate >= 0 && html`style="--rate:${Math.round(rate * 100)}%"`}
-aria-label="${title}: ${summary}">${sign} ${outOf(trials)}</button></td>`;
+  return heatButton(trials, trials.pass / attempts(trials), `${title}: ${summary}`, opener);
+}
+
+/** A rate as a dot on a scale from 0 to 1, with its interval as a band. */
+function intervalBar({ rate, low, high }: { rate: number; low: number; high: number }): Markup {
+  const at = (share: number): string => `${(share * 100).toFixed(1)}%`;
+  return html`<span class="bar" aria-hidden="true" style="--low:${at(low)};--high:${at(high)};--rate:${at(rate)}"></span>`;
 }
 
 function failures({ agent, cases }: Entrant): Markup[] {

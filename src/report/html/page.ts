@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { groupBy } from "../../data/group-by.js";
+import { runNotes } from "../notes.js";
 import type { Report } from "../report.js";
-import { dotted, INCOMPLETE, runTotal, status } from "../wording.js";
+import { dotted, INCOMPLETE, status } from "../wording.js";
 import { agentSection } from "./agent-suite.js";
 import { html, Markup, sentences } from "./markup.js";
 import { pageScript } from "./script.js";
@@ -41,7 +42,7 @@ export function renderHtml(runs: { name: string; report: Report }[]): string {
 <title>${dotted([[...names].join(", "), "agentprism-evals"])}</title><style>${new Markup(STYLE)}</style></head>
 <body><header><h1>agentprism-evals</h1>${named.map(({ run, report }) => html`<p>${dotted([run, status(report)])}</p>`)}
 <button type="button" id="theme">Light or dark</button></header>
-<main>${named.map(({ run, report }) => alerts(run, report))}${sections}${named.map(({ report }) => sentences(runTotal(report), "notes"))}</main>
+<main>${named.map(({ run, report }) => alerts(run, report))}${sections}${named.map(({ report }) => sentences(runNotes(report), "notes"))}</main>
 ${DIALOG}${data.element()}<script>${new Markup(script)}</script></body></html>
 `.source;
 }

@@ -1,8 +1,8 @@
 import { groupBy } from "../../data/group-by.js";
 import type { Finding, SuiteReport } from "../report.js";
-import { planName } from "../wording.js";
-import { findingSummary } from "./finding.js";
+import { dotted, figures, gapLine, planName } from "../wording.js";
 import { column, html, type Markup, table } from "./markup.js";
+import { badge } from "./verdicts.js";
 
 /** The verdicts of one suite in several runs: a row for each plan and for each step on a candidate, a column a run. */
 export function sideBySide(name: string, runs: { run: string; suite: SuiteReport }[]): Markup {
@@ -12,7 +12,7 @@ export function sideBySide(name: string, runs: { run: string; suite: SuiteReport
     ...runs.map((_, place) => {
       const finding = row.find((entry) => entry.place === place)?.finding;
       return finding
-        ? html`<td class="finding ${finding.verdict}">${findingSummary(finding)}</td>`
+        ? html`<td>${badge(finding)}<p>${dotted(figures(finding))}</p><small>${gapLine(finding)}</small></td>`
         : html`<td class="empty">not tried</td>`;
     }),
   ]);
@@ -24,8 +24,8 @@ function findings({ workflow, steps, dryRun }: SuiteReport): { what: string; on:
   if (dryRun) return [];
   return [
     ...(workflow ? [{ what: "Whole workflow", on: planName(workflow), finding: workflow }] : []),
-    ...steps.flatMap(({ step, candidates }) =>
-      candidates.map((finding) => ({ what: step, on: finding.model, finding })),
+    ...steps.flatMap(({ step, name = step, candidates }) =>
+      candidates.map((finding) => ({ what: name, on: finding.model, finding })),
     ),
   ];
 }

@@ -44,29 +44,21 @@ button:hover { border-color: var(--accent); }
 
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 12px; }
 .scroll { position: relative; overflow-x: auto; }
-.advice { max-width: 62em; margin-bottom: 16px; font-size: 19px; line-height: 1.4; }
+.advice { padding: 16px 18px; border-left: 4px solid var(--accent); }
+.advice p { font-size: 18px; line-height: 1.45; }
 .alert { margin-top: 16px; padding: 12px 16px; background: var(--wash); border: 1px solid var(--tone); border-radius: 10px; }
 .alert h2 { margin: 0; font-size: 16px; letter-spacing: 0; color: var(--tone); }
 .notes { color: var(--soft); font-size: 14px; }
 .notes li + li, .why li + li, .facts li + li { margin-top: 4px; }
 .why { margin-top: 8px; font-size: 14px; }
 .facts { margin-top: 6px; }
-.facts.inline { display: flex; flex-wrap: wrap; gap: 0 14px; }
-.facts.inline li { margin: 0; }
 .badge { display: inline-block; padding: 2px 10px; border-radius: 99px; font-size: 13px; font-weight: 600;
   white-space: nowrap; color: var(--tone); background: var(--wash); }
-.cost { margin-top: 8px; font-size: 17px; font-weight: 600; }
-.cost small { display: inline-block; }
-.counts { font-size: 13px; color: var(--soft); }
-.finding button { margin-top: 10px; color: var(--accent); font-weight: 600; }
 .bar { position: relative; display: block; max-width: 260px; height: 6px; margin: 8px 5px 10px 0; border-radius: 3px;
   --band: color-mix(in srgb, var(--tone) 45%, var(--card));
   background: linear-gradient(90deg, var(--line) var(--low), var(--band) var(--low) var(--high), var(--line) var(--high)); }
 .bar::after { content: ""; position: absolute; left: var(--rate); width: 10px; height: 10px; margin: -2px -5px;
   border-radius: 50%; background: var(--tone); }
-.plan { display: grid; grid-template-columns: 320px 1fr; gap: 10px 24px; margin-top: 10px; padding: 16px 20px; }
-.plan h3 { grid-column: 1 / -1; margin: 0; }
-.plan .why { margin-top: 0; }
 
 table { width: 100%; border-spacing: 0; }
 th, td { padding: 12px 16px; text-align: left; vertical-align: top; }
@@ -74,10 +66,8 @@ tr + tr > *, thead + tbody tr > * { border-top: 1px solid var(--line); }
 thead th { padding-block: 10px; font-size: 13px; vertical-align: bottom; color: var(--soft); }
 .grid { table-layout: fixed; min-width: calc(220px + var(--columns) * 300px); }
 .grid thead th:first-child { width: 220px; }
-.grid td { position: relative; border-left: 1px solid var(--line); }
+.grid td { border-left: 1px solid var(--line); }
 .grid thead th + th { color: var(--ink); border-left: 1px solid var(--line); }
-.grid td button { position: absolute; top: 10px; right: 12px; margin: 0; padding: 3px 8px; border-color: transparent; }
-.grid td button:hover { border-color: var(--accent); }
 .grid tbody th small { display: block; }
 .leaderboard { font-size: 14px; }
 .leaderboard td { white-space: nowrap; }
@@ -91,6 +81,7 @@ thead th { padding-block: 10px; font-size: 13px; vertical-align: bottom; color: 
 .heat { table-layout: fixed; min-width: calc(300px + var(--columns) * 110px); }
 .heat thead th:first-child { width: 300px; }
 .heat tbody th { padding-block: 6px; }
+.heat .badge { padding: 0 8px; font-size: 12px; }
 .heat .facts { margin: 0; }
 .heat td, .heat thead th + th { padding-inline: 4px; text-align: center; }
 .heat td { padding-block: 4px; vertical-align: middle; }
@@ -101,19 +92,32 @@ summary, dt, figcaption { font-weight: 600; }
 dt { margin-top: 12px; font-size: 14px; }
 dd .why { margin-top: 2px; }
 
-.charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); gap: 12px; }
-.chart { padding: 14px 16px; }
-.chart svg { display: block; width: 100%; overflow: visible; }
-.chart text { font-size: 11px; fill: var(--soft); }
-.rule { stroke: var(--line); }
-.recorded { stroke: var(--soft); stroke-dasharray: 4 3; }
-.point path { stroke: var(--tone); stroke-width: 1.5; }
-.point circle { fill: var(--tone); }
-.point text { fill: var(--tone); font-size: 12px; font-weight: 700; stroke: var(--card); stroke-width: 3; paint-order: stroke; }
-.chart li { display: flex; gap: 8px; margin-top: 8px; font-size: 13px; }
-.chart li small { display: block; font-size: 12px; }
-.number { flex: none; width: 18px; height: 18px; border-radius: 50%; font-size: 11px; font-weight: 700;
-  line-height: 18px; text-align: center; color: var(--card); background: var(--tone); }
+.verdicts .card + .card { margin-top: 10px; }
+.verdict { display: grid; grid-template-columns: minmax(0, 1fr) minmax(0, 1fr); gap: 2px 24px; padding: 12px 18px; }
+.verdict + .verdict { border-top: 1px solid var(--line); }
+.verdict.head { align-items: end; padding-block: 9px; }
+.verdict h4 { margin: 0; font-size: 15px; }
+.verdict p { margin-top: 4px; }
+.verdict .more { grid-column: 1 / -1; position: relative; }
+.verdict summary { width: fit-content; margin-top: 4px; font-size: 13px; color: var(--accent); }
+.verdict button { padding: 0; border: 0; color: var(--accent); font-weight: 600; }
+.verdict details:not([open]) { display: inline-block; margin-right: 14px; }
+.axis { position: relative; height: 18px; font-size: 12px; color: var(--soft); white-space: nowrap; }
+.axis span { position: absolute; }
+.track { position: relative; height: 26px; border-radius: 4px;
+  background: linear-gradient(90deg, var(--good-wash) var(--margin), var(--well) var(--margin)); }
+.track::before { content: ""; position: absolute; inset: 0 calc(100% - var(--margin)) 0 var(--zero);
+  border-left: 1px dotted var(--soft); border-right: 2px solid var(--soft); }
+.track i { position: absolute; inset: 11px calc(100% - var(--high)) 11px var(--low); border-radius: 2px; background: var(--tone); }
+.track::after { content: ""; position: absolute; top: 7px; left: calc(var(--at) - 6px); width: 12px; height: 12px;
+  border-radius: 50%; background: var(--tone); }
+.money { display: grid; grid-template-columns: minmax(0, 1fr) minmax(0, 3fr); gap: 12px 24px; padding: 16px 18px; }
+.money dt { margin: 0; }
+.money dt small { display: block; margin: 0; }
+.sum { display: flex; gap: 8px; align-items: center; font-size: 14px; white-space: nowrap; }
+.sum i { flex: none; width: calc((100% - 12em) * var(--share)); min-width: 1px; height: 14px; border-radius: 3px;
+  background: var(--soft); }
+.sum.after i { background: var(--accent); }
 
 dialog { width: min(1320px, 100vw - 24px); height: min(900px, 100vh - 24px); max-width: none; max-height: none; padding: 0;
   color: inherit; background: var(--card); border: 1px solid var(--line); border-radius: 14px; }
@@ -133,12 +137,18 @@ dialog nav { display: flex; flex-direction: column; gap: 10px; padding: 12px; ba
 #trial :is(th, td) { padding: 6px 12px; }
 #trial th { font-size: 12px; white-space: nowrap; color: var(--soft); }
 #trial td:not(:has(code), :last-child) { width: 1%; white-space: nowrap; }
-#trial details { margin-top: 18px; font-size: 14px; }
-#trial details pre, #trial pre + pre, .turn { margin-top: 6px; }
 .reason { white-space: pre-wrap; }
-.pair { display: grid; grid-template-columns: 1fr 1fr; gap: 12px; margin-bottom: 4px; }
-.pair section { display: grid; grid-template-rows: auto 1fr; }
-.turn { display: grid; grid-template-columns: 80px 1fr; gap: 8px; align-items: baseline; font-size: 13px; }
+.sides { table-layout: fixed; }
+#trial .sides :is(th, td) { width: auto; white-space: normal; }
+#trial .sides th:first-child { width: 22%; }
+.sides th small { display: block; font-size: 12px; }
+.sides pre, .turn pre { padding: 0; border: 0; background: none; }
+.same { color: var(--soft); }
+.fails td:first-child { font-weight: 600; color: var(--bad); box-shadow: inset 3px 0 var(--bad); }
+.turn { display: grid; grid-template-columns: 70px minmax(0, 1fr); gap: 8px; align-items: baseline; margin-top: 6px; font-size: 14px; }
+.turn > b { font-size: 12px; color: var(--soft); }
+.turn > div { width: fit-content; padding: 8px 12px; white-space: pre-wrap; background: var(--well); border-radius: 10px; }
+.turn.user > div { background: var(--accent-wash); }
 del, ins { text-decoration: underline 2px var(--tone); text-underline-offset: 3px; background: var(--wash); }
 .removed { color: var(--bad); background: var(--bad-wash); }
 .added { color: var(--good); background: var(--good-wash); }
@@ -147,7 +157,11 @@ del, ins { text-decoration: underline 2px var(--tone); text-underline-offset: 3p
 
 @media (max-width: 760px) {
   :is(.grid, .heat) thead th:first-child { width: 130px; }
-  .plan, .pair { grid-template-columns: 1fr; }
+  .heat { min-width: calc(130px + var(--columns) * 72px); }
+  .heat th { padding-inline: 10px; }
+  .verdict, .money { grid-template-columns: minmax(0, 1fr); gap: 6px; }
+  #trial { padding: 12px; }
+  #trial :is(th, td) { padding: 6px; }
   dialog[open] { grid-template: auto 170px minmax(0, 1fr) / minmax(0, 1fr); }
 }
 `;

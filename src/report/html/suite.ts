@@ -1,55 +1,37 @@
 import { count } from "../figures.js";
-import type { Finding, StepReport, SuiteReport } from "../report.js";
+import { stepScope, suiteNotes } from "../notes.js";
+import type { Finding, SuiteReport } from "../report.js";
 import * as say from "../wording.js";
-import { costChart } from "./chart.js";
-import { findingSummary } from "./finding.js";
-import { column, html, type Markup, sentences, table } from "./markup.js";
+import { inputChart } from "./input-chart.js";
+import { html, type Markup, sentences } from "./markup.js";
+import { moneyChart } from "./money-chart.js";
 import type { TrialData } from "./trial-data.js";
+import { type Shown, verdictChart } from "./verdicts.js";
 
-/** One suite: the advice and the plan, the grid, the charts and the small print. `run` names it among several runs. */
+/** One suite: the advice, the three charts and the small print. `run` names it among several runs. */
 export function suiteSection(suite: SuiteReport, run: string, data: TrialData): Markup {
-  const charts = suite.dryRun ? [] : suite.steps.filter((step) => step.candidates.length > 0).map(costChart);
+  const show = (heading: string, name: string, finding: Finding, shared: number): Shown => {
+    const summary = say.dotted([say.VERDICTS[finding.verdict], ...say.figures(finding)]);
+    return {
+      name,
+      finding,
+      opener: data.opener({ title: `${heading}: ${name}`, summary, shared, results: finding.results }),
+    };
+  };
   const plans = say.plans(suite).map(({ heading, plan }) => {
-    const title = `${heading}: ${say.planName(plan)}`;
-    return html`<div class="card plan finding ${plan.verdict}"><h3>${heading} <small>${say.planName(plan)}</small></h3>
-<div>${findingSummary(plan)}</div><div>${evidence(plan, title, data.share(plan), data)}</div></div>`;
+    return { heading, about: "", study: plan, shown: [show(heading, say.planName(plan), plan, data.share(plan))] };
   });
-  const about = say.dotted([run, count(suite.baselines, "baseline"), suite.dryRun && "dry run", suite.file]);
+  const steps = suite.steps.map((study) => {
+    const [heading, shared] = [study.name ?? study.step, data.share(study)];
+    const shown = study.candidates.map((finding) => show(heading, finding.model, finding, shared));
+    return { heading, about: stepScope(study), study, shown };
+  });
+  const groups = suite.dryRun ? [] : [...plans, ...steps];
+  const inputs = groups.flatMap(({ heading, study, shown }) => inputChart(heading, study, shown) || []);
+  const about = say.dotted([run, count(suite.baselines, "recorded run"), suite.dryRun && "dry run", suite.file]);
   return html`<section><h2>${suite.name} <small>${about}</small></h2>
-${suite.advice && html`<p class="advice">${suite.advice}</p>`}${plans}
-${suite.steps.length > 0 && html`<h3>Steps</h3>${grid(suite, data)}`}
-${
-  charts.length > 0 &&
-  html`<h3>Cost against pass rate <small>up and to the left is better; whiskers are 95% intervals</small></h3>
-<div class="charts">${charts}</div>`
-}
-<h3>Notes</h3>${sentences([...say.smallPrint(suite), ...suite.notes], "notes")}</section>`;
-}
-
-function grid({ name, steps, dryRun }: SuiteReport, data: TrialData): Markup {
-  const models = dryRun ? [] : [...new Set(steps.flatMap((step) => step.candidates.map(({ model }) => model)))];
-  const rows = steps.map((step) => {
-    const shared = data.share(step);
-    const cells = models.map((model) => {
-      const finding = step.candidates.find((candidate) => candidate.model === model);
-      if (!finding) return html`<td class="empty">not tried</td>`;
-      return html`<td class="finding ${finding.verdict}">${findingSummary(finding)}
-${evidence(finding, `${step.name ?? step.step} on ${model}`, shared, data)}</td>`;
-    });
-    return [stepHeading(step), ...cells];
-  });
-  return table(`${name}: steps by candidates`, "grid", ["step", ...models].map(column), rows);
-}
-
-function stepHeading(step: StepReport): Markup {
-  return html`<th scope="row">${step.name ?? step.step}${sentences([say.stepScope(step), ...say.untestable(step)], "facts")}</th>`;
-}
-
-function evidence(finding: Finding, title: string, shared: number, data: TrialData): Markup {
-  const summary = say.dotted([say.VERDICTS[finding.verdict], ...say.figures(finding)]);
-  const results = finding.results.filter(({ outcome }) => outcome !== "skipped");
-  const button =
-    results.length > 0 &&
-    html`<button ${data.opener({ title, summary, shared, results })}>See ${count(results.length, "trial")}<span class="unseen"> of ${title}</span></button>`;
-  return html`${sentences(finding.explanation, "why")}${sentences(say.facts(finding), "facts inline")}${button}`;
+${suite.advice && html`<div class="card advice"><p>${suite.advice}</p>${sentences(say.actions(suite), "why")}</div>`}
+${groups.length > 0 && [verdictChart(groups, suite.margin), moneyChart(suite)]}
+${inputs.length > 0 && html`<h3>Inputs that fail <small>trials passed; choose a cell to see the answers</small></h3>${inputs}`}
+<h3>Notes</h3>${sentences(suiteNotes(suite, true), "notes")}</section>`;
 }

@@ -14,6 +14,12 @@ type View = { title: string; summary: string } & (
   | { instruction: string; results: AgentCaseReport["results"] }
 );
 
+/** What the page's script reads. */
+export interface PageData {
+  views: View[];
+  shared: Shared[];
+}
+
 /**
  * The trials behind the page's buttons. They travel as JSON and the browser draws the one that is asked for, so that
  * neither writing nor opening the page takes markup or a diff for each.
@@ -34,7 +40,10 @@ export class TrialData {
 
   /** Everything added so far. With no `<` in it, nothing can end the element. */
   element(): Markup {
-    const json = JSON.stringify({ views: this.#views, shared: this.#shared }).replaceAll("<", "\\u003c");
+    const json = JSON.stringify({ views: this.#views, shared: this.#shared } satisfies PageData).replaceAll(
+      "<",
+      "\\u003c",
+    );
     return new Markup(`<script type="application/json" id="data">${json}</script>`);
   }
 }

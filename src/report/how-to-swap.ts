@@ -1,0 +1,33 @@
+import type { ModelSite } from "../baseline/model-site.js";
+import type { SuiteHeader } from "../study/log.js";
+import { listOf } from "./wording.js";
+
+const SETTERS = { tier: "tier", agentType: "agent type", phase: "phase" };
+
+/** What to write, and where, to put one step on a candidate. `script` is the path of a changed script. */
+export function howToSwap(header: SuiteHeader, step: string, name: string, script?: string): string {
+  const { places = [], candidates, scripted } = header;
+  const { model = name, mode, configOptions } = new Map(candidates).get(name) ?? {};
+  const options = Object.entries({ model, mode, configOptions })
+    .flatMap(([key, value]) => (value === undefined ? [] : `${key}: ${JSON.stringify(value)}`))
+    .join(", ");
+  if (!scripted) return `in your app, send these calls with ${options}`;
+  const own = places.filter((place) => [place.name, place.step, "*"].includes(step));
+  const sites = own.flatMap((place) => place.sites);
+  const [first] = sites;
+  if (!first || own.some((place) => place.sites.length === 0)) return `write ${options} in the options of its calls`;
+
+  const lineOf = ({ workflow, line }: ModelSite): string => `${workflow} ${line}`;
+  const isOneScript = places.every((place) => place.sites.every(({ workflow }) => workflow === first.workflow));
+  const lines = [...new Set(sites.map(({ workflow, line }) => (isOneScript ? `${line}` : `${line} of "${workflow}"`)))];
+  const where = `${lines.length > 1 ? "lines" : "line"} ${listOf(lines)}${isOneScript ? ` of ${script ?? "the script"}` : ""}`;
+  const sharing = places
+    .filter((place) => !own.includes(place) && place.sites.some((site) => sites.map(lineOf).includes(lineOf(site))))
+    .map((place) => place.name);
+  const only = sharing.length > 0 ? `, for this step only: the call also runs ${listOf(sharing)}` : "";
+  const { setBy } = first;
+  if (setBy.kind === "model") return `change ${where} to ${options}${only}`;
+  if (setBy.kind === "computed") return `the model is computed on ${where}. Make it ${options}${only}`;
+  const overrides = "name" in setBy ? `, to override its ${SETTERS[setBy.kind]} ${JSON.stringify(setBy.name)}` : "";
+  return `add ${options} to agent() on ${where}${overrides}${only}`;
+}

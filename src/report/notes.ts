@@ -1,0 +1,106 @@
+import { groupBy } from "../data/group-by.js";
+import { count, whole } from "./figures.js";
+import type { Report, StepReport, SuiteReport } from "./report.js";
+import { estimateLine, runTotal, spent } from "./spend-wording.js";
+import { fieldsSource, plans } from "./wording.js";
+
+const LOOSENED = {
+  ignore: "was set aside",
+  number: "may vary as much as it did",
+  findings: "is scored as a list of findings",
+};
+
+/** The sentences that close a suite. Without `verbose`, only those that bear on the decision. */
+export function suiteNotes(suite: SuiteReport, verbose: boolean): string[] {
+  const { steps, workflow, notes, judges, gate } = suite;
+  const ofSteps = steps.flatMap((step) =>
+    [...(verbose || step.candidates.length === 0 ? [stepScope(step)] : []), ...untestable(step)].map(
+      (line) => `${step.name ?? step.step}: ${line}`,
+    ),
+  );
+  if (suite.dryRun) return [...ofSteps, ...notes, ...estimateLine(suite), "Dry run: nothing was called."];
+  const overrides = [
+    ...steps.flatMap(({ step, name = step, candidates }) =>
+      candidates.map(({ model, override }) => override && `${name} on ${model}: ${override}`),
+    ),
+    workflow?.override && `Whole workflow: ${workflow.override}`,
+  ];
+  return [
+    ...(verbose ? [] : overrides),
+    ...ofSteps,
+    ...steps.map((step) => openEnded(step.step, step)),
+    openEnded("$result", workflow ?? {}),
+    ...notes,
+    ...judges.map((judge) => judgeLine(judge, verbose)),
+    verbose && `${gateMeaning(gate)} (gate ${gate.level ?? (gate.on ? "on" : "off")}: ${gate.reason}).`,
+    verbose && `This suite: ${spent(suite.spend)}.`,
+  ].filter((line): line is string => Boolean(line));
+}
+
+/** The sentences that close a report: what its words mean, and what the run cost. */
+export function runNotes(report: Report): string[] {
+  return [legend(report.suites), ...runTotal(report)].filter(Boolean);
+}
+
+/** `20 of 57 inputs, recorded on claude/opus` */
+export function stepScope({ cases, available, trialsPerCase, models }: StepReport): string {
+  const sample = cases.length > 0 && cases.length < available ? `${whole(cases.length)} of ` : "";
+  const size = `${sample}${count(available, "input")}${trialsPerCase ? ` × ${count(trialsPerCase, "trial")}` : ""}`;
+  return `${available === 0 ? "no testable case" : size}${models.length > 0 ? `, recorded on ${models.join(", ")}` : ""}`;
+}
+
+function untestable(step: StepReport): string[] {
+  return [...groupBy(step.untestable, (call) => call.reason)].map(([reason, calls]) => {
+    const which = `${calls.length > 1 ? "such as " : ""}${calls[0].label} in ${calls[0].baseline}`;
+    return `${count(calls.length, "untestable call")} (${which}): ${reason}`;
+  });
+}
+
+/** What was loosened because the recorded model varies there, with the `fields` that would pin it. */
+function openEnded(owner: string, { loosened = [] }: Pick<StepReport, "loosened">): string {
+  const what = loosened.map(({ field, rule }) => `${field || "the answer"} ${LOOSENED[rule]}`);
+  const name = owner === "$result" ? "The workflow's result" : owner;
+  return what.length > 0
+    ? `${name} is open-ended, since the recorded model varies too: ${what.join(", ")}. To pin that, set ${fieldsSource(owner, loosened)}`
+    : "";
+}
+
+function judgeLine(
+  { model, rubric, pairs, disagreed, check }: SuiteReport["judges"][number],
+  verbose: boolean,
+): string {
+  const checked = check
+    ? ` let through ${check.passed} of ${count(check.shown, "answer")} known to be wrong${check.trusted ? "" : ", so it is not trusted"}.`
+    : " scored the free text.";
+  const orders =
+    pairs > 0
+      ? ` It saw ${count(pairs, "pair")} of answers in both orders, and changed its mind on ${whole(disagreed)}.`
+      : "";
+  return `The judge, ${model},${checked}${verbose ? `${orders} Its instructions were version ${rubric}.` : ""}`;
+}
+
+/** What the report's words mean, each said once. */
+function legend(suites: SuiteReport[]): string {
+  const sentences = suites.flatMap((suite) => {
+    const all = [...suite.steps.flatMap(({ candidates }) => candidates), ...plans(suite).map(({ plan }) => plan)];
+    const margin = count(Math.round(suite.margin * 100), "point");
+    return [
+      all.length > 0 && "An answer passes if it agrees with the recorded one.",
+      all.length > 0 && `Comparable means a pass rate shown to be at most ${margin} below the recorded model's.`,
+      all.some(({ verdict }) => verdict === "promising") &&
+        "Promising means that this holds on the inputs tried, which cannot prove it for others.",
+      all.some(({ results }) => results.some(({ findings }) => findings?.length)) &&
+        "Recall is the share of the recorded findings that an answer has, and precision the share of its own that were recorded. The control is the recorded model, asked again.",
+      all.some(({ cost }) => cost.delta !== null) &&
+        suite.pricedOn &&
+        `Savings are at the prices of ${suite.pricedOn}.`,
+    ];
+  });
+  return [...new Set(sentences)].filter(Boolean).join(" ");
+}
+
+function gateMeaning({ on, level }: SuiteReport["gate"]): string {
+  if (!on) return "No verdict fails the run";
+  if (level === "regressions") return "Only a verdict of not comparable fails the run";
+  return `Any verdict but comparable${level === "proven" ? "" : " or promising"} fails the run`;
+}

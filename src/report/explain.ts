@@ -7,7 +7,7 @@ import type { Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
-import { fieldsSource, VERDICTS } from "./wording.js";
+import { fieldsSource, outOf, VERDICTS } from "./wording.js";
 
 type Override = Extract<Entry, { kind: "override" }>;
 
@@ -29,7 +29,7 @@ export function explain(
   assessment: Assessment,
   safe?: Override,
 ): Pick<Finding, "explanation" | "why" | "override"> {
-  const { verdict, cause, results, uncontrolled, setAside } = assessment;
+  const { verdict, cause, results, control, uncontrolled, setAside } = assessment;
   const { cases, rules } = comparison.study;
   const lead = verdict !== "comparable" && cause ? causeLines(cause, comparison, assessment) : [];
   const unasked = rules.byHand
@@ -49,9 +49,10 @@ export function explain(
     ...noteLines(results),
   ];
   const proven = verdict === "comparable" ? [proof(assessment)] : [];
+  const excused = control?.fail ? [`the recorded model fails too: asked again, it passed ${outOf(control)}`] : [];
   return {
     explanation: [...proven, ...lead, ...faults, ...(override ? [override] : []), ...limits],
-    why: [...lead, ...(isPositive(verdict) ? [] : faults), ...limits].slice(0, 2),
+    why: [...lead, ...(isPositive(verdict) ? [...limits, ...excused] : [...faults, ...limits])].slice(0, 2),
     override,
   };
 }
@@ -87,7 +88,7 @@ function overrideLine({ subject }: Comparison["study"], { loosening, verdict }: 
 }
 
 function proof({ inputs = 0, gap }: Assessment): string {
-  return `on inputs like these ${whole(inputs)}, it is at most ${count(Math.max(0, Math.ceil((gap?.high ?? 1) * 1000) / 10), "point")} behind the recorded model`;
+  return `on inputs like the ${whole(inputs)} tried, it is at most ${count(Math.max(0, Math.ceil((gap?.high ?? 1) * 1000) / 10), "point")} behind the recorded model`;
 }
 
 function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0, results }: Assessment): string[] {

@@ -20,11 +20,13 @@ export function code(text: string, longest = LONGEST_NAME): string {
   return codeOf(plainLine(shorten(text, longest)));
 }
 
-/** A sentence on one line, with every word that could act as markup set as code. */
+/** A sentence on one line, with every word that could act as markup, and all that is between braces, set as code. */
 export function prose(text: string): string {
   const runs: { inert: boolean; words: string[] }[] = [];
+  let depth = 0;
   for (const word of plainLine(shorten(text, LONGEST_SENTENCE)).split(" ").filter(Boolean)) {
-    const inert = INERT_WORD.test(word) && !LINKED_WORD.test(word);
+    const inert = depth === 0 && INERT_WORD.test(word) && !LINKED_WORD.test(word);
+    depth = Math.max(0, depth + word.split("{").length - word.split("}").length);
     const last = runs.at(-1);
     if (last?.inert === inert) last.words.push(word);
     else runs.push({ inert, words: [word] });

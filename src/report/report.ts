@@ -38,9 +38,9 @@ const controlSchema = z.object({ judge: text.nullable(), results: z.array(trialS
 const findingSchema = assessmentSchema.extend({
   /** All that there is to say of the verdict: what it proves or its cause, then what failed, then notes. */
   explanation: texts,
-  /** The one or two of those sentences that the short report prints. */
+  /** The two sentences, at most, that the short report prints. */
   why: texts.optional(),
-  /** The one of them that names a safe entry of `fields` under which the verdict would change. */
+  /** The sentence that names a safe entry of `fields` under which the verdict would change. */
   override: text.optional(),
 });
 

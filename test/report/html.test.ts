@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { renderHtml } from "../../src/report/html/page.js";
-import { agentSuiteOf, HOSTILE, largeReport, reportOf, reportSaying } from "./sample.js";
+import { agentSuiteOf, casesOf, finding, HOSTILE, largeReport, reportOf, reportSaying, resultsOf, stepOf, suiteOf } from "./sample.js";
 
 const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
 
@@ -35,6 +35,57 @@ describe.skipIf(!process.env.CHROMIUM && !existsSync(executablePath))("in Chromi
       false,
       expect.stringContaining("extract"),
     ]);
+  });
+
+  /** The rows and turns that are drawn for one failed trial. */
+  async function drawn(reference, result, more = {}) {
+    const cases = casesOf("step", reference, 1).map((one) => ({ ...one, ...more }));
+    const results = resultsOf(cases, 1, () => ({ outcome: "fail", ...result }));
+    const steps = [stepOf("step", cases, [{ model: "m", ...finding(results) }])];
+    const page = await open(reportOf({ suites: [suiteOf({ steps, workflow: null })] }));
+    await page.locator(".heat button").click();
+    return page.$$eval(".sides tr:has(td), .turn", (rows) =>
+      rows.map((row) => [...row.children].map((cell) => cell.textContent.trim())),
+    );
+  }
+
+  test("an answer is compared by structure: an inserted item moves no other", async () => {
+    const differences = [{ path: "cut", field: "cut", kind: "changed", reference: 1, answer: 2 }];
+    expect(await drawn({ a: [1, 2], b: "x" }, { answer: { b: "x", a: [0, 1, 3] }, differences })).toEqual([
+      ["cut fails", "1", "2"],
+      ["a[0]", "absent", "0"],
+      ["a[0]", "1", "1"],
+      ["a[1]", "2", "3"],
+      ["b", "x", "x"],
+    ]);
+  });
+
+  test("findings stand beside those that they were paired with, above the conversation", async () => {
+    const pairs = [{ reference: 1, answer: 0 }];
+    const findings = [{ field: "", path: "", recall: 0.5, precision: 0.5, pairs, missed: ["race"], added: ["nit"] }];
+    const conversation = [
+      { role: "user", content: [{ type: "text", text: "Review it" }] },
+      { role: "tool", content: [{ type: "toolResult", id: "1", content: "a diff" }] },
+    ];
+    expect(await drawn(["race", "leak"], { answer: ["it leaks", "nit"], findings }, { conversation })).toEqual([
+      ["findings missed", "race", "absent"],
+      ["findings added", "absent", "nit"],
+      ["findings paired", "leak", "it leaks"],
+      ["user", "Review it"],
+      ["tool", "result a diff"],
+    ]);
+  });
+
+  test("an input that every model fails comes first, and the page fits a phone", async () => {
+    const cases = casesOf("step", "yes", 5);
+    const failing = (...some) => finding(resultsOf(cases, 1, (at) => (some.includes(at) ? { outcome: "fail" } : {})));
+    const steps = [stepOf("step", cases, [{ model: "a", ...failing(1, 3) }, { model: "b", ...failing(3) }])];
+    const page = await open(reportOf({ suites: [suiteOf({ steps })] }), { viewport: { width: 360, height: 700 } });
+    expect(await page.locator(".heat tbody th").allTextContents()).toEqual([
+      expect.stringMatching(/^ticket-104 always fails/),
+      expect.stringMatching(/^ticket-102 recorded/),
+    ]);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
   });
 
   test("the page follows the system's theme", async () => {

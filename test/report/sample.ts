@@ -279,6 +279,7 @@ export function reportSaying(text) {
     steps: [stepOf(text, cases, [{ model: text, ...failed }], { models: [text], untestable, controls })],
     workflow: { ...failed, swaps: { [text]: text }, script: text, liveSteps: [text], cases, controls },
     advice: text,
+    plan: { swaps: [{ step: text, model: text, how: text }], cost: failed.cost, paybackRuns: 1 },
     notes: [text],
   });
   const trial = agentTrial({

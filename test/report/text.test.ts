@@ -8,14 +8,14 @@ import { renderTerminal } from "../../src/report/terminal.js";
 import { folderWith } from "../folders.js";
 import { agentSuiteOf, costOf, HOSTILE, oneFinding, reportOf, reportSaying, suiteOf } from "./sample.js";
 
-const plain = (report, columns = 80) => renderTerminal(report, { columns, color: false });
+const plain = (report, columns = 80, verbose = false) => renderTerminal(report, { columns, color: false, verbose });
 const full = reportOf({ agentSuites: [agentSuiteOf()] });
 
 test.each([40, 80, 120])("no line is wider than %i columns, in any script", (columns) => {
   for (const report of [full, reportSaying("請求書の再発行".repeat(30))]) {
     expect(
       Math.max(
-        ...plain(report, columns)
+        ...(plain(report, columns) + plain(report, columns, true))
           .split("\n")
           .map((line) => stringWidth(line)),
       ),
@@ -24,25 +24,31 @@ test.each([40, 80, 120])("no line is wider than %i columns, in any script", (col
 });
 
 test("a model's text cannot act in a terminal or a CI log", () => {
-  const text = plain(reportSaying(HOSTILE));
+  const text = plain(reportSaying(HOSTILE)) + plain(reportSaying(HOSTILE), 80, true);
   expect(text).toContain("@octocat");
   expect(text).not.toMatch(/[^\P{Cc}\n]|\p{Bidi_Control}|^\s*::|##\[/mu);
 });
 
 test("an unknown cost is neither zero nor a saving, and a stopped run has no rate", () => {
-  expect(plain(oneFinding({ cost: costOf(0.031, null) }))).toMatch(/\$0\.031 → unknown\n/);
+  expect(plain(oneFinding({ cost: costOf(0.031, null) }))).toMatch(/100\/100 +unknown\n/);
   expect(plain(oneFinding({ stopped: true }))).not.toContain("100/100");
 });
 
+test("a long reason takes two lines, and keeps its remedy", () => {
+  const why = [`it failed (${"at length ".repeat(50)}): run it again`, "another reason"];
+  const under = plain(oneFinding({ why })).match(/^ {4}.*/gm);
+  expect([under.length, under[1]]).toEqual([2, expect.stringMatching(/run it again$/)]);
+});
+
 test("Markdown gives the plan, then the table, then the failures folded away", () => {
-  const text = renderMarkdown(full);
+  const text = renderMarkdown(full, { verbose: true });
   const places = ["Move ", "| step", "<details>"].map((mark) => text.indexOf(mark));
   expect(places).toEqual(places.filter((at) => at >= 0).sort((a, b) => a - b));
 });
 
 test("a model's text makes no element, link or mention in Markdown", () => {
   const tags = (text) =>
-    marked.parse(renderMarkdown(reportSaying(text))).replace(/<code[^>]*>([^<]|<wbr>)*<\/code>/g, "");
+    marked.parse(renderMarkdown(reportSaying(text), { verbose: true })).replace(/<code[^>]*>([^<]|<wbr>)*<\/code>/g, "");
   const kinds = (html) => new Set(html.match(/<\/?\w+/g));
   expect(kinds(tags(HOSTILE))).toEqual(kinds(tags("harmless")));
   expect(tags(HOSTILE).match(/<td/g)).toEqual(tags("harmless").match(/<td/g));
@@ -50,14 +56,14 @@ test("a model's text makes no element, link or mention in Markdown", () => {
 });
 
 test("Markdown fits in a GitHub comment at any size, and keeps its problems", () => {
-  const text = renderMarkdown(reportOf({ problems: ["the one problem"], suites: Array(500).fill(suiteOf()) }));
+  const text = renderMarkdown(reportOf({ problems: ["the one problem"], suites: Array(500).fill(suiteOf()) }), { verbose: true });
   expect(Buffer.byteLength(text)).toBeLessThan(65_536);
   expect(text).toContain("the one problem");
   expect(text.match(/<details>/g)?.length).toBe(text.match(/<\/details>/g)?.length);
 });
 
 test("a saved report is read back whole, and a newer one says to upgrade", async () => {
-  const folder = folderWith({ "newer.json": '{ "format": 2 }' });
+  const folder = folderWith({ "newer.json": '{ "format": 3 }' });
   writeReport(folder, full);
   expect(await readReport(join(folder, "report.json"))).toEqual(JSON.parse(JSON.stringify(full)));
   await expect(readReport(join(folder, "newer.json"))).rejects.toThrow("Upgrade");

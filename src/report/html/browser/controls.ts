@@ -17,8 +17,8 @@ export function controls({ el, plain }: Elements, { signs, badge, comparison, ag
   let data: PageData | undefined;
   let groups: [name: string, entries: Entry[]][] = [];
 
-  /** With `only`, the position of a case, it opens on that case's trials. */
-  function openView(number: number, only: number | undefined): void {
+  /** With `only`, the position of a case, it opens on that case's trials. The control's are listed last. */
+  function openView(number: number, only: number | undefined, onControl: boolean): void {
     data ??= JSON.parse(byId("data").textContent ?? "") as PageData;
     const view = data.views[number];
     if (!view) return;
@@ -52,6 +52,7 @@ export function controls({ el, plain }: Elements, { signs, badge, comparison, ag
     byId("title").textContent = plain(view.title);
     byId("summary").textContent = plain(view.summary);
     filter.replaceChildren(...groups.map(([name, members]) => el("option", "", `${name} (${members.length})`)));
+    if (onControl) filter.selectedIndex = groups.length - 1;
     listTrials();
     document.querySelector("dialog")?.showModal();
   }
@@ -98,8 +99,8 @@ export function controls({ el, plain }: Elements, { signs, badge, comparison, ag
   byId("theme").addEventListener("click", switchTheme);
   document.querySelector("main")?.addEventListener("click", ({ target }) => {
     const button = (target as Element).closest("button");
-    const { view, case: only, sort } = button?.dataset ?? {};
-    if (view) openView(Number(view), only === undefined ? undefined : Number(only));
+    const { view, case: only, again, sort } = button?.dataset ?? {};
+    if (view) openView(Number(view), only === undefined ? undefined : Number(only), again !== undefined);
     else if (sort !== undefined) sortBy(button?.parentElement as HTMLTableCellElement);
   });
 }

@@ -8,6 +8,8 @@ type Findings = NonNullable<Trial["findings"]>[number];
 /** Draws an answer beside its reference: a row for each field, and for each pair of findings. */
 export function differences({ el, row, grid, plain, json, isRecord }: Elements, diff: typeof Diff) {
   const mostEdits = { maxEditLength: 1000 };
+  /** The paths of the failing differences that have no row yet. An excerpt may have lost them. */
+  let unshown = new Set<string>();
   const absent = (): Child => el("small", "", "absent");
   const code = (...content: Child[]): Child => el("pre", "", content);
   const isCut = (list: unknown[]): boolean => list.some((item) => /^\[… \d+ items left out …\]$/.test(String(item)));
@@ -90,10 +92,16 @@ export function differences({ el, row, grid, plain, json, isRecord }: Elements, 
       const text = typeof answer === "string" ? answer : json(answer);
       return line("same", name, [code(text), code(text)]);
     }
-    const fails = trial.differences.some((one) => one.path === path);
+    const fails = unshown.delete(path);
     return line(fails ? "fails" : "", [name, fails && [" ", el("small", "", "fails")]], marked(reference, answer));
   }
 
-  return (trial: Trial, reference: unknown, headings: [Child, Child]): Child =>
-    grid("sides", ["field", ...headings], [rows(trial, "", reference, trial.answer)]);
+  return (trial: Trial, reference: unknown, headings: [Child, Child]): Child => {
+    unshown = new Set(trial.differences.map(({ path }) => path));
+    const all = rows(trial, "", reference, trial.answer);
+    const others = trial.differences
+      .filter(({ path }) => unshown.has(path))
+      .map((one) => line("fails", [one.path || "whole answer", " ", el("small", "", "fails")], marked(one.reference, one.answer)));
+    return grid("sides", ["field", ...headings], [others, all]);
+  };
 }

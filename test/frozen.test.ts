@@ -3,6 +3,9 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { loadBaseline } from "../src/core.js";
 import { readReport } from "../src/report/files.js";
+import { renderHtml } from "../src/report/html/page.js";
+import { renderMarkdown } from "../src/report/markdown.js";
+import { verdictsOf } from "../src/report/problems.js";
 import { renderTerminal } from "../src/report/terminal.js";
 import { projectWith, verdicts } from "./study/project.js";
 
@@ -13,18 +16,36 @@ test("a format-1 baseline opens whole", async () => {
   expect(await loadBaseline(frozen("triage/ticket-1.json"))).toEqual(parsed("triage/ticket-1.json"));
 });
 
-test("a format-1 report opens whole, and renders", async () => {
-  const report = await readReport(frozen("report.json"));
-  expect(report).toEqual(parsed("report.json"));
-  expect(renderTerminal(report, { columns: 80, color: false })).toContain("amount: 10 → 1");
-});
+test.each(["report.json", "report-2.json"])(
+  "%s opens whole, and every form has its advice and reasons",
+  async (name) => {
+    const report = await readReport(frozen(name));
+    expect(report).toEqual(parsed(name));
+    const sentences = report.suites.flatMap((suite) => [
+      suite.advice,
+      ...(suite.plan?.swaps.map(({ how }) => how) ?? []),
+      ...verdictsOf(suite).flatMap(({ finding }) => finding.explanation),
+    ]);
+    const verbose = report.format > 1;
+    const words = (text) => text.replace(/<\/?code>|&#\d+;|\W|_/g, "");
+    for (const text of [
+      renderTerminal(report, { columns: 80, color: false, verbose }),
+      renderMarkdown(report, { verbose }),
+      renderHtml([{ name, report }]).split("<dialog")[0],
+    ]) {
+      expect(sentences.filter((sentence) => !words(text).includes(words(sentence)))).toEqual([]);
+      expect(text.split("</style>").at(-1)).not.toMatch(/undefined|NaN/);
+    }
+  },
+);
 
 test("format-1 answers of candidates, judge and control are all found again", async () => {
   const project = await projectWith({ baselines: 0 });
   cpSync(frozen(""), "fixtures", { recursive: true });
   const options = { candidates: ["sim/wordy", "sim/sloppy"], judge: "sim/judge", trials: 4, mode: "strict" };
-  const { suite, problems, calls } = await project.run(options);
   const [then] = parsed("report.json").suites;
+  // Four trials of one input no longer choose a plan, so the one that was chosen then is named.
+  const { suite, problems, calls } = await project.run({ ...options, plan: then.workflow.swaps, gate: false });
   const trialsOf = ({ steps }) => steps.map(({ candidates }) => candidates.map(({ trials }) => trials));
   expect([problems, calls, trialsOf(suite)]).toEqual([[], [], trialsOf(then)]);
   expect(Object.keys(verdicts(suite))).toEqual(Object.keys(verdicts(then)));

@@ -109,7 +109,7 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
       return [
         verdict === "promising"
           ? `it holds on ${these}: ${remedy} to prove it for others`
-          : `too close to call on ${these}: ${remedy}`,
+          : `${these} cannot settle it: ${remedy}`,
       ];
     }
     case "too-close":

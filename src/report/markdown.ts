@@ -21,7 +21,7 @@ export function renderMarkdown(report: Report, { verbose = false } = {}): string
   const problems = bullets(RANK.problem, report.problems.map(prose), "### Problems\n\n");
   const { text, leftOut } = fit(
     [
-      ...report.suites.map((suite) => suitePart(suite, verbose)),
+      ...report.suites.map((suite) => suitePart(suite, say.isVerbose(report, verbose))),
       ...report.agentSuites.map(agentPart),
       ...runNotes(report).map((line) => ({ rank: RANK.headline, text: `${prose(line)}\n\n` })),
       problems,

@@ -4,6 +4,9 @@ import type { Report, StepReport, SuiteReport } from "./report.js";
 import { estimateLine, runTotal, spent } from "./spend-wording.js";
 import { fieldsSource, plans } from "./wording.js";
 
+const OLD_RULE =
+  "Version 0.1.0 wrote this report, and took repeats of one input for separate evidence. Run the evals again before you act on it.";
+
 const LOOSENED = {
   ignore: "was set aside",
   number: "may vary as much as it did",
@@ -39,7 +42,8 @@ export function suiteNotes(suite: SuiteReport, verbose: boolean): string[] {
 
 /** The sentences that close a report: what its words mean, and what the run cost. */
 export function runNotes(report: Report): string[] {
-  return [legend(report.suites), ...runTotal(report)].filter(Boolean);
+  const key = report.format === 1 && report.suites.length > 0 ? OLD_RULE : legend(report.suites);
+  return [key, ...runTotal(report)].filter(Boolean);
 }
 
 /** `20 of 57 inputs, recorded on claude/opus` */

@@ -20,8 +20,9 @@ const LONGEST_MISS = 400;
 /** The report as lines of at most `columns` cells. Colour only repeats what the words say. */
 export function renderTerminal(
   report: Report,
-  { columns, color, verbose = false }: { columns: number; color: boolean; verbose?: boolean },
+  { columns, color, verbose: asked }: { columns: number; color: boolean; verbose?: boolean },
 ): string {
+  const verbose = say.isVerbose(report, asked);
   const screen = { columns: Math.max(columns, NARROWEST), colors: picocolors.createColors(color), verbose };
   const blocks = [
     ...report.suites.flatMap((suite) => suiteBlocks(suite, screen)),

@@ -77,6 +77,11 @@ export function actions({ plan }: SuiteReport): string[] {
   return plan?.swaps.map(({ step, how }) => `${stepName(step)}: ${how}`) ?? [];
 }
 
+/** A report in format 1 does not say which of its sentences matter most, so it is always given whole. */
+export function isVerbose({ format }: Report, asked = false): boolean {
+  return asked || format === 1;
+}
+
 /** The sentences under a verdict: all of them if `verbose`, and otherwise two at most. */
 export function reasons({ why, explanation }: Finding, verbose: boolean): string[] {
   return verbose ? explanation : (why ?? explanation.slice(0, 2));
@@ -125,9 +130,10 @@ export function unsettled({ error, unscored, skipped }: Tally): string {
     .join(", ");
 }
 
-/** `4 points behind the recorded model (between 1 and 9), on 45 inputs` */
-export function gapLine({ gap, inputs = 0 }: Finding): string {
-  if (!gap) return "";
+/** `4 points behind the recorded model (between 1 and 9), on 45 inputs`. Format 1 has only a pass rate. */
+export function gapLine({ gap, inputs = 0, passRate: rate }: Finding): string {
+  if (!gap)
+    return rate ? `pass rate ${percent(rate.rate)} (between ${percent(rate.low)} and ${percent(rate.high)})` : "";
   const [estimate, low, high] = [gap.estimate, gap.low, gap.high].map((share) => percent(share).replace("%", ""));
   return `${estimate} points behind the recorded model (between ${low} and ${high}), on ${count(inputs, "input")}`;
 }

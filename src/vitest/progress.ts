@@ -17,6 +17,9 @@ export class ProgressLine {
   /** The names of the verdicts that are still open, by test. */
   readonly #open = new Map<string, string>();
   readonly #timer: NodeJS.Timeout;
+  /** The budgets of the suites that have their own, in USD. */
+  #ownBudgets = 0;
+  #hasShared = false;
   #planned = 0;
   #done = 0;
   #due = this.#stream.isTTY ? 1000 : EVERY_MS.log;
@@ -31,7 +34,9 @@ export class ProgressLine {
   /** Counts a file's verdicts and agent trials in. */
   expect(module: TestModule): void {
     for (const test of module.children.allTests()) {
-      const { verdict, agentTrial } = test.meta().agentprismEvals ?? {};
+      const { header, verdict, agentTrial } = test.meta().agentprismEvals ?? {};
+      if (header?.budget?.shared) this.#hasShared = true;
+      else this.#ownBudgets += header?.budget?.usd ?? 0;
       if (test.options.mode !== "run") continue;
       if (verdict) this.#open.set(test.id, test.name.replace(/^verdict: /, ""));
       if (agentTrial) this.#planned++;
@@ -64,8 +69,9 @@ export class ProgressLine {
     const line = plainLine(
       dotted([
         duration(elapsed),
-        (shared > 0 || own === 0) && `${usd(shared)} of ${usd(this.#budget)} spent`,
-        own > 0 && `${usd(own)} spent from the suites' own budgets`,
+        (shared > 0 || this.#hasShared || this.#ownBudgets === 0) && `${usd(shared)} of ${usd(this.#budget)} spent`,
+        (own > 0 || this.#ownBudgets > 0) &&
+          `${usd(own)}${own <= this.#ownBudgets ? ` of ${usd(this.#ownBudgets)}` : ""} spent from suites' own budgets`,
         this.#done < this.#planned && `${whole(this.#done)}/${whole(this.#planned)} agent trials`,
         open.length > 0 &&
           `${count(open.length, "verdict")} open: ${open.slice(0, MOST_NAMED).join(", ")}${open.length > MOST_NAMED ? ", …" : ""}`,

@@ -7,7 +7,14 @@ import { META, numberIn, oneStep, projectWith, shape } from "../study/project.js
 const AMOUNT = shape({ amount: { type: "number" } });
 const change = (prompt, { model }) => ({ amount: numberIn(prompt) * (model === "sim/sloppy" ? 1 : 10) });
 const project = (baselines, script = oneStep(AMOUNT)) => projectWith({ baselines, script, change });
-const reportOf = (suite) => ({ format: 2, complete: true, problems: [], suites: [suite], agentSuites: [], spend: suite.spend });
+const reportOf = (suite) => ({
+  format: 2,
+  complete: true,
+  problems: [],
+  suites: [suite],
+  agentSuites: [],
+  spend: suite.spend,
+});
 const text = (suite, verbose = false) => renderTerminal(reportOf(suite), { columns: 80, color: false, verbose });
 
 test("the advice gives the saving per 1,000 runs and the payback, which a free rerun does not change", async () => {
@@ -50,7 +57,9 @@ test("a difference that may be noise is no saving", async () => {
 
 test("a rejected candidate shows no saving, and at most two lines that name a baseline's file", async () => {
   const { suite } = await (await project(8)).run({ candidates: ["sim/sloppy"] });
-  expect(text(suite)).toMatch(/not comparable +0\/8\n {4}amount: .* in fixtures\/triage\/ticket-\d\.json.*\n( {6}.*\n)?\n/);
+  expect(text(suite)).toMatch(
+    /not comparable +0\/8\n {4}amount: .* in fixtures\/triage\/ticket-\d\.json.*\n( {6}.*\n)?\n/,
+  );
   expect(text(suite) + renderMarkdown(reportOf(suite))).not.toContain("95%");
   expect(text(suite, true)).toMatch(/cost of 1,000 runs \$10\.00 → \$0\.50.*answered on \d{4}/s);
 });

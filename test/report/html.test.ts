@@ -2,7 +2,18 @@ import { existsSync } from "node:fs";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { renderHtml } from "../../src/report/html/page.js";
-import { agentSuiteOf, casesOf, finding, HOSTILE, largeReport, reportOf, reportSaying, resultsOf, stepOf, suiteOf } from "./sample.js";
+import {
+  agentSuiteOf,
+  casesOf,
+  finding,
+  HOSTILE,
+  largeReport,
+  reportOf,
+  reportSaying,
+  resultsOf,
+  stepOf,
+  suiteOf,
+} from "./sample.js";
 
 const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
 
@@ -79,7 +90,12 @@ describe.skipIf(!process.env.CHROMIUM && !existsSync(executablePath))("in Chromi
   test("an input that every model fails comes first, and the page fits a phone", async () => {
     const cases = casesOf("step", "yes", 5);
     const failing = (...some) => finding(resultsOf(cases, 1, (at) => (some.includes(at) ? { outcome: "fail" } : {})));
-    const steps = [stepOf("step", cases, [{ model: "a", ...failing(1, 3) }, { model: "b", ...failing(3) }])];
+    const steps = [
+      stepOf("step", cases, [
+        { model: "a", ...failing(1, 3) },
+        { model: "b", ...failing(3) },
+      ]),
+    ];
     const page = await open(reportOf({ suites: [suiteOf({ steps })] }), { viewport: { width: 360, height: 700 } });
     expect(await page.locator(".heat tbody th").allTextContents()).toEqual([
       expect.stringMatching(/^ticket-104 always fails/),

@@ -235,7 +235,7 @@ export function agentSuiteOf() {
 }
 
 export const reportOf = (changes = {}) => ({
-  format: 1,
+  format: 2,
   complete: true,
   problems: [],
   suites: [suiteOf()],

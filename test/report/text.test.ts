@@ -14,11 +14,7 @@ const full = reportOf({ agentSuites: [agentSuiteOf()] });
 test.each([40, 80, 120])("no line is wider than %i columns, in any script", (columns) => {
   for (const report of [full, reportSaying("請求書の再発行".repeat(30))]) {
     expect(
-      Math.max(
-        ...(plain(report, columns) + plain(report, columns, true))
-          .split("\n")
-          .map((line) => stringWidth(line)),
-      ),
+      Math.max(...(plain(report, columns) + plain(report, columns, true)).split("\n").map((line) => stringWidth(line))),
     ).toBeLessThanOrEqual(columns);
   }
 });
@@ -48,7 +44,9 @@ test("Markdown gives the plan, then the table, then the failures folded away", (
 
 test("a model's text makes no element, link or mention in Markdown", () => {
   const tags = (text) =>
-    marked.parse(renderMarkdown(reportSaying(text), { verbose: true })).replace(/<code[^>]*>([^<]|<wbr>)*<\/code>/g, "");
+    marked
+      .parse(renderMarkdown(reportSaying(text), { verbose: true }))
+      .replace(/<code[^>]*>([^<]|<wbr>)*<\/code>/g, "");
   const kinds = (html) => new Set(html.match(/<\/?\w+/g));
   expect(kinds(tags(HOSTILE))).toEqual(kinds(tags("harmless")));
   expect(tags(HOSTILE).match(/<td/g)).toEqual(tags("harmless").match(/<td/g));
@@ -56,7 +54,9 @@ test("a model's text makes no element, link or mention in Markdown", () => {
 });
 
 test("Markdown fits in a GitHub comment at any size, and keeps its problems", () => {
-  const text = renderMarkdown(reportOf({ problems: ["the one problem"], suites: Array(500).fill(suiteOf()) }), { verbose: true });
+  const text = renderMarkdown(reportOf({ problems: ["the one problem"], suites: Array(500).fill(suiteOf()) }), {
+    verbose: true,
+  });
   expect(Buffer.byteLength(text)).toBeLessThan(65_536);
   expect(text).toContain("the one problem");
   expect(text.match(/<details>/g)?.length).toBe(text.match(/<\/details>/g)?.length);

@@ -27,7 +27,9 @@ export function inputChart(
   const again = study.controls.flatMap(({ results }) => results);
   const columns = [
     ...shown.map(({ name, finding, opener }) => ({ name, opener, results: finding.results })),
-    ...(again.length > 0 ? [{ name: "the recorded model, asked again", opener: html`${first.opener} data-again`, results: again }] : []),
+    ...(again.length > 0
+      ? [{ name: "the recorded model, asked again", opener: html`${first.opener} data-again`, results: again }]
+      : []),
   ].map((one) => ({ ...one, byCase: groupBy(one.results, (trial: Trial) => trial.case) }));
   const rateOf = ({ pass, fail }: Tally): number => pass / (pass + fail);
   const inputs = study.cases.map((one) => {

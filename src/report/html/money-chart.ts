@@ -1,6 +1,7 @@
-import { total } from "../../verdict/cost.js";
+import { type Cost, total } from "../../verdict/cost.js";
+import { holdsAndPays } from "../../verdict/plan.js";
 import { perThousand } from "../figures.js";
-import type { SuiteReport } from "../report.js";
+import type { SuiteReport, WorkflowReport } from "../report.js";
 import { html, type Markup } from "./markup.js";
 
 /** USD a run. `after` is absent where the plan changes nothing. */
@@ -12,7 +13,9 @@ interface Line {
 }
 
 /** Where the workflow's money goes, step by step, today and with the plan that the advice puts forward. */
-export function moneyChart({ steps, plan, workflow, runCost }: SuiteReport): Markup | false {
+export function moneyChart(suite: SuiteReport): Markup | false {
+  const { steps, workflow, runCost } = suite;
+  const plan = suite.plan ?? offered(workflow);
   const lines = steps.flatMap(({ step, name = step, candidates }): Line[] => {
     const model = plan?.swaps.find((swap) => [name, step, "*"].includes(swap.step))?.model;
     const after =
@@ -35,4 +38,12 @@ export function moneyChart({ steps, plan, workflow, runCost }: SuiteReport): Mar
   return (
     most > 0 && html`<h3>Where the money goes <small>per 1,000 runs</small></h3><dl class="card money">${rows}</dl>`
   );
+}
+
+/** A report in format 1 has no `plan`, and its workflow has no `inputs`. */
+function offered(
+  workflow: WorkflowReport | null,
+): { swaps: { step: string; model: string }[]; cost: Cost } | undefined {
+  if (!workflow || workflow.inputs !== undefined || !holdsAndPays(workflow)) return undefined;
+  return { swaps: Object.entries(workflow.swaps).map(([step, model]) => ({ step, model })), cost: workflow.cost };
 }

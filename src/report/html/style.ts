@@ -48,6 +48,7 @@ button:hover { border-color: var(--accent); }
 .advice p { font-size: 18px; line-height: 1.45; }
 .alert { margin-top: 16px; padding: 12px 16px; background: var(--wash); border: 1px solid var(--tone); border-radius: 10px; }
 .alert h2 { margin: 0; font-size: 16px; letter-spacing: 0; color: var(--tone); }
+main > .notes { margin-top: 28px; }
 .notes { color: var(--soft); font-size: 14px; }
 .notes li + li, .why li + li, .facts li + li { margin-top: 4px; }
 .why { margin-top: 8px; font-size: 14px; }
@@ -82,7 +83,7 @@ thead th { padding-block: 10px; font-size: 13px; vertical-align: bottom; color: 
 .heat thead th:first-child { width: 300px; }
 .heat tbody th { padding-block: 6px; }
 .heat .badge { padding: 0 8px; font-size: 12px; }
-.heat .facts { margin: 0; }
+.heat .facts { margin: 0; overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }
 .heat td, .heat thead th + th { padding-inline: 4px; text-align: center; }
 .heat td { padding-block: 4px; vertical-align: middle; }
 .heat button { width: 100%; padding-block: 10px; font-weight: 600; border-color: transparent; background: var(--well); }
@@ -157,7 +158,7 @@ del, ins { text-decoration: underline 2px var(--tone); text-underline-offset: 3p
 
 @media (max-width: 760px) {
   :is(.grid, .heat) thead th:first-child { width: 130px; }
-  .heat { min-width: calc(130px + var(--columns) * 72px); }
+  .heat { min-width: calc(130px + var(--columns) * 90px); }
   .heat th { padding-inline: 10px; }
   .verdict, .money { grid-template-columns: minmax(0, 1fr); gap: 6px; }
   #trial { padding: 12px; }

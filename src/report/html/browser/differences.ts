@@ -101,7 +101,9 @@ export function differences({ el, row, grid, plain, json, isRecord }: Elements, 
     const all = rows(trial, "", reference, trial.answer);
     const others = trial.differences
       .filter(({ path }) => unshown.has(path))
-      .map((one) => line("fails", [one.path || "whole answer", " ", el("small", "", "fails")], marked(one.reference, one.answer)));
+      .map((one) =>
+        line("fails", [one.path || "whole answer", " ", el("small", "", "fails")], marked(one.reference, one.answer)),
+      );
     return grid("sides", ["field", ...headings], [others, all]);
   };
 }

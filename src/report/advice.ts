@@ -34,7 +34,7 @@ export function advise(findings: Findings): Advice {
 
   if (script !== undefined) {
     const changes = `${script}${on && `, with ${on},`} changes ${listOf(changedSteps) || "no call"}.`;
-    const priced = isPositive(verdict) && price(verdict === "comparable" ? "saves" : "would save");
+    const priced = isPositive(verdict) && cost.delta !== 0 && price(verdict === "comparable" ? "saves" : "would save");
     return { advice: [changes, whole, priced].filter(Boolean).join(" "), plan };
   }
   if (verdict === "not-comparable")

@@ -10,7 +10,7 @@ interface Column {
   value(agent: AgentReport): number | undefined;
 }
 
-/** The leaderboard's columns after the agent's name, the same in every rendering. */
+/** The leaderboard's columns after the agent's name. */
 export const LEADERBOARD: Column[] = [
   {
     heading: "accuracy",
@@ -41,6 +41,13 @@ export const LEADERBOARD: Column[] = [
     value: ({ cost }) => cost?.mean,
   },
 ];
+
+/** The columns that are printed. The short report has only those that need no explaining. */
+export function leaderboardOf(verbose: boolean): Column[] {
+  return LEADERBOARD.filter(
+    ({ heading }) => verbose || ["accuracy", "passed", "mean latency", "cost"].includes(heading),
+  );
+}
 
 /** What the leaderboard's headings mean. */
 export const LEADERBOARD_KEY =

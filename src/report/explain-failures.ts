@@ -7,6 +7,7 @@ import { meanOf } from "../verdict/comparison.js";
 import type { Case } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
 import { count, percent } from "./figures.js";
+import { fileName } from "./wording.js";
 
 const MOST_SHOWN = 3;
 const LONGEST_REASON = 240;
@@ -14,7 +15,7 @@ const EXAMPLES_LENGTH = 56;
 
 /** What went wrong most often, a line for each field or kind of reason: the field, both values and the baseline. */
 export function failureLines(results: Trial[], cases: Case[]): string[] {
-  const baselines = new Map(cases.map(({ id, file, baseline }) => [id, file ?? baseline]));
+  const baselines = new Map(cases.map((one) => [one.id, fileName(one)]));
   const faults = results
     .filter(({ outcome, fault }) => outcome === "fail" && fault !== "findings")
     .flatMap(({ case: id, differences, fault, code, reason = "failed" }) =>
@@ -28,7 +29,6 @@ export function failureLines(results: Trial[], cases: Case[]): string[] {
         : [
             {
               id,
-              field: "",
               kind: fault ?? code ?? "other",
               text: () => shorten(reason.replace(/\.$/, ""), LONGEST_REASON),
             },
@@ -37,7 +37,7 @@ export function failureLines(results: Trial[], cases: Case[]): string[] {
   const kinds = largestFirst(faults, (fault) => fault.kind);
   const lines = kinds.slice(0, MOST_SHOWN).map((kind) => {
     const inputs = new Set(kind.map(({ id }) => id)).size;
-    return `${kind[0].text()}, in ${baselines.get(kind[0].id)}${inputs > 1 ? ` (${kind[0].field ? "this field fails" : "it fails that way"} on ${count(inputs, "input")})` : ""}`;
+    return `${kind[0].text()}, in ${baselines.get(kind[0].id)}${inputs > 1 ? ` (${count(inputs, "input")} in all)` : ""}`;
   });
   return kinds.length > MOST_SHOWN ? [...lines, `and ${count(kinds.length - MOST_SHOWN, "other fault")}`] : lines;
 }

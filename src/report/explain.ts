@@ -7,7 +7,7 @@ import type { Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
-import { fieldsSource, outOf, VERDICTS } from "./wording.js";
+import { fieldsSource, fileName, outOf, VERDICTS } from "./wording.js";
 
 type Override = Extract<Entry, { kind: "override" }>;
 
@@ -95,7 +95,7 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
   const { cases, rules } = comparison.study;
   const named = (ids: string[]): string => {
     const one = cases.find(({ id }) => id === ids[0]);
-    const first = one?.file ?? one?.baseline;
+    const first = one && fileName(one);
     return ids.length > 1 ? `${first} and ${count(ids.length - 1, "other input")}` : `${first}`;
   };
   const these = inputs === 1 ? "this 1 input" : `these ${whole(inputs)} inputs`;

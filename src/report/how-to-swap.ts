@@ -26,8 +26,8 @@ export function howToSwap(header: SuiteHeader, step: string, name: string, scrip
     .map((place) => place.name);
   const only = sharing.length > 0 ? `, for this step only: the call also runs ${listOf(sharing)}` : "";
   const { setBy } = first;
-  if (setBy.kind === "model") return `change ${where} to ${options}${only}`;
+  if (setBy.kind === "model") return `on ${where}, change it to ${options}${only}`;
   if (setBy.kind === "computed") return `the model is computed on ${where}. Make it ${options}${only}`;
   const overrides = "name" in setBy ? `, to override its ${SETTERS[setBy.kind]} ${JSON.stringify(setBy.name)}` : "";
-  return `add ${options} to agent() on ${where}${overrides}${only}`;
+  return `on ${where}, add ${options}${overrides}${only}`;
 }

@@ -1,7 +1,7 @@
 import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { groupBy } from "../data/group-by.js";
 import type { Trial } from "../verdict/trial.js";
-import { agentSuiteTitle, LEADERBOARD, LEADERBOARD_KEY, misses } from "./agent-wording.js";
+import { agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent-wording.js";
 import { count, whole } from "./figures.js";
 import { fit, type Part } from "./markdown-fit.js";
 import { code, patchBlock, prose } from "./markdown-text.js";
@@ -17,12 +17,13 @@ const FAILURES_SHOWN = 10;
 const DIFFERENCES_SHOWN = 5;
 
 /** The report as a pull-request comment: each suite's advice, then its table. `verbose` adds the evidence, folded away. */
-export function renderMarkdown(report: Report, { verbose = false } = {}): string {
+export function renderMarkdown(report: Report, { verbose: asked = false } = {}): string {
+  const verbose = say.isVerbose(report, asked);
   const problems = bullets(RANK.problem, report.problems.map(prose), "### Problems\n\n");
   const { text, leftOut } = fit(
     [
-      ...report.suites.map((suite) => suitePart(suite, say.isVerbose(report, verbose))),
-      ...report.agentSuites.map(agentPart),
+      ...report.suites.map((suite) => suitePart(suite, verbose)),
+      ...report.agentSuites.map((suite) => agentPart(suite, verbose)),
       ...runNotes(report).map((line) => ({ rank: RANK.headline, text: `${prose(line)}\n\n` })),
       problems,
     ],
@@ -108,8 +109,9 @@ function failure(where: string, alike: [Trial, ...Trial[]]): string {
   return `${lines.join("\n")}\n\n${diff ? `${patchBlock(diff)}\n\n` : ""}`;
 }
 
-function agentPart(suite: AgentSuiteReport): Part {
-  const rows = suite.agents.map((agent) => [code(agent.agent), ...LEADERBOARD.map((column) => column.text(agent))]);
+function agentPart(suite: AgentSuiteReport, verbose: boolean): Part {
+  const shown = leaderboardOf(verbose);
+  const rows = suite.agents.map((agent) => [code(agent.agent), ...shown.map((column) => column.text(agent))]);
   const failed = suite.agents.map(({ agent, cases }) => {
     const lines = cases.flatMap((one) => {
       const why = misses(one).map((miss) => `\n  - ${prose(miss)}`);
@@ -120,8 +122,8 @@ function agentPart(suite: AgentSuiteReport): Part {
   return {
     open: `### ${prose(agentSuiteTitle(suite))}\n\n`,
     parts: [
-      table(["agent", ...LEADERBOARD.map(({ heading }) => heading)], rows),
-      { rank: RANK.smallPrint, text: `${LEADERBOARD_KEY}\n\n` },
+      table(["agent", ...shown.map(({ heading }) => heading)], rows),
+      { rank: RANK.smallPrint, text: verbose ? `${LEADERBOARD_KEY}\n\n` : "" },
       ...failed,
     ],
     close: "",

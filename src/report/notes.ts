@@ -89,18 +89,18 @@ function legend(suites: SuiteReport[]): string {
     const all = [...suite.steps.flatMap(({ candidates }) => candidates), ...plans(suite).map(({ plan }) => plan)];
     const margin = count(Math.round(suite.margin * 100), "point");
     return [
-      all.length > 0 && "An answer passes if it agrees with the recorded one.",
-      all.length > 0 && `Comparable means a pass rate shown to be at most ${margin} below the recorded model's.`,
-      all.some(({ verdict }) => verdict === "promising") &&
-        "Promising means that this holds on the inputs tried, which cannot prove it for others.",
+      all.length > 0 && `Comparable: shown to match the recorded answers within ${margin} of the recorded model.`,
+      all.some(({ verdict }) => verdict === "promising") && "Promising: the same, but on too few inputs.",
       all.some(({ results }) => results.some(({ findings }) => findings?.length)) &&
         "Recall is the share of the recorded findings that an answer has, and precision the share of its own that were recorded. The control is the recorded model, asked again.",
-      all.some(({ cost }) => cost.delta !== null) &&
-        suite.pricedOn &&
-        `Savings are at the prices of ${suite.pricedOn}.`,
     ];
   });
-  return [...new Set(sentences)].filter(Boolean).join(" ");
+  const dates = suites.flatMap(({ steps, workflow, pricedOn }) =>
+    [workflow, ...steps.flatMap(({ candidates }) => candidates)].some((one) => one?.cost.delta) && pricedOn
+      ? `Prices as of ${pricedOn}.`
+      : [],
+  );
+  return [...new Set([...sentences, ...dates])].filter(Boolean).join(" ");
 }
 
 function gateMeaning({ on, level }: SuiteReport["gate"]): string {

@@ -2,7 +2,7 @@ import picocolors from "picocolors";
 import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { shorten } from "../data/shorten.js";
 import type { Verdict } from "../verdict/decision.js";
-import { agentSuiteTitle, LEADERBOARD, LEADERBOARD_KEY, misses } from "./agent-wording.js";
+import { agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent-wording.js";
 import { runNotes, suiteNotes } from "./notes.js";
 import type { Finding, Report, SuiteReport } from "./report.js";
 import { beneath, inTwoLines, type Paint, type Row, table, wrap } from "./terminal-layout.js";
@@ -39,15 +39,17 @@ export function renderTerminal(
 
 function suiteBlocks(suite: SuiteReport, screen: Screen): string[][] {
   const { columns, colors, verbose } = screen;
-  return [
-    [
-      ...wrap(say.suiteTitle(suite), columns, 0, 2).map(colors.underline),
-      ...wrap(suite.advice, columns).map(colors.bold),
-      ...say.actions(suite).flatMap((action) => wrap(action, columns, 2, 2)),
-    ],
-    [...verdictTable(suite, screen), ...planLines(suite, screen)],
-    suiteNotes(suite, verbose).flatMap((note) => wrap(note, columns, 0, 2)),
+  const advice = [
+    ...wrap(say.suiteTitle(suite), columns, 0, 2).map(colors.underline),
+    ...wrap(suite.advice, columns).map(colors.bold),
+    ...say.actions(suite).flatMap((action) => wrap(action, columns, 2, 2)),
   ];
+  const verdicts = verdictTable(suite, screen);
+  const rest = [
+    ...planLines(suite, screen),
+    ...suiteNotes(suite, verbose).flatMap((note) => wrap(note, columns, 0, 2)),
+  ];
+  return verdicts.length > 0 ? [advice, [...verdicts, ...rest]] : [[...advice, ...rest]];
 }
 
 function verdictTable(suite: SuiteReport, screen: Screen): string[] {
@@ -87,14 +89,15 @@ function under(finding: Finding, { columns, verbose }: Screen): Pick<Row, "facts
   return { sentences: inTwoLines(sentences, columns), facts: [] };
 }
 
-function agentBlocks(suite: AgentSuiteReport, { columns, colors }: Screen): string[][] {
+function agentBlocks(suite: AgentSuiteReport, { columns, colors, verbose }: Screen): string[][] {
+  const shown = leaderboardOf(verbose);
   const rows = suite.agents.map((agent) => ({
-    cells: [{ text: agent.agent }, ...LEADERBOARD.map((column) => ({ text: column.text(agent) }))],
+    cells: [{ text: agent.agent }, ...shown.map((column) => ({ text: column.text(agent) }))],
     facts: [say.unsettled(agent.trials)],
     sentences: [],
   }));
   const spill = [["tokens"], ["mean latency", "p50", "p95"], ["pass^k"], ["cost"], ["passed"]];
-  const leaderboard = table(["agent", ...LEADERBOARD.map(({ heading }) => heading)], rows, {
+  const leaderboard = table(["agent", ...shown.map(({ heading }) => heading)], rows, {
     columns,
     spill,
     dim: colors.dim,
@@ -110,7 +113,7 @@ function agentBlocks(suite: AgentSuiteReport, { columns, colors }: Screen): stri
     [
       ...wrap(agentSuiteTitle(suite), columns, 0, 2).map(colors.bold),
       ...leaderboard,
-      ...wrap(LEADERBOARD_KEY, columns).map(colors.dim),
+      ...wrap(verbose ? LEADERBOARD_KEY : "", columns).map(colors.dim),
     ],
     failures,
   ];

@@ -1,11 +1,13 @@
+import { posix } from "node:path";
 import { groupBy } from "../data/group-by.js";
 import { type Loosening, looseningSource } from "../scoring/loosening/loosening.js";
 import { type Change, isSaving } from "../verdict/cost.js";
 import { isPositive, type Verdict } from "../verdict/decision.js";
 import { ran, type Tally } from "../verdict/trial.js";
 import { count, duration, percent, perThousand, whole } from "./figures.js";
-import type { Finding, Report, SuiteReport, WorkflowReport } from "./report.js";
+import type { CaseReport, Finding, Report, SuiteReport, WorkflowReport } from "./report.js";
 
+const MOST_FOLDERS = 2;
 const LIST = new Intl.ListFormat("en-GB");
 
 /** What every rendering says of a run with `complete: false`. */
@@ -48,9 +50,24 @@ export function status({ problems, complete, suites, agentSuites }: Report): str
   return suites.length > 0 ? "Dry run" : "No verdicts";
 }
 
-/** `triage · 20 recorded runs` */
+/** `triage · 20 recorded runs in fixtures/triage` */
 export function suiteTitle(suite: SuiteReport): string {
-  return dotted([suite.name, count(suite.baselines, "recorded run"), suite.dryRun && "dry run"]);
+  return dotted([suite.name, recordedRuns(suite), suite.dryRun && "dry run"]);
+}
+
+/** `20 recorded runs in fixtures/triage` */
+export function recordedRuns({ baselines, steps, workflow }: SuiteReport): string {
+  const files = [...steps, ...(workflow ? [workflow] : [])].flatMap(({ cases }) =>
+    cases.flatMap(({ file }) => file ?? []),
+  );
+  const folders = [...new Set(files.map(posix.dirname))].sort();
+  const shown = folders.length > MOST_FOLDERS ? [...folders.slice(0, MOST_FOLDERS), "other folders"] : folders;
+  return `${count(baselines, "recorded run")}${folders.length > 0 ? ` in ${listOf(shown)}` : ""}`;
+}
+
+/** A case's baseline, by its file's name where it has a file. A name that two folders share is a path already. */
+export function fileName({ baseline, file }: Pick<CaseReport, "baseline" | "file">): string {
+  return file === undefined ? baseline : baseline.includes("/") ? file : posix.basename(file);
 }
 
 /** `classify and extract on claude/haiku, and reply on codex/gpt-5.6-luna` */

@@ -5,6 +5,8 @@ import { plainLine } from "../report/plain-text.js";
 import { dotted } from "../report/wording.js";
 
 const EVERY_MS = { terminal: 200, log: 10_000 };
+/** In a log, a short run that only replays stored answers leaves no line. */
+const FIRST_AFTER_MS = { working: 1000, replaying: 30_000 };
 const MOST_NAMED = 3;
 const CLEAR_LINE = "\r\u001b[K";
 
@@ -22,7 +24,7 @@ export class ProgressLine {
   #hasShared = false;
   #planned = 0;
   #done = 0;
-  #due = this.#stream.isTTY ? 1000 : EVERY_MS.log;
+  #due = FIRST_AFTER_MS.working;
 
   /** `budget` is that of the suites which have none of their own, in USD. */
   constructor(ledger: Ledger, budget: number) {
@@ -63,8 +65,10 @@ export class ProgressLine {
   #show(): void {
     const elapsed = performance.now() - this.#started;
     if (elapsed < this.#due) return;
-    const shared = this.#ledger.account(SHARED_ACCOUNT).totals().spent.usd;
-    const own = this.#ledger.spent() - shared;
+    const { spent, held } = this.#ledger.account(SHARED_ACCOUNT).totals();
+    const [shared, own] = [spent.usd, this.#ledger.spent() - spent.usd];
+    const isWorking = shared + own + spent.calls + held.usd + held.calls > 0 || this.#done < this.#planned;
+    if (!this.#stream.isTTY && !isWorking && elapsed < FIRST_AFTER_MS.replaying) return;
     const open = [...this.#open.values()];
     const line = plainLine(
       dotted([

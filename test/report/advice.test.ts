@@ -28,7 +28,7 @@ test("the advice gives the saving per 1,000 runs and the payback, which a free r
   const again = await run({ candidates: ["sim/small"] });
   expect([again.calls, again.suite.plan]).toEqual([[], suite.plan]);
   expect(text(suite).split("\n")[1]).toMatch(/^Move step/);
-  expect(text(suite)).toMatch(/prices of \d{4}-\d\d-\d\d.*The whole run: \$0\.0\d+ .*budget is\s\$5\.00/s);
+  expect(text(suite)).toMatch(/Prices\sas\sof\s\d{4}-\d\d-\d\d.*The whole run: \$0\.0\d+ .*budget is\s\$5\.00/s);
 });
 
 test("a step that only some runs reach saves only in those", async () => {
@@ -57,9 +57,8 @@ test("a difference that may be noise is no saving", async () => {
 
 test("a rejected candidate shows no saving, and at most two lines that name a baseline's file", async () => {
   const { suite } = await (await project(8)).run({ candidates: ["sim/sloppy"] });
-  expect(text(suite)).toMatch(
-    /not comparable +0\/8\n {4}amount: .* in fixtures\/triage\/ticket-\d\.json.*\n( {6}.*\n)?\n/,
-  );
+  expect(text(suite)).toMatch(/not comparable +0\/8\n {4}amount: .* in ticket-\d\.json.*\n\n/);
+  expect(text(suite)).toMatch(/^triage · 8 recorded runs in fixtures\/triage\n/);
   expect(text(suite) + renderMarkdown(reportOf(suite))).not.toContain("95%");
   expect(text(suite, true)).toMatch(/cost of 1,000 runs \$10\.00 → \$0\.50.*answered on \d{4}/s);
 });
@@ -68,6 +67,6 @@ test("a swap is given with its line and its candidate's settings", async () => {
   const { run } = await project(6, oneStep(AMOUNT).replace(" return", "\n\nreturn"));
   const { suite } = await run({ candidates: [{ model: "sim/small", configOptions: { reasoning_effort: "low" } }] });
   expect(suite.plan.swaps.map(({ how }) => how)).toEqual([
-    'add model: "sim/small", configOptions: {"reasoning_effort":"low"} to agent() on line 3 of the script',
+    'on line 3 of the script, add model: "sim/small", configOptions: {"reasoning_effort":"low"}',
   ]);
 });

@@ -30,10 +30,10 @@ const calls = [
 const places = placesOf(callsByStep([{ baseline: { script: SCRIPT, calls } }]));
 
 test.each([
-  ["sort", 'change line 4 of the script to model: "x"'],
-  ["check", 'add model: "x" to agent() on line 6 of the script, to override its tier "large"'],
-  ["Draft agent", 'add model: "x" to agent() on line 7 of the script, to override its phase "Draft"'],
-  ["style", 'add model: "x" to agent() on line 8 of the script, for this step only: the call also runs safety'],
+  ["sort", 'on line 4 of the script, change it to model: "x"'],
+  ["check", 'on line 6 of the script, add model: "x", to override its tier "large"'],
+  ["Draft agent", 'on line 7 of the script, add model: "x", to override its phase "Draft"'],
+  ["style", 'on line 8 of the script, add model: "x", for this step only: the call also runs safety'],
   [
     "vote (a)",
     'the model is computed on line 9 of the script. Make it model: "x", for this step only: the call also runs vote (b)',

@@ -1,4 +1,3 @@
-import { count } from "../figures.js";
 import { stepScope, suiteNotes } from "../notes.js";
 import type { Finding, SuiteReport } from "../report.js";
 import * as say from "../wording.js";
@@ -28,7 +27,7 @@ export function suiteSection(suite: SuiteReport, run: string, data: TrialData): 
   });
   const groups = suite.dryRun ? [] : [...plans, ...steps];
   const inputs = groups.flatMap(({ heading, study, shown }) => inputChart(heading, study, shown) || []);
-  const about = say.dotted([run, count(suite.baselines, "recorded run"), suite.dryRun && "dry run", suite.file]);
+  const about = say.dotted([run, say.recordedRuns(suite), suite.dryRun && "dry run", suite.file]);
   return html`<section><h2>${suite.name} <small>${about}</small></h2>
 ${suite.advice && html`<div class="card advice"><p>${suite.advice}</p>${sentences(say.actions(suite), "why")}</div>`}
 ${groups.length > 0 && [verdictChart(groups, suite.margin), moneyChart(suite)]}

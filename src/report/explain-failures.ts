@@ -20,12 +20,7 @@ export function failureLines(results: Trial[], cases: Case[]): string[] {
     .filter(({ outcome, fault }) => outcome === "fail" && fault !== "findings")
     .flatMap(({ case: id, differences, fault, code, reason = "failed" }) =>
       differences.length > 0
-        ? differences.map((one) => ({
-            id,
-            field: one.field,
-            kind: `field ${one.field}`,
-            text: () => describeDifference(one),
-          }))
+        ? differences.map((one) => ({ id, kind: `field ${one.field}`, text: () => describeDifference(one) }))
         : [
             {
               id,

@@ -34,7 +34,7 @@ export function suiteNotes(suite: SuiteReport, verbose: boolean): string[] {
     ...steps.map((step) => openEnded(step.step, step)),
     openEnded("$result", workflow ?? {}),
     ...notes,
-    ...judges.map((judge) => judgeLine(judge, verbose)),
+    ...judges.filter(({ check }) => verbose || check).map((judge) => judgeLine(judge, verbose)),
     verbose && `${gateMeaning(gate)} (gate ${gate.level ?? (gate.on ? "on" : "off")}: ${gate.reason}).`,
     verbose && `This suite: ${spent(suite.spend)}.`,
   ].filter((line): line is string => Boolean(line));

@@ -35,7 +35,7 @@ export function explain(
   const unasked = rules.byHand
     ? "run the same trials without model, under the same judge, as a control"
     : comparison.obstacles.control?.kind === "out-of-reach"
-      ? `the recorded model is out of reach (${unstopped(comparison.obstacles.control.message)}). Map it to one in reach with models`
+      ? `it is out of reach (${unstopped(comparison.obstacles.control.message)}). Map it to one in reach with models`
       : "control is off";
   const faults = [...failureLines(results, cases), ...findingsLines(results, comparison.trials("control"))];
   const override = safe && overrideLine(comparison.study, safe);

@@ -1,8 +1,9 @@
 import { groupBy } from "../data/group-by.js";
 import { count, whole } from "./figures.js";
+import { verdictsOf } from "./problems.js";
 import type { Report, StepReport, SuiteReport } from "./report.js";
 import { estimateLine, runTotal, spent } from "./spend-wording.js";
-import { fieldsSource, plans } from "./wording.js";
+import { fieldsSource } from "./wording.js";
 
 const OLD_RULE =
   "Version 0.1.0 wrote this report, and took repeats of one input for separate evidence. Run the evals again before you act on it.";
@@ -83,24 +84,21 @@ function judgeLine(
   return `The judge, ${model},${checked}${verbose ? `${orders} Its instructions were version ${rubric}.` : ""}`;
 }
 
-/** What the report's words mean, each said once. */
+/** What the report's words mean. */
 function legend(suites: SuiteReport[]): string {
-  const sentences = suites.flatMap((suite) => {
-    const all = [...suite.steps.flatMap(({ candidates }) => candidates), ...plans(suite).map(({ plan }) => plan)];
-    const margin = count(Math.round(suite.margin * 100), "point");
-    return [
-      all.length > 0 && `Comparable: shown to match the recorded answers within ${margin} of the recorded model.`,
-      all.some(({ verdict }) => verdict === "promising") && "Promising: the same, but on too few inputs.",
-      all.some(({ results }) => results.some(({ findings }) => findings?.length)) &&
-        "Recall is the share of the recorded findings that an answer has, and precision the share of its own that were recorded. The control is the recorded model, asked again.",
-    ];
-  });
-  const dates = suites.flatMap(({ steps, workflow, pricedOn }) =>
-    [workflow, ...steps.flatMap(({ candidates }) => candidates)].some((one) => one?.cost.delta) && pricedOn
-      ? `Prices as of ${pricedOn}.`
-      : [],
-  );
-  return [...new Set([...sentences, ...dates])].filter(Boolean).join(" ");
+  const all = suites.flatMap((suite) => verdictsOf(suite).map(({ finding }) => ({ ...finding, suite })));
+  const margins = [...new Set(all.map(({ suite }) => Math.round(suite.margin * 100)))];
+  const priced = all.find(({ cost }) => cost.delta)?.suite.pricedOn;
+  return [
+    margins.length > 0 &&
+      `Comparable: shown to match the recorded answers within ${margins.join(" or ")} points of the recorded model.`,
+    all.some(({ verdict }) => verdict === "promising") && "Promising: the same, but on too few inputs.",
+    all.some(({ results }) => results.some(({ findings }) => findings?.length)) &&
+      "Recall is the share of the recorded findings that an answer has, and precision the share of its own that were recorded. The control is the recorded model, asked again.",
+    priced && `Prices as of ${priced}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function gateMeaning({ on, level }: SuiteReport["gate"]): string {

@@ -7,7 +7,7 @@ import { largestFirst } from "./explain-failures.js";
 import { count } from "./figures.js";
 import type { FoldedSuite } from "./fold.js";
 import type { CandidateReport, ControlReport, SuiteReport, WorkflowReport } from "./report.js";
-import { planName, VERDICTS } from "./wording.js";
+import { planName, reasons, VERDICTS } from "./wording.js";
 
 const MOST_ERRORS = 5;
 
@@ -69,9 +69,10 @@ export function verdictsOf({ steps, workflow, attempts }: SuiteReport): Labelled
 }
 
 /** Free text without a judge is a fault in the suite, and fails it whatever its gate. */
-function verdictProblem(gate: Gate, { label, finding: { verdict, cause, explanation } }: Labelled): string[] {
+function verdictProblem(gate: Gate, { label, finding }: Labelled): string[] {
+  const { verdict, cause } = finding;
   if (passes(gate, verdict) && cause?.kind !== "no-judge") return [];
-  return [[`${label} is ${VERDICTS[verdict]}`, ...explanation.slice(0, 1)].join(": ")];
+  return [[`${label} is ${VERDICTS[verdict]}`, reasons(finding, false).join("; ")].filter(Boolean).join(": ")];
 }
 
 /** One line for each distinct error, however many trials it ended. */

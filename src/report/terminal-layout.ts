@@ -84,15 +84,19 @@ export function beneath(facts: string[], sentences: string[], columns: number, d
   return [...sentences.flatMap((sentence) => wrap(sentence, columns, UNDER, 2)), ...lines.map(dim)];
 }
 
-/** Those of some sentences that `beneath` sets in two lines. One that is longer alone loses its middle, not its remedy. */
+/** Up to two sentences, cut so that `beneath` sets them in two lines. What is too long loses its middle, not its remedy. */
 export function inTwoLines(sentences: string[], columns: number): string[] {
-  const fits = (some: string[]): boolean => some.flatMap((one) => wrap(one, columns, UNDER, 2)).length <= 2;
-  if (fits(sentences)) return sentences;
-  const whole = [...plainLine(sentences[0] ?? "")];
-  let text = whole.join("");
-  for (let half = Math.min(columns, whole.length >> 1); half > 0 && !fits([text]); half--)
-    text = `${whole.slice(0, half).join("")}…${whole.slice(-half).join("")}`;
-  return [text];
+  let room = 2;
+  return sentences.flatMap((sentence) => {
+    if (room <= 0) return [];
+    const linesOf = (text: string): number => wrap(text, columns, UNDER, 2).length;
+    const whole = [...plainLine(sentence)];
+    let text = whole.join("");
+    for (let half = Math.min(columns, whole.length >> 1); half > 0 && linesOf(text) > room; half--)
+      text = `${whole.slice(0, half).join("")}…${whole.slice(-half).join("")}`;
+    room -= linesOf(text);
+    return [text];
+  });
 }
 
 function pieces(word: string, room: number): string[] {

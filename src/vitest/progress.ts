@@ -78,7 +78,7 @@ export class ProgressLine {
           `${usd(own)}${own <= this.#ownBudgets ? ` of ${usd(this.#ownBudgets)}` : ""} spent from suites' own budgets`,
         this.#done < this.#planned && `${whole(this.#done)}/${whole(this.#planned)} agent trials`,
         open.length > 0 &&
-          `${count(open.length, "verdict")} open: ${open.slice(0, MOST_NAMED).join(", ")}${open.length > MOST_NAMED ? ", …" : ""}`,
+          `${count(open.length, "verdict")} open: ${open.slice(0, MOST_NAMED).join("; ")}${open.length > MOST_NAMED ? "; …" : ""}`,
       ]),
     );
     this.#stream.write(this.#stream.isTTY ? `${CLEAR_LINE}${line.slice(0, this.#stream.columns - 1)}\r` : `${line}\n`);

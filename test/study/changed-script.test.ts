@@ -132,7 +132,7 @@ test.each([
   const n = Array.from({ length: 12 }, (_, at) => at + 1).find((one) => !sampled.includes(`ticket-${one}`));
   const { suite } = await run(REWORDED.replace("return {", `if (args.n === ${n}) ${fault};\nreturn {`), options);
   expect(suite.workflow.verdict).toBe("not-comparable");
-  expect(suite.workflow.explanation).toContain(`the script fails on ticket-${n} even with the recorded answers`);
+  expect(suite.workflow.explanation).toContain(`the script fails on ticket-${n}.json even with the recorded answers`);
 });
 
 test("a script that wants other answers than the recorded ones is judged on those", async () => {

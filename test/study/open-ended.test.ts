@@ -14,7 +14,7 @@ test("with findings that are reworded, split or a line off, an equal model holds
   });
   const [equal, bad] = suite.steps[0].candidates;
   expect([equal.verdict, bad.verdict, problems]).toEqual(["comparable", "not-comparable", []]);
-  expect(bad.explanation.join()).toMatch(/findings: recall [3-6]\d% \(control (9\d|100)%\), precision .*; missed \{/);
+  expect(bad.explanation.join()).toMatch(/findings: recall [3-6]\d% \(control (9\d|100)%\), precision .*; missed "/);
   expect(suite.steps[0].loosened).toEqual(
     expect.arrayContaining([
       { field: "findings", rule: "findings" },

@@ -22,7 +22,9 @@ test("a survey gives each step's verdicts, confirms the cheapest plan, and is fr
     ["reply sim/sloppy", "not-comparable"],
   ]);
   expect(suite.steps[1].candidates[1]).toMatchObject({ trials: { fail: 6 }, control: { pass: 6 } });
-  expect(suite.steps[1].candidates[1].explanation[0]).toMatch(/^amount: (\d)0 → \1, in ticket-\1 and 5 more/);
+  expect(suite.steps[1].candidates[1].explanation[0]).toMatch(
+    /^amount: (\d)0 → \1, in ticket-\1.json \(6 inputs in all\)/,
+  );
   expect(suite.workflow).toMatchObject({
     verdict: "promising",
     swaps: { classify: "sim/sloppy", extract: "sim/small", reply: "sim/small" },
@@ -173,7 +175,7 @@ test("a recorded model out of reach leaves verdicts uncontrolled", async () => {
   };
   const { suite } = await (await projectWith()).run(options);
   expect(suite.steps[1].candidates[0]).toMatchObject({ verdict: "not-comparable", uncontrolled: true });
-  expect(suite.steps[1].candidates[0].explanation.at(-1)).toMatch(/faultless control.*out of reach.*sim\/big/);
+  expect(suite.steps[1].candidates[0].explanation.at(-1)).toMatch(/never failing.*out of reach.*sim\/big/);
   // No answer of the plan differs from its reference, so it needs no other model.
   expect([suite.workflow.verdict, Object.keys(countBy(cheap.calls, "model"))]).toEqual(["promising", ["cheap/small"]]);
 });

@@ -75,7 +75,6 @@ export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated =
       baselines,
       runCost,
       pricedOn: PRICE_DATE.slice(0, 10),
-      budget: budget && { ...budget, usd: Number.isFinite(budget.usd) ? budget.usd : null },
       margin,
       gate,
       dryRun,
@@ -92,7 +91,10 @@ export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated =
         ? { advice: "" }
         : advise({ header, steps, workflow, attempts, evalCost: costOf(receipts) })),
       notes: [...new Set(notes)],
-      spend: spendOf(receipts),
+      spend: {
+        ...spendOf(receipts),
+        budget: budget && { ...budget, usd: Number.isFinite(budget.usd) ? budget.usd : null },
+      },
     },
   };
 }

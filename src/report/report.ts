@@ -103,8 +103,6 @@ const suiteSchema = z.object({
   runCost: figure.nullable().optional(),
   /** The day whose list prices `cost` is at. */
   pricedOn: text.optional(),
-  /** `usd` is `null` for no limit. It is `shared` with the other suites that have none of their own. */
-  budget: z.object({ usd: figure.nullable(), shared: z.boolean() }).optional(),
   margin: figure,
   gate: gateSchema,
   /** Nothing was called: the steps have no candidates' trials, and `estimate` is the news. */
@@ -128,7 +126,10 @@ const suiteSchema = z.object({
   advice: text,
   plan: planSchema.optional(),
   notes: texts,
-  spend: spendSchema,
+  spend: spendSchema.extend({
+    /** `usd` is `null` for no limit. It is `shared` with the other suites that have none of their own. */
+    budget: z.object({ usd: figure.nullable(), shared: z.boolean() }).optional(),
+  }),
 });
 
 /** `report.json`, in every format so far. Each format only adds keys and values to the one before. */

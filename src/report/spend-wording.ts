@@ -37,9 +37,9 @@ export function spent(spend: Spend): string {
 
 /** The shared budget and every suite's own together; `null` if any has no limit, or is not known. */
 function budgetOf(suites: SuiteReport[]): number | null {
-  const own = suites.filter(({ budget }) => !budget?.shared);
-  const counted = [...own, ...suites.filter(({ budget }) => budget?.shared).slice(0, 1)];
-  return counted.length > 0 ? total(counted.map(({ budget }) => budget?.usd ?? null)) : null;
+  const all = suites.map(({ spend }) => spend.budget);
+  const counted = [...all.filter((one) => !one?.shared), ...all.filter((one) => one?.shared).slice(0, 1)];
+  return counted.length > 0 ? total(counted.map((one) => one?.usd ?? null)) : null;
 }
 
 function range(least: Purchases | undefined, most: Purchases): string {

@@ -7,7 +7,7 @@ import type { Request } from "../model/request.js";
 import { changedFiles, toolUses } from "../model/tool-use.js";
 import { addUsage, NO_USAGE } from "../model/usage.js";
 import { wholeUsage } from "../model/whole-usage.js";
-import { editsOf } from "../workspace/change.js";
+import { commitsOf, editsOf } from "../workspace/change.js";
 import type { BaselineCall } from "./baseline.js";
 import type { CheckpointOptions } from "./run-settings.js";
 
@@ -17,6 +17,8 @@ export interface RunCall extends BaselineCall {
   modelFallback?: string;
   /** Whether its workspace shows that it changed files. */
   leftChanges?: boolean;
+  /** The ids of the commits that it made in its workspace. */
+  commits?: string[];
   /** The settings that the model could not take. */
   leftOut?: string[];
 }
@@ -47,6 +49,7 @@ export function addAttempt(call: RunCall, attempt: CallAttempt, folder: string):
     modelResolved: attempt.modelResolved,
     modelFallback: attempt.modelFallback,
     leftChanges: call.leftChanges || Boolean(edits) || undefined,
+    commits: attempt.diff ? [...(call.commits ?? []), ...commitsOf(attempt.diff)] : call.commits,
     leftOut: attempt.leftOut,
     tools,
     wrote: call.wrote || changedFiles(tools, edits) || undefined,

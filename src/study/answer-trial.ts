@@ -7,6 +7,7 @@ import { isolationResult, runIsolation } from "../replay/run-isolation.js";
 import { type PropagationOptions, runPropagation } from "../replay/run-propagation.js";
 import type { Trial } from "../verdict/trial.js";
 import { checkFiles } from "./check-files.js";
+import { byLabel, withRecordedCommits } from "./commit-ids.js";
 import type { SuiteContext } from "./context.js";
 import { cacheUseOf, cutPromptOf, estimateOf, priceOf } from "./pricing.js";
 import { type Answered, caseIdOf, isControl, liveCalls, type Work } from "./work.js";
@@ -101,18 +102,20 @@ async function replay(
   work: Work,
   setting: LiveSetting,
 ): Promise<Pick<Answered, "answer" | "failure" | "calls" | "report">> {
+  const { baseline } = work.source;
   if ("live" in work) {
     const { result, error, calls, report } = await runPropagation({ ...rerunOf(context, work), ...setting });
-    return { answer: result, failure: error, calls, report };
+    return { answer: withRecordedCommits(result, byLabel(calls, baseline), baseline), failure: error, calls, report };
   }
   const { error, calls, report } = await runIsolation({
-    baseline: work.source.baseline,
+    baseline,
     live: [{ callIndex: work.call.index, ...work.candidate }],
     engine: context.limit ? undefined : context.engine,
     rows: "live",
     ...setting,
   });
-  return { answer: calls[0]?.result, failure: error, calls, report };
+  const pairs = calls.map((live) => ({ live, recorded: work.call.index }));
+  return { answer: withRecordedCommits(calls[0]?.result, pairs, baseline), failure: error, calls, report };
 }
 
 function endingOf(answered: Answered): Pick<Trial, "outcome" | "reason" | "cause" | "code"> {

@@ -24,10 +24,25 @@ export function* admitted(comparison: Comparison, cases: Case[]): Asking<Case[]>
   return cases.filter((one) => !comparison.setAside.has(one));
 }
 
+/** Rejects a candidate for an outcome that it has only ever missed, without waiting for the mean to be decided. */
+export function* checkMissedOutcomes(comparison: Comparison): Asking<Decision | undefined> {
+  const seen = comparison.sample.flatMap((slot) => {
+    const trial = comparison.trial("candidate", slot);
+    return trial && trial.outcome !== "error" ? slot.case.outcomes.map((outcome) => ({ outcome, trial })) : [];
+  });
+  const missed = [...groupBy(seen, ({ outcome }) => outcome)].filter(
+    ([outcome, own]) => own.length > 1 && !own.some(({ trial }) => givesOutcome(trial, outcome)),
+  );
+  const decision = yield* checkRareOutcomes(comparison, new Set(missed.map(([outcome]) => outcome)));
+  return decision?.verdict === "not-comparable" ? decision : undefined;
+}
+
 /** A reviewer that always approves agrees with most recorded reviews, so each recorded outcome is tried by itself. */
-export function* checkRareOutcomes(comparison: Comparison): Asking<Decision | undefined> {
+export function* checkRareOutcomes(comparison: Comparison, only?: Set<string>): Asking<Decision | undefined> {
   const { cases, rules } = comparison.study;
-  const pairs = cases.flatMap((one) => one.outcomes.map((outcome) => ({ outcome, one })));
+  const pairs = cases.flatMap((one) =>
+    one.outcomes.filter((outcome) => only?.has(outcome) ?? true).map((outcome) => ({ outcome, one })),
+  );
   const outcomes = [...groupBy(pairs, ({ outcome }) => outcome)].map(([outcome, own]) => ({
     outcome,
     cases: own
@@ -41,8 +56,7 @@ export function* checkRareOutcomes(comparison: Comparison): Asking<Decision | un
   let doubt: Decision | undefined;
   for (const { outcome, cases: own } of outcomes) {
     const counted = own.filter((one) => !comparison.setAside.has(one));
-    const gives = (trial: Trial): boolean => trial.outcome === "pass" || !!trial.outcomes?.includes(outcome);
-    const { given, blamed, unknown } = yield* blame(comparison, counted, gives);
+    const { given, blamed, unknown } = yield* blame(comparison, counted, (trial) => givesOutcome(trial, outcome));
     const cause = { kind: "rare-outcome" as const, outcome, cases: blamed.map(({ id }) => id) };
     if (blamed.length > Math.max(1, given + unknown)) return { verdict: "not-comparable", cause };
     if (counted.length === 0) doubt ??= inconclusive({ kind: "redacted", outcome });
@@ -141,6 +155,10 @@ function* mostlyGives(
     const tries = seen(one, trials ?? (missed.includes(one) || comparison.study.rules.byHand ? CHECKED.trials : 1));
     return tries.length > 0 ? tries.filter(Boolean).length * 2 > tries.length : undefined;
   });
+}
+
+function givesOutcome(trial: Trial, outcome: string): boolean {
+  return trial.outcome === "pass" || !!trial.outcomes?.includes(outcome);
 }
 
 function whyUnknown({ obstacles }: Comparison): NonNullable<Decision["cause"]> {

@@ -1,4 +1,4 @@
-import { CHECKED, checkRareOutcomes, checkReach, checkStale } from "./checks.js";
+import { CHECKED, checkMissedOutcomes, checkRareOutcomes, checkReach, checkStale } from "./checks.js";
 import { type Asking, type Comparison, inputsOf, meanOf, type Reading } from "./comparison.js";
 import { type Cause, type Decision, inconclusive } from "./decision.js";
 import { evidence, evidenceUnder, fewestInputs, SHOWN } from "./evidence.js";
@@ -30,7 +30,7 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
     if (mayReject() || (isNoisy && !mayAccept())) yield* comparison.ask("control", comparison.sample);
   }
   if (isWorse(comparison, "for", isWhole)) return { verdict: "not-comparable" };
-  if (!mayAccept()) return undefined;
+  if (!mayAccept()) return isLargeEnough && !isWhole ? yield* checkMissedOutcomes(comparison) : undefined;
 
   if (rules.trials === undefined && !rules.byHand) {
     const first = inputsOf(comparison.sample).slice(0, CHECKED.inputs);

@@ -52,6 +52,11 @@ export function editsOf(change = ""): string {
   return formatChange(parseChange(change).filter(({ kind }) => kind === "files"));
 }
 
+/** The ids of the commits that a change made, the oldest first. */
+export function commitsOf(change = ""): string[] {
+  return parseChange(change).flatMap((part) => (part.kind === "commit" ? part.id : []));
+}
+
 /** Whether `parseChange` can read a text. */
 export function isChange(text: string): boolean {
   try {

@@ -3,7 +3,7 @@ import { createJudgeHarness } from "vitest-evals";
 import { field, modelRouter, WorkflowError } from "../../src/core.js";
 import { totalUsd } from "../../src/verdict/purchases.js";
 import { answer, PRICES, SCRIPT, simulated, USAGE } from "../simulated.js";
-import { countBy, findings, numberIn, projectWith, verdicts } from "./project.js";
+import { countBy, findings, numberIn, oneStep, projectWith, shape, verdicts } from "./project.js";
 
 const SURVEY = { candidates: ["sim/small", "sim/sloppy", "sim/wordy"], judge: "sim/judge" };
 const SMALL = { candidates: ["sim/small"], judge: "sim/judge" };
@@ -370,4 +370,12 @@ test("a dry run names what is out of reach", async () => {
     dryRun: true,
   });
   expect(suite.notes.join("\n")).toMatch(/No runner serves "nope\/x"[\s\S]*reply on sim\/small: .*no judge is set/);
+});
+
+test("a candidate that never gives some outcome is rejected without waiting for its mean to be decided", async () => {
+  const change = (prompt, { model }) => ({ ok: model === "sim/small" || numberIn(prompt) % 12 !== 0 });
+  const project = await projectWith({ baselines: 200, script: oneStep(shape({ ok: { type: "boolean" } })), change });
+  const { finding, bought } = await project.run({ candidates: ["sim/small"], confirm: false });
+  expect(finding).toMatchObject({ verdict: "not-comparable", cause: { kind: "rare-outcome", outcome: "ok: false" } });
+  expect(bought["sim/small"]).toBeLessThan(65);
 });

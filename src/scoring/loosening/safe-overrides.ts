@@ -22,7 +22,7 @@ export function safeOverrides(failures: Sample[], fields?: Fields): { field: str
         : undefined;
     }
     if (changes.length === 0) return undefined;
-    const isOnly = leavesNothing([field], found);
+    const isOnly = field.endsWith("[]") || leavesNothing([field], found);
     if (kind === "id") return !isOnly && neverRepeats(one) ? { field, rule: "ignore" } : undefined;
     const spread = kind === "number" ? spreadOf(one) : undefined;
     return spread && !(isOnly && swallows(one, spread)) ? spread : undefined;

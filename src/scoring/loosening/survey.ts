@@ -35,6 +35,9 @@ export interface Surveyed {
   changes: Difference[];
 }
 
+/** A commit id or a UUID. Digits alone are more likely the number of something. */
+const HASH = /^(?=.*[a-f])[\da-f-]{7,64}$/i;
+
 /** Compares each sample without a judge, and sorts the fields by how they could be loosened. */
 export function survey(samples: Sample[], fields: Fields | undefined): { compared: Compared[]; found: Surveyed[] } {
   const compared = samples.map(({ reference, answer, schema, tools }): Compared => {
@@ -80,7 +83,9 @@ export function isTextList({ kind, nodes }: Surveyed): boolean {
 export function leavesNothing(aside: string[], found: Surveyed[]): boolean {
   const left = found.filter(({ field, nodes }) => !aside.includes(field) && nodes.some(isLeaf));
   return aside.some((field) => {
-    const item = field.slice(0, field.includes("[]") ? field.lastIndexOf("[]") + 2 : 0);
+    // A list of hashes says no more than one hash does, so it counts as one field of what holds it.
+    const path = isListOfHashes(found.find((one) => one.field === field)) ? field.slice(0, -2) : field;
+    const item = path.slice(0, path.includes("[]") ? path.lastIndexOf("[]") + 2 : 0);
     // A tool's name says nothing of whether its arguments are right.
     const holder = field.startsWith(`${item}.arguments.`) && item === `${TOOL_CALLS}[]` ? `${item}.arguments` : item;
     return !left.some((other) => isAtOrBelow(other.field, holder));
@@ -90,6 +95,10 @@ export function leavesNothing(aside: string[], found: Surveyed[]): boolean {
 /** The length of a list; `undefined` for any other value. */
 export function lengthOf(value: Json | undefined): number | undefined {
   return Array.isArray(value) ? value.length : undefined;
+}
+
+function isListOfHashes(one: Surveyed | undefined): boolean {
+  return !!one?.field.endsWith("[]") && one.nodes.every(({ value }) => HASH.test(String(value)));
 }
 
 function isPaired({ place }: Node): boolean {

@@ -102,7 +102,8 @@ describe("what is never loosened", () => {
     ],
     ["a step's only id", (at, side) => ({ file: sha(at, side) })],
     ["the ids that are all of a step", (at, side) => ({ file: sha(at, side), commit: sha(at, side) })],
-    ["a whole list of ids", (at, side) => ({ n: at, files: [sha(at, side)] })],
+    ["a whole list of names", (at, side) => ({ n: at, files: [`src/${sha(at, side)}.js`] })],
+    ["a whole list of order numbers", (at, side) => ({ n: at, orders: [`100${at}000${side}`] })],
     ["an only number that is all noise", (at, side) => 0.5 + ((at + side) % 2) / 5],
     ["an amount that is wrong, not noisy", (at, side) => ({ n: at, total: (120 + at) / (side ? 10 : 1) })],
     [

@@ -78,7 +78,7 @@ test("a step that the script drops is named", async () => {
   const { problems, calls, suite } = await (await guarding())(
     SCRIPT.replace(/const \{ amount \} = .*/, "const amount = args.n * 10;"),
   );
-  expect([problems, calls, suite.advice]).toEqual([[], [], expect.stringContaining("w.js changes extract")]);
+  expect([problems, calls, suite.workflow.changedSteps]).toEqual([[], [], ["extract"]]);
   expect(suite.workflow.cost.delta).toBeCloseTo(-0.01, 5);
 });
 
@@ -131,8 +131,10 @@ test.each([
   const sampled = (await run(REWORDED, options)).suite.workflow.cases.map(({ id }) => id);
   const n = Array.from({ length: 12 }, (_, at) => at + 1).find((one) => !sampled.includes(`ticket-${one}`));
   const { suite } = await run(REWORDED.replace("return {", `if (args.n === ${n}) ${fault};\nreturn {`), options);
-  expect(suite.workflow.verdict).toBe("not-comparable");
-  expect(suite.workflow.explanation).toContain(`the script fails on ticket-${n}.json even with the recorded answers`);
+  expect(suite.workflow).toMatchObject({
+    verdict: "not-comparable",
+    cause: { kind: "broken-script", cases: [`ticket-${n}`] },
+  });
 });
 
 test("a script that wants other answers than the recorded ones is judged on those", async () => {

@@ -25,20 +25,28 @@ export const shape = (properties) => ({ type: "object", properties, required: Ob
 /** The number in a prompt. */
 export const numberIn = (prompt) => Number(/\d+/.exec(prompt)?.[0]);
 
-/**
- * The files of `baselines` runs of `script`, in which `change` may give other answers than the usual ones. Unlike
- * `recordBaseline` and `saveBaseline`, this neither runs git nor waits for the disk.
- */
-export async function baselineFiles({ baselines = 6, script = SCRIPT, change = undefined, root }) {
-  const [files, workflow] = [{}, parseScript(script).meta.name];
-  for (let n = 1; n <= baselines; n++) {
-    const { run, calls } = await captureRun(script, { runner: simulated({ change }), args: { n }, cwd: root });
-    const [baseline] = nameSteps([
-      { format: 2, workflow, id: `${n}`, script, args: { n }, result: run.result ?? null, calls },
-    ]);
-    files[`fixtures/triage/ticket-${n}.json`] = formatBaseline(redactBaseline(baseline));
-  }
-  return files;
+/** Unlike `recordBaseline` and `saveBaseline`, this neither runs git nor waits for the disk. */
+async function baselineText(script, change, n) {
+  const { run, calls } = await captureRun(script, { runner: simulated({ change }), args: { n }, cwd: process.cwd() });
+  const workflow = parseScript(script).meta.name;
+  const [baseline] = nameSteps([
+    { format: 2, workflow, id: `${n}`, script, args: { n }, result: run.result ?? null, calls },
+  ]);
+  return formatBaseline(redactBaseline(baseline));
+}
+
+/** By `change` and then by script, the runs that were recorded so far. Most tests want the same ones. */
+const recorded = new Map();
+
+/** The files of `baselines` runs of `script`, in which `change` may give other answers than the usual ones. */
+export async function baselineFiles({ baselines = 6, script = SCRIPT, change = undefined }) {
+  const byScript = recorded.get(change) ?? {};
+  const texts = byScript[script] ?? [];
+  recorded.set(change, { ...byScript, [script]: texts });
+  while (texts.length < baselines) texts.push(await baselineText(script, change, texts.length + 1));
+  return Object.fromEntries(
+    texts.slice(0, baselines).map((text, at) => [`fixtures/triage/ticket-${at + 1}.json`, text]),
+  );
 }
 
 /** Makes `root` the current folder, and puts such baselines there. */
@@ -55,7 +63,7 @@ export async function projectWith({ baselines = 6, script = SCRIPT, change = und
       writeFileSync(join(root, name), text);
     }
   };
-  write(await baselineFiles({ baselines, script, change, root }));
+  write(await baselineFiles({ baselines, script, change }));
 
   /** Runs a suite. `answers` changes what the simulated models say, and `mode` is the replay mode. */
   async function run({ answers = change, mode = "auto", runner = simulated({ change: answers }), ...options }) {

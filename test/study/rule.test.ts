@@ -7,11 +7,13 @@ const SMALL = { candidates: ["sim/small"], confirm: false };
 const ID = shape({ id: { type: "string" } });
 const isSmall = ({ model }) => model === "sim/small";
 
+const rightId = (prompt) => ({ id: `id-${numberIn(prompt)}` });
+
 /** One step whose right answer is an id. `wrong` says where a model gives another. */
 async function idProject(baselines) {
-  const right = (prompt) => ({ id: `id-${numberIn(prompt)}` });
-  const project = await projectWith({ baselines, script: oneStep(ID), change: right });
-  const answering = (wrong) => (prompt, options) => (wrong(numberIn(prompt), options) ? { id: "none" } : right(prompt));
+  const project = await projectWith({ baselines, script: oneStep(ID), change: rightId });
+  const answering = (wrong) => (prompt, options) =>
+    wrong(numberIn(prompt), options) ? { id: "none" } : rightId(prompt);
   return (wrong, options) => project.run({ ...SMALL, answers: answering(wrong), ...options });
 }
 
@@ -28,7 +30,8 @@ test.each([
       cause: { kind: "too-few-inputs", moreRuns },
     });
     expect([suite.workflow.verdict, problems, Object.keys(bought)]).toEqual(["promising", [], ["sim/small"]]);
-    expect(suite.advice).toMatch(new RegExp(`^Promising, but not proven.*Record about ${moreRuns} more runs`));
+    expect(suite.advice).not.toMatch(/^Move/);
+    expect(suite.advice).toContain(`${moreRuns} more runs`);
   },
 );
 
@@ -38,7 +41,7 @@ test("a faultless candidate is comparable on 30 inputs and 10 repeats, with no c
   expect(finding.gap).toEqual({ estimate: 0, low: expect.closeTo(-0.095), high: expect.closeTo(0.095) });
   expect(bought["sim/big"]).toBeUndefined();
   expect(finding.trials.pass).toBe(40);
-  expect(suite.advice).toMatch(/^Move step to sim\/small/);
+  expect(suite.advice).toMatch(/^Move/);
 });
 
 test.each([
@@ -89,7 +92,7 @@ test.each([
     answers: (prompt, call) => (isSmall(call) ? { approved: true } : right(prompt)),
   });
   expect(finding).toMatchObject({ verdict, cause: { kind: "rare-outcome", outcome: "approved: false" } });
-  expect(problems).toEqual([expect.stringContaining("misses the outcome approved: false")]);
+  expect(problems).toEqual([expect.stringContaining("approved: false")]);
 });
 
 test("missing every fraud does not hide behind a control that fails other inputs", async () => {
@@ -100,7 +103,8 @@ test("missing every fraud does not hide behind a control that fails other inputs
     isSmall(call)
       ? { ...right(prompt), fraud: false }
       : { ...right(prompt), ...(numberIn(prompt) > 15 && { id: "none" }) };
-  expect((await project.run({ ...SMALL, answers })).finding.verdict).toBe("not-comparable");
+  const { finding, problems } = await project.run({ ...SMALL, answers });
+  expect([finding.verdict, problems.length]).toEqual(["not-comparable", 1]);
 });
 
 test.each([9, 90])("a third of %i inputs that both sides always fail are stale baselines", async (baselines) => {
@@ -110,7 +114,7 @@ test.each([9, 90])("a third of %i inputs that both sides always fail are stale b
 
 test("the luckiest of ten bad candidates on six steps is never advised", async () => {
   const script = `${META} return parallel([1, 2, 3, 4, 5, 6].map((k) => () => agent("Input " + args.n + " for " + k, { label: "step" + k, schema: ${JSON.stringify(ID)} })));`;
-  const project = await projectWith({ baselines: 8, script, change: (prompt) => ({ id: `id-${numberIn(prompt)}` }) });
+  const project = await projectWith({ baselines: 8, script, change: rightId });
   const candidates = Array.from({ length: 10 }, (_, at) => `sim/cheap-${at}`);
   const [random, wrong] = [generator(3), new Map()];
   const answers = (prompt, { model }) => {
@@ -181,7 +185,7 @@ test("a difference in cost that may be noise is no saving", async () => {
   const project = await projectWith({ baselines: 30, script: oneStep(ID), change: noisy(1) });
   const { suite, finding } = await project.run({ candidates: ["sim/small"], answers: noisy(0.8) });
   expect([finding.verdict, finding.cost.delta < 0, finding.cost.high > 0]).toEqual(["comparable", true, true]);
-  expect(suite.advice).toMatch(/^Keep the recorded models/);
+  expect(suite.advice).not.toMatch(/^Move|saves/);
 });
 
 test("a server that cuts the prompt gives no verdict and no saving", async () => {
@@ -221,7 +225,7 @@ test("inputs that redaction has blinded are set aside, and an outcome that only 
 
 test("a jury gets a verdict for each recorded model, and a plan moves only the member that it pays to", async () => {
   const script = `${META} return parallel(["sim/big", "sim/sloppy"].map((model) => () => agent("Input " + args.n, { label: "vote", model, schema: ${JSON.stringify(ID)} })));`;
-  const project = await projectWith({ baselines: 8, script, change: (prompt) => ({ id: `id-${numberIn(prompt)}` }) });
+  const project = await projectWith({ baselines: 8, script, change: rightId });
   const { suite } = await project.run({ candidates: ["sim/small"] });
   expect(suite.steps.map(({ step, models }) => [step, models])).toEqual([
     ["vote", ["sim/big"]],

@@ -28,6 +28,6 @@ export const together = (sources) =>
 /** A project with simulated baselines, and an eval file with `options`. */
 export async function triageProject(options, recorded = {}) {
   const project = sandbox.project(options ? { "evals/triage.eval.ts": evalFile(options) } : {});
-  project.write(await baselineFiles({ ...recorded, root: project.root }));
+  project.write(await baselineFiles(recorded));
   return project;
 }

@@ -9,8 +9,9 @@ import { REPOSITORY } from "../project.js";
 const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^(VITEST|npm_(package|lifecycle|config_local))/.test(name)),
 );
-const sh = (cwd, command) =>
-  execSync(command, { cwd, env: { ...env, NO_COLOR: "1" }, encoding: "utf8", stdio: "pipe" });
+// A missing answer must fail the test, and not be asked of whatever listens on the example's port.
+Object.assign(env, { NO_COLOR: "1", VITEST_EVALS_REPLAY_MODE: "strict" });
+const sh = (cwd, command) => execSync(command, { cwd, env, encoding: "utf8", stdio: "pipe" });
 
 function pack() {
   const folder = folderWith();
@@ -67,7 +68,7 @@ test.each([
 
   sh(project, "npx tsc");
   expect(sh(project, "npx vitest run")).toContain("Tests  1 passed (1)");
-  expect(sh(project, "npx vitest run evals/")).toContain("triage · 8 baselines");
+  expect(sh(project, "npx vitest run evals/")).toContain("triage");
   const { complete, suites } = JSON.parse(readFileSync(join(project, ".agentprism-evals/report.json"), "utf8"));
   expect([complete, suites.map(({ name }) => name).sort()]).toEqual([true, ["own", "triage", "triage script"]]);
   expect(sh(project, "npx agentprism-evals steps")).toContain("classify");

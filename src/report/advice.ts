@@ -30,7 +30,8 @@ export function advise(findings: Findings): Advice {
   const on = swapList(swaps, "on");
   const cost = overAllRuns(workflow, findings.header.runCost);
   const plan = holdsAndPays(workflow) ? planOf(findings, swaps, cost) : undefined;
-  const price = (saves: "saves" | "would save"): string => priceOf(cost, saves) + payback(plan, evalCost);
+  const price = (saves: "saves" | "would save"): string =>
+    priceOf(cost, saves) + (cost.delta === null ? stepsAlone(findings, swaps) : payback(plan, evalCost));
 
   if (script !== undefined) {
     const changes = `${script}${on && `, with ${on},`} changes ${listOf(changedSteps) || "no call"}.`;
@@ -56,12 +57,26 @@ function stepByStep(findings: Findings): Advice {
   const { runCost, scripted } = findings.header;
   const steps = findings.steps.map((one) => ({ ...one, step: one.name ?? one.step }));
   const swaps: Swaps = cheapestPlan(steps).map(({ step, model }) => [step, model]);
-  const all = steps.flatMap(({ step, candidates }) => candidates.map((finding) => ({ step, ...finding })));
-  const chosen = all.filter((one) => swaps.some(([step, model]) => one.step === step && one.model === model));
-  if (chosen.length === 0) return { advice: whyKeep(all) };
+  const chosen = findingsOf(findings, swaps);
+  if (chosen.length === 0) return { advice: whyKeep(steps.flatMap(({ candidates }) => candidates)) };
 
+  const cost = summed(chosen, runCost);
+  const plan = planOf(findings, swaps, cost);
+  const verdict = chosen.every((one) => one.verdict === "comparable") ? "Comparable" : "Promising";
+  const price = priceOf(cost, "would save") + payback(plan, findings.evalCost);
+  const whole = `The whole workflow was not checked${scripted ? "" : ", since a trace has no script to rerun"}.`;
+  return { advice: `${verdict} step by step: ${swapList(swaps, "on")}. ${price} ${whole}${toProve(chosen)}`, plan };
+}
+
+function findingsOf({ steps }: Findings, swaps: Swaps): Finding[] {
+  return steps.flatMap(({ step, name = step, candidates }) =>
+    candidates.filter((one) => swaps.some(([swapped, model]) => swapped === name && one.model === model)),
+  );
+}
+
+function summed(chosen: Finding[], runCost: number | null): Cost {
   const sumOf = (key: "delta" | "low" | "high"): number | null => total(chosen.map(({ cost }) => cost[key] ?? null));
-  const cost = {
+  return {
     baseline: runCost,
     candidate: total([runCost, sumOf("delta")]),
     delta: sumOf("delta"),
@@ -69,11 +84,12 @@ function stepByStep(findings: Findings): Advice {
     high: sumOf("high"),
     crossHarness: chosen.some((one) => one.cost.crossHarness),
   };
-  const plan = planOf(findings, swaps, cost);
-  const verdict = chosen.every((one) => one.verdict === "comparable") ? "Comparable" : "Promising";
-  const price = priceOf(cost, "would save") + payback(plan, findings.evalCost);
-  const whole = `The whole workflow was not checked${scripted ? "" : ", since a trace has no script to rerun"}.`;
-  return { advice: `${verdict} step by step: ${swapList(swaps, "on")}. ${price} ${whole}${toProve(chosen)}`, plan };
+}
+
+/** One call of unknown cost hides the change of a whole run, but not that of the other steps. */
+function stepsAlone(findings: Findings, swaps: Swaps): string {
+  const cost = summed(findingsOf(findings, swaps), null);
+  return isSaving(cost) ? ` The swapped steps alone cost ${perThousand(-(cost.delta ?? 0))} less per 1,000 runs.` : "";
 }
 
 function whyKeep(all: Finding[]): string {

@@ -4,7 +4,7 @@ import { field, modelRouter, WorkflowError } from "../../src/core.js";
 import { sha256 } from "../../src/data/json.js";
 import { totalUsd } from "../../src/verdict/purchases.js";
 import { answer, PRICES, SCRIPT, simulated, USAGE } from "../simulated.js";
-import { countBy, findings, numberIn, oneStep, projectWith, shape, verdicts } from "./project.js";
+import { countBy, findings, META, numberIn, oneStep, projectWith, shape, verdicts } from "./project.js";
 
 const SURVEY = { candidates: ["sim/small", "sim/sloppy", "sim/wordy"], judge: "sim/judge" };
 const SMALL = { candidates: ["sim/small"], judge: "sim/judge" };
@@ -385,4 +385,11 @@ test("a candidate that never gives some outcome is rejected without waiting for 
   const { finding, bought } = await project.run({ candidates: ["sim/small"], confirm: false });
   expect(finding).toMatchObject({ verdict: "not-comparable", cause: { kind: "rare-outcome", outcome: "ok: false" } });
   expect(bought["sim/small"]).toBeLessThan(65);
+});
+
+test("a step of unknown cost hides the saving of the whole run, and the advice gives that of the swapped steps", async () => {
+  const script = `${META} await agent("Reply " + args.n, { label: "reply", model: "sim/unpriced" });
+return agent("Extract " + args.n, { label: "extract", schema: { type: "object" } });`;
+  const { suite } = await (await projectWith({ script })).run({ candidates: ["sim/small"], steps: ["extract"] });
+  expect(suite.advice).toContain("is unknown. The swapped steps alone cost $9.00 less per 1,000 runs.");
 });

@@ -42,7 +42,7 @@ export function advise(findings: Findings): Advice {
     return { advice: `Keep the recorded models: the outcome does not hold with ${on}. ${whole}` };
   if (verdict === "inconclusive")
     return {
-      advice: `Keep the recorded models for now: it is not known whether the outcome holds with ${on}. ${whole}${toProve([workflow], "settle")}`,
+      advice: `Keep the recorded models for now: it is not known whether the outcome holds with ${on}. ${whole}${stepsAlone(findings, swaps)}${toProve([workflow], "settle")}`,
     };
   if (!plan) return { advice: `Putting ${on} makes the whole run dearer. ${price("saves")} ${whole}` };
   const blamed = blame(workflow, attempts[0]);
@@ -86,10 +86,14 @@ function summed(chosen: Finding[], runCost: number | null): Cost {
   };
 }
 
-/** One call of unknown cost hides the change of a whole run, but not that of the other steps. */
+/** What the steps showed, where the rerun of the whole workflow is undecided or of unknown cost. */
 function stepsAlone(findings: Findings, swaps: Swaps): string {
-  const cost = summed(findingsOf(findings, swaps), null);
-  return isSaving(cost) ? ` The swapped steps alone cost ${perThousand(-(cost.delta ?? 0))} less per 1,000 runs.` : "";
+  const chosen = findingsOf(findings, swaps);
+  const cost = summed(chosen, null);
+  const holds = chosen.length === swaps.length && chosen.every(({ verdict }) => isPositive(verdict));
+  return holds && isSaving(cost)
+    ? ` Step by step, the swaps hold and save ${perThousand(-(cost.delta ?? 0))} per 1,000 runs.`
+    : "";
 }
 
 function whyKeep(all: Finding[]): string {

@@ -25,6 +25,7 @@ export interface StudyResult {
 }
 
 const MOST_KEPT = 30;
+const SECOND_LOOK = 30;
 
 /** Runs a study round by round, until each of its candidates has a verdict. */
 export function runStudy<Run extends TrialRun>(
@@ -46,14 +47,18 @@ class StudyRun<Run extends TrialRun> {
   readonly #reruns = new Map<string, ReplayCall[]>();
   readonly #scorings = new Map<string | null, Scoring>();
   #fields: Fields | undefined;
-  #isCalibrated: boolean;
+  /** The samples of the control that have yet to show what may vary. */
+  readonly #looks: Slot[][];
 
   constructor(setup: Setup, planned: PlannedStudy, means: Means<Run>) {
     this.#planned = planned;
     this.#means = means;
     this.#purse = openPurse(setup, planned, means);
     this.#fields = planned.fields;
-    this.#isCalibrated = !planned.study.rules.control;
+    const { cases, rules } = planned.study;
+    const first = firstRound(planned.study);
+    const second = cases.length > FIRST_ROUND ? [slotsOf(cases.slice(0, SECOND_LOOK), 1)] : [];
+    this.#looks = rules.control ? [slotsOf(first, Math.floor(FIRST_ROUND / first.length)), ...second] : [];
   }
 
   async toEnd(): Promise<StudyResult> {
@@ -127,19 +132,20 @@ class StudyRun<Run extends TrialRun> {
 
   /**
    * Lets the control's first round show what may vary, once the control has failed twice on what could be loosened or
-   * has answered that round anyway. Whatever was scored strictly is then scored again, from its stored answer.
+   * has answered that round anyway. If it goes on to answer more inputs whole, they get a second look. Whatever was
+   * scored strictly is then scored again, from its stored answer.
    */
   async #calibrate(standings: Standing[]): Promise<boolean> {
-    if (this.#isCalibrated || this.#loosenable.size === 0) return false;
+    const [slots] = this.#looks;
+    if (!slots || this.#loosenable.size === 0) return false;
     const { study, referenceOf } = this.#planned;
-    const first = firstRound(study);
-    const slots = slotsOf(first, Math.floor(FIRST_ROUND / first.length));
     for (const { comparison } of standings) {
       const { candidate } = comparison;
       const side = sideOf(candidate, "control");
       const missing = slots.filter((slot) => !this.#trials.of(side).has(slotKey(slot.case.id, slot.trial)));
-      if (missing.length > 0 && (this.#loosenable.get(JSON.stringify(side))?.length ?? 0) < 2) continue;
-      this.#isCalibrated = true;
+      const isDue = slots.length <= FIRST_ROUND && (this.#loosenable.get(JSON.stringify(side))?.length ?? 0) >= 2;
+      if (missing.length > 0 && !isDue) continue;
+      this.#looks.shift();
       await this.#play([{ round: { candidate, role: "control", slots: missing }, comparison, promised: false }]);
       const answering = slots.map(async (slot): Promise<Sample[]> => {
         const work = this.#workOf(side, slot);

@@ -61,7 +61,9 @@ function* decide(comparison: Comparison): Asking<Decision> {
       return yield* giveUp(comparison, isWhole);
   }
 
-  const rounds = trials === undefined ? repeatsOf(inputs.length, margin) : [];
+  // Repeats cannot prove a plan on the runs that chose it, and each costs a whole run.
+  const isUnprovable = study.subject.kind === "workflow" && study.subject.chosen && all.length >= fewestInputs(margin);
+  const rounds = trials === undefined && !isUnprovable ? repeatsOf(inputs.length, margin) : [];
   for (const repeats of rounds) {
     if (!areRepeatsWorthIt(comparison, inputs.length * (rounds.at(-1) ?? 1))) break;
     if (!(yield* extend(comparison, slotsOf(inputs, repeats)))) break;

@@ -148,3 +148,22 @@ test("a word that differs only in case goes to the judge, and is no error where 
   const { problems, finding } = await project.run({ ...options, judge: "sim/judge", mode: "strict" });
   expect([problems, finding.verdict]).toEqual([[], "inconclusive"]);
 });
+
+test("findings that the recorded model splits only now and then are paired too", async () => {
+  const [random, judge] = [generator(5), reviewer(1)];
+  const change = (prompt, call) => {
+    if (call.label === "judge") return judge(prompt, call);
+    const n = numberIn(prompt);
+    const defects = call.model === "sim/sloppy" ? [0] : random() < 0.2 ? [0, 1, 1] : [0, 1];
+    const findings = defects.map((at, part) => ({
+      file: `src/${at}.ts`,
+      line: n,
+      message: `${part < 2 ? "Mind" : "There is more to"} defect ${n}-${at}`,
+    }));
+    return { reportFile: "report.md", findings };
+  };
+  const project = await projectWith({ baselines: 30, script: oneStep(REVIEW), change });
+  const { suite } = await project.run({ ...JUDGED, candidates: ["sim/small", "sim/sloppy"] });
+  expect(suite.steps[0].loosened).toEqual([{ field: "findings", rule: "findings" }]);
+  expect(verdicts(suite)).toEqual({ "step sim/small": "comparable", "step sim/sloppy": "not-comparable" });
+});

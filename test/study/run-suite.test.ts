@@ -391,5 +391,5 @@ test("a step of unknown cost hides the saving of the whole run, and the advice g
   const script = `${META} await agent("Reply " + args.n, { label: "reply", model: "sim/unpriced" });
 return agent("Extract " + args.n, { label: "extract", schema: { type: "object" } });`;
   const { suite } = await (await projectWith({ script })).run({ candidates: ["sim/small"], steps: ["extract"] });
-  expect(suite.advice).toContain("is unknown. The swapped steps alone cost $9.00 less per 1,000 runs.");
+  expect(suite.advice).toContain("is unknown. Step by step, the swaps hold and save $9.00 per 1,000 runs.");
 });

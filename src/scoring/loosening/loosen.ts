@@ -1,5 +1,7 @@
+import type { Json } from "../../data/json.js";
 import type { Fields } from "../fields/field.js";
 import { isBelow } from "../fields/place.js";
+import type { Difference } from "../score.js";
 import { type Loosening, toFields } from "./loosening.js";
 import { spreadOf, swallows } from "./spread.js";
 import {
@@ -36,7 +38,8 @@ export function loosen(samples: Sample[], fields?: Fields): Loosened {
   const openEnded =
     isMost(compared, fails) || lists.some((list) => isMost(list.held, (sample) => listDiffers(list, sample)));
   if (!openEnded) {
-    const loosened = counts(found, []);
+    const resplit = outermost(lists.filter((list) => isOftenResplit(list, found)));
+    const loosened = [...resplit.map(asFindings), ...counts(found, resplit)];
     return { openEnded, fields: toFields(loosened, fields), loosened };
   }
 
@@ -47,7 +50,7 @@ export function loosen(samples: Sample[], fields?: Fields): Loosened {
     const narrowed = survey(samples, toFields([...keepingOne(values, found), ...inner], fields));
     return !isTable(narrowed.found.find(({ field }) => field === list.field) ?? list, found, inner.length > 0);
   });
-  const paired = open.filter((list) => !open.some((outer) => isBelow(list.field, outer.field)));
+  const paired = outermost(open);
 
   const following = counts(found, paired);
   const isSettled = ({ field }: Loosening): boolean =>
@@ -127,13 +130,35 @@ function isFixedLength({ field, held }: Surveyed): boolean {
  */
 function isTable(list: Surveyed, found: Surveyed[], holdsFindings: boolean): boolean {
   const differs = (sample: Compared): boolean => listDiffers(list, sample);
+  if (holdsFindings || holdsAmounts(list, found)) return !isMost(list.held, differs);
+  const isReworded = (sample: Compared): boolean => sample.reworded.some((field) => isBelow(field, list.field));
+  return !varies(list, differs) && !varies(list, isReworded);
+}
+
+function holdsAmounts(list: Surveyed, found: Surveyed[]): boolean {
   const isAmount = ({ field, kind, nodes, changes }: Surveyed): boolean =>
     kind === "number" &&
     isBelow(field, list.field) &&
-    (changes.length * 20 < nodes.length || nodes.some(({ value }) => Number(value) > 1 && !Number.isInteger(value)));
-  if (holdsFindings || found.some(isAmount)) return !isMost(list.held, differs);
-  const isReworded = (sample: Compared): boolean => sample.reworded.some((field) => isBelow(field, list.field));
-  return !varies(list, differs) && !varies(list, isReworded);
+    (changes.length * 20 < nodes.length || nodes.some(({ value }) => isDecimalAmount(value)));
+  return found.some(isAmount);
+}
+
+/** Whether the control often gives another number of findings, although it mostly reproduces them. */
+function isOftenResplit(list: Surveyed, found: Surveyed[]): boolean {
+  const isItem = ({ field, kind }: Difference): boolean => field === `${list.field}[]` && kind !== "changed";
+  const count = list.held.filter(({ differences }) => differences.some(isItem)).length;
+  const hasDecimals = found.some(
+    ({ field, nodes }) => isBelow(field, list.field) && nodes.some(({ value }) => isDecimalAmount(value)),
+  );
+  return count >= 3 && count * 5 >= list.held.length && !hasDecimals;
+}
+
+function isDecimalAmount(value: Json): boolean {
+  return typeof value === "number" && value > 1 && !Number.isInteger(value);
+}
+
+function outermost(lists: Surveyed[]): Surveyed[] {
+  return lists.filter((list) => !lists.some((outer) => isBelow(list.field, outer.field)));
 }
 
 /** Sets aside each number that is, on both sides of every sample, the length of a list of findings. */

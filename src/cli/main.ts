@@ -5,11 +5,18 @@ import { plainText } from "../report/plain-text.js";
 import { type Command, type Output, UsageError } from "./command.js";
 import { importCommand } from "./import.js";
 import { initCommand } from "./init.js";
+import { pruneCommand } from "./prune.js";
 import { reportCommand } from "./report.js";
 import { stepsCommand } from "./steps.js";
 
 const COMMANDS = new Map<string, Command>(
-  Object.entries({ import: importCommand, steps: stepsCommand, init: initCommand, report: reportCommand }),
+  Object.entries({
+    import: importCommand,
+    steps: stepsCommand,
+    init: initCommand,
+    report: reportCommand,
+    prune: pruneCommand,
+  }),
 );
 
 const HELP = `Usage: agentprism-evals <command> [--json] [--help]

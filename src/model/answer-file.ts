@@ -1,5 +1,7 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, type Stats, statSync } from "node:fs";
+import { join } from "node:path";
 import { z } from "zod";
+import { readBytes } from "../data/bytes.js";
 import { errorMessage, WorkflowError } from "../data/errors.js";
 import { isRecord, type Json } from "../data/json.js";
 import { parseJson } from "../data/json-file.js";
@@ -22,6 +24,12 @@ export interface StoredAnswer extends CallFacts {
   fault?: { code: string; message: string; recoverable: boolean; details?: Record<string, unknown> };
 }
 
+/** Where an answer is in its file, in bytes. */
+export interface Place extends Pick<StoredAnswer, "key" | "at"> {
+  start: number;
+  end: number;
+}
+
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 const TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?$/i;
 const SHAPE = z.object({
@@ -36,32 +44,61 @@ const SHAPE = z.object({
   diff: z.string().optional(),
 });
 
-/** The answers in a file of `size` bytes. A last record that was cut short is left out; any other damage throws. */
-export function readAnswerFile(file: string, size: number): StoredAnswer[] {
+/** The files of answers in `folder`, in order. */
+export function answerFiles(folder: string): [file: string, stats: Stats][] {
+  if (!existsSync(folder) || !statSync(folder).isDirectory()) return [];
+  return readdirSync(folder)
+    .filter((name) => /^[^.].*\.jsonl$/i.test(name))
+    .sort()
+    .flatMap((name): [string, Stats][] => {
+      const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+      // Leaves out another run's test of the disk, a lone line break that is gone at once.
+      return stats?.isFile() && stats.size > 1 ? [[join(folder, name), stats]] : [];
+    });
+}
+
+/**
+ * The answers between two bytes of a file, one at a time, with their places. A last record that was cut short is left
+ * out; any other damage throws.
+ */
+export function* readAnswerFile(file: string, size: number, from = 0): Generator<[StoredAnswer, Place]> {
   if (size > MAX_FILE_BYTES) throw damaged(file, "the file is over 256 MiB. Split it between lines into smaller ones.");
-  const lines = new TextDecoder().decode(readFileSync(file)).split(/\r\n?|\n/);
-  const conflict = lines.findIndex((line) => /^(<{7}|={7}|>{7})/.test(line));
+  const bytes = readBytes(file, from, size);
+  // In Latin-1 a character is a byte, so that positions in the text are positions in the file.
+  const lines = [...bytes.toString("latin1").matchAll(/(?:^\xef\xbb\xbf)?([^\r\n]*)(?:\r\n?|\n|$)/dg)];
+  const texts = lines.map(([, text = ""]) => text);
+  const conflict = texts.findIndex((line) => /^(<{7}|={7}|>{7})/.test(line));
   if (conflict >= 0) {
     throw damaged(`${file}:${conflict + 1}`, "a merge conflict. Keep the lines of both sides and delete the markers.");
   }
-  const answers: StoredAnswer[] = [];
   for (let index = 0; index < lines.length; index++) {
-    const first = lines[index] ?? "";
+    const first = texts[index] ?? "";
     if (!first.trim()) continue;
-    const place = `${file}:${index + 1}`;
+    const where = `${file}:${index + 1}`;
     // A formatter spreads a record over lines, and closes it at the depth at which it opened.
-    const last = first.trim() === "{" ? Math.max(index, lines.indexOf(first.replace("{", "}"), index)) : index;
+    const last = first.trim() === "{" ? Math.max(index, texts.indexOf(first.replace("{", "}"), index)) : index;
+    const [start = 0, end = 0] = [lines[index]?.indices?.[1]?.[0], lines[last]?.indices?.[1]?.[1]];
     let value: unknown;
     try {
-      value = parseJson(lines.slice(index, last + 1).join("\n"), place);
+      value = parseJson(bytes.toString("utf8", start, end), where);
     } catch (error) {
-      if (index === lines.length - 1) break;
+      if (end === bytes.length) break;
       throw new WorkflowError(`${errorMessage(error)} Deleting the line loses only that answer.`, "ANSWERS_DAMAGED");
     }
-    answers.push(checked(value, place));
+    const answer = checked(value, where);
+    yield [answer, { key: answer.key, at: answer.at, start: from + start, end: from + end }];
     index = last;
   }
-  return answers;
+}
+
+/** The answer at a place, unless the file has been changed and it is there no more. */
+export function readAnswerAt(file: string, { key, start, end }: Place): StoredAnswer | undefined {
+  try {
+    const answer = checked(JSON.parse(readBytes(file, start, end).toString()), file);
+    return answer.key === key ? answer : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function checked(value: unknown, place: string): StoredAnswer {

@@ -1,8 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, type Stats, statSync } from "node:fs";
+import { appendFileSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode, errorMessage, WorkflowError } from "../data/errors.js";
-import { readAnswerFile, type StoredAnswer } from "./answer-file.js";
+import { sha256 } from "../data/json.js";
+import { claimAnswer } from "./answer-claim.js";
+import type { StoredAnswer } from "./answer-file.js";
+import { AnswerIndex } from "./answer-index.js";
+import { useNoter } from "./answer-use.js";
 
 const MODES = ["auto", "strict", "record", "off"] as const;
 
@@ -19,26 +24,29 @@ export interface Found {
 export interface AnswerStore {
   readonly folder: string;
   readonly mode: ReplayMode;
-  /** The answer that the mode allows to reuse. */
-  find(key: string): StoredAnswer | undefined;
-  /** Calls `buy`, unless the answer is stored or is being bought already. `bought` says whether it did. */
+  /** Whether there is an answer that the mode allows to reuse. */
+  has(key: string): boolean;
+  /** Calls `buy`, unless the answer is stored or some process is buying it already. `bought` says whether it did. */
   findOrBuy(key: string, buy: () => Promise<StoredAnswer>, signal?: AbortSignal): Promise<Found>;
   /** Throws `ANSWERS_UNWRITABLE` if an answer bought now could not be kept. */
   assertWritable(): void;
 }
 
+interface StoreOptions {
+  mode?: ReplayMode;
+  /** In the mode `record`, the answers bought after this time are the run's own, and are reused. */
+  since?: string;
+  /** A folder that the processes of a run share. They keep there where answers are, and which they have used. */
+  scratch?: string;
+}
+
 const NEW_FILE_AFTER_BYTES = 16 * 2 ** 20;
 const LOOK_AGAIN_MS = 20;
 
-/**
- * The answers in `folder`, which is made only when one is bought. In the mode `record`, those bought after `since` are
- * this run's own, and are reused.
- */
-export function openAnswers(folder: string, options: { mode?: ReplayMode; since?: string } = {}): AnswerStore {
-  const { mode = modeFromEnvironment(), since = new Date().toISOString() } = options;
-  const store = new FolderStore(resolve(folder), mode, since);
-  store.refresh();
-  return store;
+/** The answers in `folder`, which is made only when one is about to be bought. */
+export function openAnswers(folder: string, options: StoreOptions = {}): AnswerStore {
+  const { mode = modeFromEnvironment(), since = new Date().toISOString(), scratch } = options;
+  return new FolderStore(resolve(folder), mode, since, scratch);
 }
 
 function modeFromEnvironment(): ReplayMode {
@@ -48,14 +56,15 @@ function modeFromEnvironment(): ReplayMode {
   throw new Error(`VITEST_EVALS_REPLAY_MODE is "${value}". Set it to one of ${MODES.join(", ")}.`);
 }
 
-const stampOf = (stats: Stats): string => `${stats.size}:${stats.mtimeMs}`;
-
 /** Appends only to a file of its own, so two runs never interleave, nothing follows a torn record, and branches merge. */
 class FolderStore implements AnswerStore {
-  readonly #files = new Map<string, { stamp: string; answers: StoredAnswer[]; fresh: boolean }>();
-  readonly #index = new Map<string, { answer: StoredAnswer; fresh: boolean }>();
+  /** There is none in the mode `off`. */
+  readonly #index: AnswerIndex | undefined;
+  /** The answers that are in no file: all in the mode `off`, and otherwise those that could not be written. */
+  readonly #unwritten = new Map<string, StoredAnswer>();
   readonly #buying = new Map<string, { ended: Promise<unknown>; signal: AbortSignal | undefined }>();
-  #refreshedAt = 0;
+  readonly #noteUse: (key: string | null) => void;
+  #refreshedAt = performance.now();
   #own: string | undefined;
   #failure: WorkflowError | undefined;
 
@@ -63,34 +72,38 @@ class FolderStore implements AnswerStore {
     readonly folder: string,
     readonly mode: ReplayMode,
     readonly since: string,
-  ) {}
+    scratch: string | undefined,
+  ) {
+    const shared = scratch && join(scratch, `answers-${sha256(folder).slice(0, 16)}.json`);
+    this.#index = mode === "off" ? undefined : new AnswerIndex(folder, shared);
+    this.#noteUse = useNoter(this.#index && scratch, folder);
+  }
 
-  find(key: string): StoredAnswer | undefined {
+  has(key: string): boolean {
     // Another suite may have bought it since.
-    if (!this.#index.has(key) && performance.now() - this.#refreshedAt > LOOK_AGAIN_MS) this.refresh();
-    const { answer, fresh } = this.#index.get(key) ?? {};
-    return this.mode !== "record" || fresh || (answer && answer.at > this.since) ? answer : undefined;
+    if (!this.#knows(key) && performance.now() - this.#refreshedAt > LOOK_AGAIN_MS) this.#refresh();
+    return this.#knows(key);
   }
 
   async findOrBuy(key: string, buy: () => Promise<StoredAnswer>, signal?: AbortSignal): Promise<Found> {
     for (let other = this.#buying.get(key); other && !other.signal?.aborted; other = this.#buying.get(key)) {
       await other.ended;
     }
-    if (!this.find(key)) this.refresh();
-    const stored = this.find(key);
+    const stored = this.#read(key);
     if (stored) return { answer: stored, bought: false };
-    const buying = buy()
-      .then((answer) => this.#add(answer))
-      .finally(() => this.#buying.get(key) === purchase && this.#buying.delete(key));
+    const buying = this.#buyOnce(key, buy, signal).finally(
+      () => this.#buying.get(key) === purchase && this.#buying.delete(key),
+    );
     const purchase = { ended: buying.catch(() => {}), signal };
     this.#buying.set(key, purchase);
-    return { answer: await buying, bought: true };
+    return buying;
   }
 
   assertWritable(): void {
     if (this.#failure) throw this.#failure;
     if (this.mode === "off" || this.#own) return;
-    this.#write((file) => {
+    const file = this.#ownFile();
+    this.#write(() => {
       try {
         appendFileSync(file, "\n");
       } finally {
@@ -99,75 +112,86 @@ class FolderStore implements AnswerStore {
     });
   }
 
+  #knows(key: string): boolean {
+    if (this.#unwritten.has(key)) return true;
+    const entry = this.#index?.get(key);
+    if (!entry || (this.mode === "record" && !entry.own && entry.place.at <= this.since)) return false;
+    this.#noteUse(key);
+    return true;
+  }
+
+  #read(key: string): StoredAnswer | undefined {
+    return this.#knows(key) ? (this.#unwritten.get(key) ?? this.#index?.read(key)) : undefined;
+  }
+
+  async #buyOnce(key: string, buy: () => Promise<StoredAnswer>, signal: AbortSignal | undefined): Promise<Found> {
+    let release = this.#claim(key);
+    try {
+      for (; !release; release = this.#claim(key)) {
+        await sleep(LOOK_AGAIN_MS);
+        signal?.throwIfAborted();
+      }
+      // A runner that ignores its signal must not keep others waiting.
+      signal?.addEventListener("abort", release);
+      this.#refresh();
+      const stored = this.#read(key);
+      return stored ? { answer: stored, bought: false } : { answer: this.#add(await buy()), bought: true };
+    } catch (error) {
+      this.#noteUse(null);
+      throw error;
+    } finally {
+      if (release) signal?.removeEventListener("abort", release);
+      release?.();
+    }
+  }
+
+  /** Where nothing will be stored there is nothing to claim. `assertWritable` reports a folder that cannot be written. */
+  #claim(key: string): (() => void) | undefined {
+    const nothing = (): void => {};
+    if (this.mode === "off" || this.mode === "strict" || this.#failure) return nothing;
+    try {
+      return this.#write(() => claimAnswer(this.folder, key));
+    } catch {
+      return nothing;
+    }
+  }
+
   /** Has handed the answer to the operating system by the time it returns. */
   #add(answer: StoredAnswer): StoredAnswer {
-    this.#index.set(answer.key, { answer, fresh: true });
-    if (this.mode === "off") return answer;
-    this.#write((file) => {
-      appendFileSync(file, `${JSON.stringify(answer)}\n`);
-      const stats = statSync(file);
-      const answers = this.#files.get(file)?.answers ?? [];
-      answers.push(answer);
-      this.#files.set(file, { stamp: stampOf(stats), answers, fresh: true });
-      if (stats.size > NEW_FILE_AFTER_BYTES) this.#own = undefined;
+    const { key, at } = answer;
+    this.#unwritten.set(key, answer);
+    if (!this.#index) return answer;
+    const [file, line] = [this.#ownFile(), Buffer.from(`${JSON.stringify(answer)}\n`)];
+    const stats = this.#write(() => {
+      appendFileSync(file, line);
+      return statSync(file);
     });
+    this.#index.add(file, stats, { key, at, start: stats.size - line.length, end: stats.size - 1 });
+    this.#unwritten.delete(key);
+    this.#noteUse(key);
+    if (stats.size > NEW_FILE_AFTER_BYTES) this.#own = undefined;
     return answer;
   }
 
-  refresh(): void {
-    if (this.mode === "off") return;
-    const present = new Map(this.#list());
-    const stale = [...this.#files].filter(([file, { stamp }]) => {
-      const stats = present.get(file);
-      return !stats || stampOf(stats) !== stamp;
-    });
-    const unread = [...present].filter(([file, stats]) => this.#files.get(file)?.stamp !== stampOf(stats));
-    const read = unread.map(([file, stats]) => ({ file, stats, answers: readAnswerFile(file, stats.size) }));
-    for (const [file] of stale) {
-      this.#files.delete(file);
-      if (file === this.#own) this.#own = undefined;
-    }
-    for (const { file, stats, answers } of read)
-      this.#files.set(file, { stamp: stampOf(stats), answers, fresh: false });
-    if (stale.length + read.length > 0) this.#reindex();
+  #refresh(): void {
+    if (this.#index?.refresh() && this.#own && !this.#index.isAsWritten(this.#own)) this.#own = undefined;
     this.#refreshedAt = performance.now();
   }
 
-  #list(): [string, Stats][] {
-    if (!existsSync(this.folder) || !statSync(this.folder).isDirectory()) return [];
-    return readdirSync(this.folder)
-      .filter((name) => name.endsWith(".jsonl") && !name.startsWith("."))
-      .sort()
-      .flatMap((name): [string, Stats][] => {
-        const stats = statSync(join(this.folder, name), { throwIfNoEntry: false });
-        // Leaves out another run's test of the disk, a lone line break that is gone at once.
-        return stats && stats.size > 1 ? [[join(this.folder, name), stats]] : [];
-      });
+  #ownFile(): string {
+    const time = (): string => new Date().toISOString().replace(/[-:]|\..*/g, "");
+    this.#own ??= join(this.folder, `${time()}-${randomBytes(4).toString("hex")}.jsonl`);
+    return this.#own;
   }
 
-  /** The newest answer wins, but a run keeps to what it bought itself. */
-  #reindex(): void {
-    this.#index.clear();
-    for (const { answers, fresh } of this.#files.values()) {
-      for (const answer of answers) {
-        const held = this.#index.get(answer.key);
-        const wins = !held || (held.fresh === fresh ? answer.at >= held.answer.at : fresh);
-        if (wins) this.#index.set(answer.key, { answer, fresh });
-      }
-    }
-  }
-
-  #write(write: (file: string) => void): void {
-    const name = (): string =>
-      `${new Date().toISOString().replace(/[-:]|\..*/g, "")}-${randomBytes(4).toString("hex")}`;
+  #write<T>(write: () => T): T {
     try {
-      this.#own ??= join(this.folder, `${name()}.jsonl`);
       try {
-        write(this.#own);
+        return write();
       } catch (error) {
         if (errorCode(error) !== "ENOENT") throw error;
         mkdirSync(this.folder, { recursive: true });
-        write(this.#own);
+        return write();
       }
     } catch (cause) {
       this.#own = undefined;

@@ -107,11 +107,11 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
       answerKey(prompt, options, { ...circumstances, scope: { ...scope, trial } });
     const own = keyOf(scope.trial);
     const request =
-      (scope.sharedWith ?? scope.trial) === scope.trial || store.find(own) ? own : keyOf(scope.sharedWith ?? 1);
+      (scope.sharedWith ?? scope.trial) === scope.trial || store.has(own) ? own : keyOf(scope.sharedWith ?? 1);
     // A retry is owed a new answer. Attempts that got none are not counted, since a later run will not repeat them.
     const retries = options.retry ? (answered.get(request) ?? 0) : 0;
     const key = retries > 0 ? `${request}.${retries}` : request;
-    if (limit && !store.find(key)) throw new WorkflowError("This answer has yet to be bought.", NOT_BOUGHT);
+    if (limit && !store.has(key)) throw new WorkflowError("This answer has yet to be bought.", NOT_BOUGHT);
 
     const found = await store.findOrBuy(key, () => buy(key, prompt, options), options.signal);
     if (!found.bought && found.answer.diff) workspace?.reuse(found.answer.diff);

@@ -53,6 +53,8 @@ export interface RunSettings {
   budget?: Partial<BudgetLimits>;
   /** The file in which the run's processes keep their accounts. */
   ledger?: string;
+  /** A folder that the run's processes share, and that goes when the run ends. */
+  scratch?: string;
   /** In ISO 8601. */
   startedAt?: string;
 }
@@ -85,7 +87,7 @@ export function openContext(options: ContextOptions, run: RunSettings): SuiteCon
     runner: stopOnRefusal(runner ? besideEngine(runner, engine) : defaultRunner(engine)),
     prices: priceList(options.prices),
     budget: createBudget(budget ?? run.budget, openLedger(run.ledger).account(budget ? undefined : SHARED_ACCOUNT)),
-    store: openAnswers(resolve(root, answers), { since: run.startedAt }),
+    store: openAnswers(resolve(root, answers), { since: run.startedAt, scratch: run.scratch }),
     sources: openSources(root, engine),
     close: async () => void (await Promise.all([engine?.dispose?.(), workspaces.close()])),
   };

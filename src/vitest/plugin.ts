@@ -44,7 +44,7 @@ export function evalsPlugin(options: PluginOptions = {}): Plugin {
       const alsoTests = !projects && named.length > 0 && named.length < filter.length;
       // A project that extends the root config has its `projects` too, and keeps the files that it names itself.
       if (!projects || name === OWN_PROJECT) config.test.include = [EVAL_GLOB, ...(alsoTests ? include : [])];
-      // Files that ran side by side would each buy the answers that they share.
+      // Files that ran side by side would spend the shared budget in another order each time.
       config.test.fileParallelism ??= false;
       config.test.maxConcurrency ??= DEFAULTS.concurrency;
       config.test.testTimeout ??= DEFAULTS.timeout;

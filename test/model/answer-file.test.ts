@@ -5,7 +5,8 @@ import { folderWith } from "../folders.js";
 
 const AT = "2026-12-31T12:46:36.000Z";
 const line = (key, at = AT) => JSON.stringify({ format: 1, key, at, trial: 1, durationMs: 5, result: "a\rb" });
-const read = (text) => readAnswerFile(join(folderWith({ "a.jsonl": text }), "a.jsonl"), text.length);
+const read = (text) =>
+  Array.from(readAnswerFile(join(folderWith({ "a.jsonl": text }), "a.jsonl"), text.length), ([answer]) => answer);
 
 test.each(["\n", "\r\n", "\r", "\r\r\n"])("every answer is read with the line end %j", (end) => {
   expect(read(line("a") + end + line("b") + end)).toMatchObject([{ key: "a", result: "a\rb" }, { key: "b" }]);

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import picocolors from "picocolors";
 import type { Reporter, SerializedError, TestCase, TestModule, TestSpecification, Vitest } from "vitest/node";
 import { errorMessage } from "../data/errors.js";
@@ -13,6 +13,7 @@ import { isDryRun } from "../study/dry-run.js";
 import { collectReport, holdsEvals } from "./collect.js";
 import { EVAL_FILE } from "./eval-files.js";
 import { VerdictJsonReporter } from "./json-reporter.js";
+import { startLastRun } from "./last-run.js";
 import { ProgressLine } from "./progress.js";
 
 const DEFAULT_COLUMNS = 80;
@@ -28,6 +29,7 @@ export class EvalsReporter implements Reporter {
   #progress: ProgressLine | undefined;
   #files: string[] = [];
   #scratch: string | undefined;
+  #endLastRun: ReturnType<typeof startLastRun> | undefined;
 
   /** With `evals`, the run is known to be for the evals. Otherwise the reporter is silent unless it finds some. */
   constructor(options: { evals?: boolean; budget?: Partial<BudgetLimits> } = {}) {
@@ -45,6 +47,7 @@ export class EvalsReporter implements Reporter {
     if (mergeReports) return;
     const ledger = this.#shareSettings(specifications);
     if (!this.#isForEvals()) return;
+    this.#endLastRun = startLastRun(root, dirname(ledger));
     // A run that is killed must not leave an earlier run's verdicts in its place.
     this.#save({ format: 2, complete: false, problems: ["The run did not finish."], suites: [], agentSuites: [] });
     this.#progress = new ProgressLine(openLedger(ledger), this.budget?.usd ?? DEFAULT_BUDGET.usd);
@@ -84,6 +87,7 @@ export class EvalsReporter implements Reporter {
     this.#scratch = mkdtempSync(join(tmpdir(), "agentprism-evals-run-"));
     const shared = {
       budget: this.budget,
+      scratch: this.#scratch,
       ledger: join(this.#scratch, "ledger.jsonl"),
       startedAt: new Date().toISOString(),
     };
@@ -113,6 +117,7 @@ export class EvalsReporter implements Reporter {
       shard: Boolean(config.shard),
       root: config.root,
     });
+    this.#endLastRun?.(modules, { errors, interrupted, dryRun: isDryRun(), shard: Boolean(config.shard) });
     if (report.problems.length > 0) process.exitCode ||= 1;
 
     const text = renderTerminal(report, {

@@ -4,17 +4,19 @@ export function simulator({ runStudy, createBudget }) {
   const recorded = { cost: null, tokens: null, latencyMs: null };
   const setup = { context: { budget: createBudget(), store: { mode: "auto" } }, judges: [], options: {}, rules };
 
-  /** `inputs` holds, for each input, the chance that the control passes a trial of it and that the candidate does. */
+  /** `inputs` holds, for each input, the chance that the `control` passes a trial of it, and each candidate's by name. */
   return async (inputs, random) => {
+    const names = Object.keys(inputs[0]);
+    const candidates = names.filter((name) => name !== "control").map((name) => ({ name, judge: null }));
     const cases = inputs.map((_, at) => ({ id: `${at}`, baseline: `${at}`, input: `${at}`, recorded, outcomes: [] }));
     const subject = { kind: "step", step: "step", name: "step", models: [], untestable: [] };
     const planned = {
-      study: { id: "step", subject, cases, candidates: [{ name: "candidate", judge: null }], rules },
+      study: { id: "step", subject, cases, candidates, rules },
       referenceOf: () => ({ task: "", reference: null }),
-      workOf: (side, slot) => ({ role: "candidate" in side ? "candidate" : "control", slot, source: {} }),
+      workOf: (side, slot) => ({ role: side.candidate ?? "control", slot, source: {} }),
       callsOf: () => [],
     };
-    const calls = { candidate: 0, control: 0 };
+    const calls = Object.fromEntries(names.map((name) => [name, 0]));
     const means = {
       async harness({ role, slot }) {
         calls[role]++;
@@ -29,7 +31,7 @@ export function simulator({ runStudy, createBudget }) {
       log() {},
       room: { trial: 200, case: 200 },
     };
-    const [{ verdict }] = (await runStudy(setup, planned, means)).standings;
-    return { verdict, calls };
+    const verdicts = (await runStudy(setup, planned, means)).standings.map(({ verdict }) => verdict);
+    return { verdict: verdicts[0], verdicts, calls };
   };
 }

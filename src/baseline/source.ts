@@ -21,7 +21,7 @@ export function sourceMaker(): (named: Pick<Source, "name" | "file" | "baseline"
     const { workflow, args, git, calls } = named.baseline;
     const input = sha256(canonicalJson([workflow, args])).slice(0, 16);
     const next = (prompt?: string): string => {
-      const key = JSON.stringify([input, git?.commit, prompt]);
+      const key = JSON.stringify([input, git?.commit, prompt === undefined ? null : sha256(prompt)]);
       const copy = copies.get(key) ?? 0;
       copies.set(key, copy + 1);
       return `${input}.${copy}`;

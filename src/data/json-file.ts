@@ -43,7 +43,7 @@ function findExcess(text: string): string | undefined {
   for (let at = 0; at < text.length; at++) {
     const char = text[at];
     if (char === '"') {
-      for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === "\\") at++;
+      at = endOfString(text, at);
     } else if (char === "[" || char === "{") {
       values++;
       if (commas.push(0) > MAX_DEPTH) return `nesting is deeper than the limit of ${MAX_DEPTH} levels`;
@@ -58,6 +58,15 @@ function findExcess(text: string): string | undefined {
     if (values > MAX_VALUES) return `it holds more than the limit of ${counted(MAX_VALUES)} values`;
   }
   return undefined;
+}
+
+function endOfString(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at > 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text[at - 1 - backslashes] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
 }
 
 function counted(count: number): string {

@@ -49,11 +49,12 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
 
   async function compare(guarded: Guarded): Promise<void> {
     const { top, snapshots, committed, files } = guarded;
-    const now = await snapshots.take();
-    const all = await snapshots.changed(files, now);
     const real = await realpath(repository.folder);
     const ours = own.map((path) => join(real, relative(repository.folder, path)));
-    const others = all.filter((file) => !ours.some((path) => isWithin(join(top, file), path)));
+    const isOurs = (file: string): boolean => ours.some((path) => isWithin(join(top, file), path));
+    // Stored answers change with every call, and to take them in would be most of the work.
+    const now = await snapshots.take(isOurs);
+    const others = (await snapshots.changed(files, now)).filter((file) => !isOurs(file));
     const logs = others.filter((file) => RUNNER_LOG.test(file));
     const listing = ["ls-tree", "-z", "--name-only", committed, "--", ...logs];
     const tracked = logs.length > 0 && committed ? itemsOf(await snapshots.run(listing)) : [];

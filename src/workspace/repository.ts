@@ -40,7 +40,11 @@ export function openRepository(folder: string): Repository {
     answers.set(args.join(), answer);
     return answer;
   };
-  const checkout = async (): Promise<string> => realpath((await ask("rev-parse", "--show-toplevel")) ?? folder);
+  let top: Promise<string> | undefined;
+  const checkout = (): Promise<string> => {
+    top ??= ask("rev-parse", "--show-toplevel").then((path) => realpath(path ?? folder));
+    return top;
+  };
   const gitPath = async (name: string): Promise<string> =>
     resolve(await realpath(folder), (await ask("rev-parse", "--git-path", name)) ?? name).replaceAll(sep, "/");
   const has = async (commit: string): Promise<boolean> =>

@@ -17,8 +17,13 @@ export interface Site {
   release?(): unknown;
 }
 
-/** Makes a workspace's folder: in `scratch`, unless the user supplies one. */
-export async function makeSite(source: WorkspaceSource, scratch: string): Promise<Site> {
+/** Equal for two sources for which `makeSite` makes the same. */
+export function siteKey(source: WorkspaceSource): string {
+  return JSON.stringify([commitToCopy(source), source.baseline?.git?.folder, branchOf(source)]);
+}
+
+/** Makes a workspace's folder: in `scratch`, unless the user supplies one or it `isMade` there already. */
+export async function makeSite(source: WorkspaceSource, scratch: string, isMade: boolean): Promise<Site> {
   const { baseline, call, option, repository } = source;
   const problem = await workspaceProblem(source);
   if (problem) throw new Error(problem);
@@ -33,11 +38,15 @@ export async function makeSite(source: WorkspaceSource, scratch: string): Promis
   }
   const folder = join(top, (commit && baseline?.git?.folder) || ".");
   if (!isWithin(folder, top)) throw new Error("The baseline's `git.folder` leaves the repository. Import it again.");
+  const head = commit ? { id: commit, branch: branchOf(source) } : undefined;
+  if (isMade) return { top, folder, head };
   await mkdir(folder, { recursive: true });
-  const branch = baseline?.files?.places.find(({ path }) => path === MAIN)?.branch;
-  const head = commit ? { id: commit, branch } : undefined;
   if (head) await repository.copyTo(top, head);
   return { top, folder, head };
+}
+
+function branchOf({ baseline }: WorkspaceSource): string | undefined {
+  return baseline?.files?.places.find(({ path }) => path === MAIN)?.branch;
 }
 
 /** Writes the files of a copy, and copies the submodules that the user has checked out. */

@@ -1,7 +1,8 @@
-import { accessSync, constants, existsSync, lstatSync, readFileSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { appendFile, cp, mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { errorCode } from "../data/errors.js";
+import { CLAIM_PREFIX } from "../model/answer-claim.js";
 import { emptyTree } from "./commits.js";
 import { askGit, git, itemsOf } from "./git.js";
 import { type FilePatch, filesBetween, type Git, patchesBetween } from "./patches.js";
@@ -18,7 +19,7 @@ export interface Snapshots {
   /** Runs git on the folder, from that git directory. */
   run: Git;
   /** The files as they are, less those that git ignores. Submodules and other repositories count as folders. */
-  take(): Promise<Snapshot>;
+  take(isLeftAsItWas?: (file: string) => boolean): Promise<Snapshot>;
   /** Only these files, ignored or not. */
   takeOnly(files: string[]): Promise<Snapshot>;
   /** The files of a fresh copy at `commit`, after `patches`. */
@@ -39,9 +40,9 @@ interface SnapshotOptions {
 }
 
 const LARGEST_REAL_FILE = 16 * 2 ** 20;
-const NEVER_COPIED = [".agentprism-evals/", "**/.agentprism/worktrees/", "node_modules"];
+const NEVER_COPIED = [".agentprism-evals/", "**/.agentprism/worktrees/", "node_modules", `${CLAIM_PREFIX}*`];
 
-/** Snapshots of `folder`, kept in the new folder `store`. Git is not run for as long as the folder is empty. */
+/** Snapshots of `folder`, kept in the new folder `store`. Git is not run for as long as the folder is empty or absent. */
 export function snapshotsOf(folder: string, store: string, { real, without = [] }: SnapshotOptions = {}): Snapshots {
   const tooLarge = new Set<string>();
   const spare = { index: join(store, "spare-index") };
@@ -54,6 +55,7 @@ export function snapshotsOf(folder: string, store: string, { real, without = [] 
   let idLength = 40;
 
   async function start(): Promise<void> {
+    if (!real) await mkdir(folder, { recursive: true });
     const isCheckout = existsSync(join(folder, ".git"));
     const format = (isCheckout && (await askGit(folder, "rev-parse", "--show-object-format"))) || "sha1";
     if (format === "sha256") idLength = 64;
@@ -112,10 +114,10 @@ export function snapshotsOf(folder: string, store: string, { real, without = [] 
     }
   }
 
-  async function take(): Promise<Snapshot> {
+  async function take(isLeftAsItWas?: (file: string) => boolean): Promise<Snapshot> {
+    if (!started && (!existsSync(folder) || readdirSync(folder).length === 0)) return NO_FILES;
     if (!real) await mkdir(folder, { recursive: true });
-    if (!started && (await readdir(folder)).length === 0) return NO_FILES;
-    const files = (await differing()).filter((file) => !real || fits(file));
+    const files = (await differing()).filter((file) => !isLeftAsItWas?.(file) && (!real || fits(file)));
     // A file that became a folder must go before what is in that folder can be added.
     if (files.length > 0) await add(files.sort());
     if (files.length > 0 || !latest) latest = await writeTree();

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
-import { mkdir, realpath } from "node:fs/promises";
-import { join, parse, relative, resolve } from "node:path";
+import { realpath } from "node:fs/promises";
+import { basename, join, parse, relative, resolve } from "node:path";
 import { FOLDER, toLocal, toPortable, toPortableInRepository } from "../data/folder.js";
 import type { Request } from "../model/request.js";
 import { type MetSecrets, restorePatch } from "../secrets/patch-secrets.js";
@@ -11,7 +11,7 @@ import { outsideOf, outsidePaths } from "./outside.js";
 import { isWithin } from "./paths.js";
 import { CHECK_OUT } from "./repository.js";
 import { removeScratch, type Scratch } from "./scratch.js";
-import { checkOut, makeSite } from "./site.js";
+import { checkOut, makeSite, siteKey } from "./site.js";
 import type { Snapshot } from "./snapshots.js";
 import { type TrackedFolder, trackedFolder } from "./tracked-folder.js";
 import {
@@ -28,6 +28,8 @@ import {
 export interface WorkspaceFiles {
   /** The run's folder. */
   folder: string;
+  /** A part of all the trial's own paths, and of no others. */
+  name: string;
   /** Whether a path is one of the trial's own. */
   holds(path: string): boolean;
   /** `value` with the trial's paths in place of the recorded and the real ones. */
@@ -35,7 +37,7 @@ export interface WorkspaceFiles {
   outward<T>(value: T): T;
   /** Gives the real paths that a request names their stand-ins. Throws if it cannot run here. */
   prepareFor(request: Request): Promise<void>;
-  /** Writes the copy's files, if that was put off because nothing was known to need them. */
+  /** Must come before anyone is told the folder. Writes the copy's files, if nothing was known to need them so far. */
   fill(): void;
   apply(change: string): Promise<void>;
   /** Accepts what changed since the last change, and returns it as one. */
@@ -54,37 +56,51 @@ export interface Shared {
   met: MetSecrets;
   /** By supplied folder: that a trial has it, or the changed state in which one left it. */
   lent: Map<string, Snapshot | "in use">;
+  /** By `siteKey`, the scratch folders of trials that never looked at theirs. A later trial need not make one. */
+  spare: Map<string, string[]>;
 }
 
-/** Makes a workspace's files, in the new folder `scratch`. Leaves nothing behind if that fails. */
-export async function makeFiles(source: WorkspaceSource, shared: Shared, scratch: string): Promise<WorkspaceFiles> {
-  await shared.scratch.make(scratch);
+/** Makes a workspace's files, in a spare folder or else at the new path `fresh`. Leaves nothing behind if that fails. */
+export async function makeFiles(source: WorkspaceSource, shared: Shared, fresh: string): Promise<WorkspaceFiles> {
+  const key = siteKey(source);
+  const spares = shared.spare.get(key) ?? [];
+  shared.spare.set(key, spares);
+  const spare = spares.pop();
+  if (!spare) await shared.scratch.make(fresh);
+  let scratch = spare ?? fresh;
+  let built: Built | undefined;
   const showVariables = hideRepositoryVariables();
   const lastSteps: (() => unknown)[] = [];
   const remove = async (): Promise<void> => {
     try {
-      await removeScratch(scratch);
+      if (built?.giveUp()) spares.push(scratch);
+      else await removeScratch(scratch);
       for (const step of lastSteps) await step();
     } finally {
       showVariables();
     }
   };
   try {
-    return { ...(await build(source, shared, await realpath(scratch), lastSteps)), remove };
+    scratch = spare ?? (await realpath(fresh));
+    built = await build(source, shared, { scratch, isMade: spare !== undefined }, lastSteps);
+    return { ...built, remove };
   } catch (error) {
     await remove();
     throw error;
   }
 }
 
+/** `giveUp` ends their use, and says whether the folder is still as `makeSite` made it. */
+type Built = Omit<WorkspaceFiles, "remove"> & { giveUp(): boolean };
+
 async function build(
   source: WorkspaceSource,
   { lent, met }: Shared,
-  scratch: string,
+  { scratch, isMade }: { scratch: string; isMade: boolean },
   lastSteps: (() => unknown)[],
-): Promise<Omit<WorkspaceFiles, "remove">> {
+): Promise<Built> {
   const { baseline, call, option, repository } = source;
-  const { top, folder, head, release } = await makeSite(source, scratch);
+  const { top, folder, head, release } = await makeSite(source, scratch, isMade);
   const commit = head?.id;
   const left = lent.get(top);
   if (left === "in use") throw notFresh(top, "is in use by another trial");
@@ -141,7 +157,6 @@ async function build(
     return (await Promise.all([...folders.values()].map((one) => one.keep()))).flat();
   }
 
-  await mkdir(outside.root);
   for (const { path, isFolder } of history?.places ?? []) {
     if (path !== MAIN && !path.startsWith(FOLDER)) await outside.add(path, { isFolder });
   }
@@ -172,7 +187,12 @@ async function build(
     if (left && main.span()[0] === left) throw notFresh(top, "still holds the changes of an earlier trial");
   } else await standIns.begin();
 
+  const isEmpty = commit === undefined && option === undefined && checkouts.length + before.length === 0;
+  let use: "none" | "some" | "ended" = canWait || isEmpty ? "none" : "some";
+
   function fill(): void {
+    if (use === "ended") throw new Error("The trial has ended, and its folder is gone.");
+    use = "some";
     if (stage !== "unwritten") return;
     stage = "written";
     gitSync(top, CHECK_OUT);
@@ -193,6 +213,12 @@ async function build(
     inward,
     outward,
     fill,
+    name: basename(scratch),
+    giveUp() {
+      if (use !== "none" || outside.known().length > 0) return false;
+      use = "ended";
+      return true;
+    },
     holds: (path) => isWithin(path, top) || isWithin(path, outside.root),
     async prepareFor(request) {
       const like = callsOf(source).find(({ options }) => options.label === request.options.label);

@@ -1,5 +1,5 @@
-import { mkdir } from "node:fs/promises";
-import { basename, join, resolve } from "node:path";
+import { mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../data/errors.js";
@@ -101,9 +101,16 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
     if (!files.holds(cwd)) {
       throw unavailable(`"${options.label}" asks to work in ${cwd}. Give it a \`cwd\` inside the workflow's folder.`);
     }
-    await mkdir(cwd, { recursive: true });
+    // A runner that never asks for its folder does not wait for a copy.
+    let isEntered = false;
+    const enter = (): string => {
+      files.fill();
+      if (!isEntered) mkdirSync(cwd, { recursive: true });
+      isEntered = true;
+      return cwd;
+    };
     for (const key of ["mcpServers", "backends"] as const) request[key] &&= unredacted(request[key], source.secrets);
-    if (names([prompt, { ...request, cwd: "" }], basename(scratch))) files.fill();
+    if (names([prompt, { ...request, cwd: "" }], files.name)) enter();
     let used: string[] = [];
     const keep = async (): Promise<void> => {
       const change = await withFiles(() => files.keep());
@@ -118,13 +125,8 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
         options.onHistory?.(outward(history));
       };
       const sent: RunOptions = { ...request, signal, onHistory };
-      // A runner that never asks for its folder does not wait for a copy.
-      const get = (): string => {
-        files.fill();
-        return cwd;
-      };
       const set = (value: string): void => void Object.defineProperty(sent, "cwd", { value, writable: true });
-      Object.defineProperty(sent, "cwd", { enumerable: true, configurable: true, get, set });
+      Object.defineProperty(sent, "cwd", { enumerable: true, configurable: true, get: enter, set });
       result = await shared.guard(async () => runner.run(prompt, sent));
     } catch (error) {
       const code = errorCode(error);

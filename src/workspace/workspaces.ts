@@ -47,7 +47,7 @@ export function openWorkspaces({ repository: folder = ".", option, own = [] }: W
     ...ownFolders(folder),
     ...own.map((path) => resolve(folder, path)),
   ]);
-  const shared: Shared = { scratch, guard, met: new Set(), lent: new Map() };
+  const shared: Shared = { scratch, guard, met: new Set(), lent: new Map(), spare: new Map() };
   const sourceOf = ({ baseline, call, secrets = [] }: Recorded & { secrets?: string[] } = {}): WorkspaceSource => ({
     baseline,
     call,

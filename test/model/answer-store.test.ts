@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -51,12 +51,15 @@ test.each([
   ["was killed an hour ago, and whose id is in use again", process.pid, 3600, true],
 ])("the claim of a buyer that %s", (_name, pid, seconds, lapses) => {
   const folder = folderWith();
-  mkdirSync(join(folder, ".buying-a", String(pid)), { recursive: true });
+  const release = claimAnswer(folder, "a");
+  const buyer = readFileSync(join(folder, ".buying-a"), "utf8").replace(/\d+$/, pid);
+  release();
+  writeFileSync(join(folder, ".buying-a"), buyer);
   const then = new Date(Date.now() - seconds * 1000);
   utimesSync(join(folder, ".buying-a"), then, then);
   const [first, second] = [claimAnswer(folder, "a"), claimAnswer(folder, "a")];
   first?.();
-  expect([Boolean(first), second, existsSync(join(folder, ".buying-a"))]).toEqual([lapses, undefined, !lapses]);
+  expect([Boolean(first), second, readdirSync(folder)]).toEqual([lapses, undefined, lapses ? [] : [".buying-a"]]);
 });
 
 test("a file whose extension is in upper case is read", async () => {

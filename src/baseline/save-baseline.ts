@@ -16,10 +16,15 @@ const BROKEN_SCRIPT =
 
 /** Writes a baseline file atomically, with secrets redacted. */
 export async function saveBaseline(path: string, baseline: Baseline): Promise<void> {
+  await writeBaseline(path, baseline, { fsync: true });
+}
+
+/** `saveBaseline`. One that can be imported again need not wait for the disk, which would be most of an import's time. */
+export async function writeBaseline(path: string, baseline: Baseline, options: { fsync: boolean }): Promise<void> {
   const text = formatBaseline(redactBaseline(baseline));
   try {
     await mkdir(dirname(path), { recursive: true });
-    await writeFileAtomic(path, text);
+    await writeFileAtomic(path, text, options);
   } catch (cause) {
     throw new Error(`${path}: cannot be written (${errorMessage(cause)}). Check the folder and the disk.`, { cause });
   }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Baseline } from "../baseline/baseline.js";
 import { formatBaseline } from "../baseline/baseline-file.js";
-import { saveBaseline } from "../baseline/save-baseline.js";
+import { writeBaseline } from "../baseline/save-baseline.js";
 import { errorMessage } from "../data/errors.js";
 import { readJsonFile } from "../data/json-file.js";
 import { count } from "../report/figures.js";
@@ -40,7 +40,7 @@ export async function writeImported(
   const unchanged = exists && JSON.stringify(saved) === JSON.stringify(JSON.parse(formatBaseline(clean)));
   if (exists && !unchanged && !force)
     throw new Error(`${file}: it exists and differs, so it is left as it is. Add --force to replace it.`);
-  if (!unchanged) await saveBaseline(file, clean);
+  if (!unchanged) await writeBaseline(file, clean, { fsync: exists });
   const calls = clean.calls.filter(({ kind }) => kind === "agent");
   const placesOf = (mark: string): string[] =>
     [

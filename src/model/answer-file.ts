@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, type Stats, statSync } from "node:fs";
+import { readdirSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { readBytes } from "../data/bytes.js";
-import { errorMessage, WorkflowError } from "../data/errors.js";
+import { errorCode, errorMessage, WorkflowError } from "../data/errors.js";
 import { isRecord, type Json } from "../data/json.js";
 import { parseJson } from "../data/json-file.js";
 import { checkShape, errorShape, usageShape } from "../data/shape.js";
@@ -46,8 +46,7 @@ const SHAPE = z.object({
 
 /** The files of answers in `folder`, in order. */
 export function answerFiles(folder: string): [file: string, stats: Stats][] {
-  if (!existsSync(folder) || !statSync(folder).isDirectory()) return [];
-  return readdirSync(folder)
+  return namesIn(folder)
     .filter((name) => /^[^.].*\.jsonl$/i.test(name))
     .sort()
     .flatMap((name): [string, Stats][] => {
@@ -98,6 +97,15 @@ export function readAnswerAt(file: string, { key, start, end }: Place): StoredAn
     return answer.key === key ? answer : undefined;
   } catch {
     return undefined;
+  }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return [];
+    throw error;
   }
 }
 

@@ -1,5 +1,5 @@
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { type LogFile, logFile } from "../data/log-file.js";
 
 /** Which stored answers a run has used. */
 export interface AnswerUse {
@@ -9,23 +9,22 @@ export interface AnswerUse {
   hasFailed: boolean;
 }
 
-const FILE = "used-answers.jsonl";
+const logIn = (scratch: string): LogFile<[folder: string, key: string | null]> =>
+  logFile(join(scratch, "used-answers.jsonl"));
 
 /** Makes the function with which a store notes, in its run's `scratch` folder, a key that it used or, as `null`, a failure. */
 export function useNoter(scratch: string | undefined, folder: string): (key: string | null) => void {
+  const log = scratch ? logIn(scratch) : undefined;
   const noted = new Set<string | null>();
   return (key) => {
-    if (scratch && noted.size < noted.add(key).size)
-      appendFileSync(join(scratch, FILE), `${JSON.stringify([folder, key])}\n`);
+    if (log && noted.size < noted.add(key).size) log.append([folder, key]);
   };
 }
 
 /** What all the stores of a run have noted. */
 export function readAnswerUse(scratch: string): AnswerUse {
-  const file = join(scratch, FILE);
   const use: AnswerUse = { used: new Map(), hasFailed: false };
-  for (const line of existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : []) {
-    const [folder, key]: [string, string | null] = JSON.parse(line);
+  for (const [folder, key] of logIn(scratch).news()) {
     if (key === null) use.hasFailed = true;
     else use.used.set(folder, (use.used.get(folder) ?? new Set<string>()).add(key));
   }

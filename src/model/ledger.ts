@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { appendFileSync, closeSync, fstatSync, openSync, readSync } from "node:fs";
 import type { RecordedError } from "../data/errors.js";
+import { logFile } from "../data/log-file.js";
 
 /** Money, and a number of calls of unknown price. */
 interface Amount {
@@ -41,7 +41,7 @@ export const SHARED_ACCOUNT = "run";
 /** A ledger in `file`, to which all of a run's processes append. Without a file it is in memory. */
 export function openLedger(file?: string): Ledger {
   const accounts = new Map<string, Totals & { keys: Set<string> }>();
-  let read = 0;
+  const log = file ? logFile<[string, Movement]>(file) : undefined;
   let stop: Movement["stop"];
 
   const totalsOf = (name: string): Totals & { keys: Set<string> } => {
@@ -60,20 +60,13 @@ export function openLedger(file?: string): Ledger {
     }
   };
   const catchUp = (): void => {
-    if (!file) return;
-    const handle = openSync(file, "a+");
-    const added = Buffer.alloc(fstatSync(handle).size - read);
-    readSync(handle, added, { position: read });
-    closeSync(handle);
-    const whole = added.subarray(0, added.lastIndexOf("\n") + 1);
-    read += whole.length;
-    for (const line of whole.toString().split("\n")) if (line) enter(JSON.parse(line));
+    for (const entry of log?.news() ?? []) enter(entry);
   };
 
   return {
     account: (name = randomUUID()) => ({
       add: (movement) =>
-        file ? appendFileSync(file, `${JSON.stringify([name, movement])}\n`) : enter([name, movement]),
+        (log?.append ?? enter)([name, movement]),
       totals() {
         catchUp();
         return { ...totalsOf(name), stop };

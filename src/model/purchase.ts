@@ -57,13 +57,14 @@ export async function purchase(
       sent = true;
       const start = performance.now();
       try {
-        return await runner.run(text, { ...request, beforeResend });
+        // A copy of the request would read its `cwd`, and so have the trial's files written for nothing.
+        return await runner.run(text, request);
       } finally {
         request.onDuration?.(Math.round(performance.now() - start));
       }
     },
   };
-  const reply = await callModel(wrap(timed), prompt, options);
+  const reply = await callModel(wrap(timed), prompt, { ...options, beforeResend });
   const isLost = "thrown" in reply && !isAnswerFault(errorCode(reply.thrown));
   const isBilled = !isLost || (sent && (Boolean(reply.usage?.total) || signal?.aborted || mayBeBilled(reply.thrown)));
   const cost = prices.cost(options.model, reply.usage, new Date()) ?? (isBilled ? null : "unbilled");

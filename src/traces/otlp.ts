@@ -77,7 +77,8 @@ const PATHS = ["$", "$.*"].flatMap((root) =>
 /** The spans and log records in a file of OTLP JSON, a few at a time. It may hold one export or many. */
 export async function* readOtlp(file: string, origins = new Origins()): AsyncGenerator<Entry[]> {
   const entries: Entry[] = [];
-  const parser = new JSONParser({ paths: PATHS, keepStack: false, separator: "" });
+  // Without a buffer, the parser makes a string of its own for every escape in a text.
+  const parser = new JSONParser({ paths: PATHS, keepStack: false, separator: "", stringBufferSize: 2 ** 16 });
   parser.onValue = ({ value, key, parent = {}, stack }) => {
     const fields = asFields(value);
     if (key === "resource") return origins.name(parent, asText(attributesOf(fields.attributes)["service.name"]));

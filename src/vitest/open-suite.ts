@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
 import { type HarnessRun, type JsonValue, type Judge, type RunJudge, runJudgeHarness, toolCalls } from "vitest-evals";
 import { errorCode, errorMessage } from "../data/errors.js";
@@ -125,6 +126,8 @@ function scheduler({ concurrency, timeout }: RunSettings, signal?: AbortSignal):
   const limit = pLimit(concurrency || Number.POSITIVE_INFINITY);
   return (trial) =>
     limit(async () => {
+      // Stored answers come without a wait, and would otherwise keep timers and a cancellation from being heard.
+      await setImmediate();
       signal?.throwIfAborted();
       const deadline = new AbortController();
       const stop = (): void => deadline.abort(signal?.reason);

@@ -1,7 +1,7 @@
 // The time of the commands, at the usual size and at ten times it.
 import { recordingOf } from "../baseline/recording-of.js";
 import { SCRIPT } from "../simulated.js";
-import { command, evalFile, firstRun, load, sandbox } from "./projects.js";
+import { command, evalFiles, firstRun, load, sandbox } from "./projects.js";
 import { measured, seconds, times } from "./timing.js";
 import { writeTraces } from "./traces.js";
 
@@ -10,8 +10,8 @@ const USUAL = { runs: 100, traceBytes: 10e6 };
 async function timesAt(factor) {
   const { runDynamicWorkflow } = await load("core.js");
   const options = `baselines: "fixtures/triage", candidates: ["sim/small", "sim/sloppy"], judge: "sim/judge",
-    earlyStop: false, casesPerStep: ${USUAL.runs * factor}, runner: simulated()`;
-  const project = sandbox.project({ "evals/a.eval.ts": evalFile(options) });
+    earlyStop: false, casesPerStep: ${USUAL.runs * factor}, runner: runner()`;
+  const project = sandbox.project(evalFiles(options));
   const runs = Array.from({ length: USUAL.runs * factor }, (_, n) => `runs/${n}.json`);
   for (const [n, file] of runs.entries()) {
     const recording = await recordingOf(runDynamicWorkflow, SCRIPT, { n: n + 1 });

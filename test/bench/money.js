@@ -18,7 +18,7 @@ export async function money() {
     if (label !== "judge") return schema ? { right: !bad } : bad ? "Go away now" : `Thanks for ${prompt}, ${wording}`;
   };
   const candidates = ["sim/small", "sim/sloppy", "sim/wordy"];
-  const options = `candidates: ${JSON.stringify(candidates)}, judge: "sim/judge", runner: simulated({ change: ${change} })`;
+  const options = `candidates: ${JSON.stringify(candidates)}, judge: "sim/judge", runner: runner({ change: ${change} })`;
   const project = await suiteProject(script, 8, options, { change });
   await firstRun(project);
   const [{ spend, steps }] = reportOf(project).suites;

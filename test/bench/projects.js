@@ -1,5 +1,5 @@
 // The projects that the benchmark runs, with the package built into them. Every model is simulated.
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { openSandbox } from "../project.js";
@@ -17,14 +17,15 @@ export const KIND = '{ type: "object", properties: { kind: { enum: ["bug", "bill
 export const fanOut = (calls) =>
   `${META} return parallel(Array.from({ length: ${calls} }, (_, at) => () => agent("Classify ticket " + at, { label: "classify", schema: ${KIND} })))`;
 
-/** An eval file. `options` is source text. */
-export const evalFile = (options) => `import { describeSubstitution } from "agentprism-evals";
-  import { FAMILIES, PRICES, simulated } from "../simulated.js";
-  await describeSubstitution("bench", { baselines: "fixtures/bench", prices: PRICES, families: FAMILIES, budget: { usd: 1000 }, confirm: false, ${options} });`;
+/** An eval file and its runner. `options` is source text. */
+export const evalFiles = (options) => ({ "bench/runner.js": readFileSync(new URL("runner.js", import.meta.url)), "evals/a.eval.ts": `import { describeSubstitution } from "agentprism-evals";
+  import { runner } from "../bench/runner.js";
+  import { FAMILIES, PRICES } from "../simulated.js";
+  await describeSubstitution("bench", { baselines: "fixtures/bench", prices: PRICES, families: FAMILIES, budget: { usd: 1000 }, confirm: false, ${options} });` });
 
 /** A project with so many recorded runs of `script`, in which `change` may give other answers than the usual ones. */
 export async function suiteProject(script, baselines, options, { change, project = sandbox.project() } = {}) {
-  project.write({ "evals/a.eval.ts": evalFile(options) });
+  project.write(evalFiles(options));
   for (let n = 1; n <= baselines; n++) {
     const baseline = await recordBaseline(script, { runner: simulated({ change }), args: { n }, cwd: project.root });
     await saveBaseline(project.path(`fixtures/bench/${n}.json`), baseline);

@@ -9,13 +9,13 @@ import { memory, race, seconds, timed, times } from "./timing.js";
 const ALL_TRIALS = 'candidates: ["sim/small"], earlyStop: false';
 const SENTENCE = "The parcel left our depot on Monday, and the carrier says: it is on its way. ";
 
-const trialsProject = (trials, runner = "simulated()") =>
+const trialsProject = (trials, runner = "runner()") =>
   suiteProject(fanOut(20), 1, `${ALL_TRIALS}, trials: ${trials / 20}, runner: ${runner}`);
 
 /** Gives every call the same 50 KB, whichever model answers. It is also used as source text. */
 const longAnswer = new Function(
   "prompt",
-  `return { text: prompt.slice(0, 20) + ${JSON.stringify(SENTENCE)}.repeat(${Math.ceil(50_000 / SENTENCE.length)}) };`,
+  `return { text: "Thanks for " + prompt.slice(0, 20) + ${JSON.stringify(SENTENCE)}.repeat(${Math.ceil(50_000 / SENTENCE.length)}) };`,
 );
 
 async function againstBare(measure, target, ours) {
@@ -47,13 +47,13 @@ export async function tools() {
     execFileSync("git", [...identity, ...args.split(" ")], { cwd: project.root });
   const script = `${META} await agent("Classify " + args.n, { label: "classify", schema: ${KIND} });
     return agent("Extract " + args.n, { label: "extract", schema: { type: "object" } });`;
-  await suiteProject(script, 20, `${ALL_TRIALS}, trials: 25, runner: simulated({ tools: undefined })`, { project });
+  await suiteProject(script, 20, `${ALL_TRIALS}, trials: 25, runner: runner({ tools: undefined })`, { project });
   return againstBare("The same with two steps, 20 baselines and `tools` unset", "at most 1.5×", project);
 }
 
 export async function rerun() {
   const script = `${META} return agent("Ticket " + args.n, { label: "write", schema: { type: "object" } });`;
-  const options = `${ALL_TRIALS}, trials: 50, runner: simulated({ change: ${longAnswer} })`;
+  const options = `${ALL_TRIALS}, trials: 50, runner: runner({ change: ${longAnswer} })`;
   const project = await suiteProject(script, 20, options, { change: longAnswer });
   const [first, free] = await race(
     3,
@@ -83,13 +83,11 @@ export async function size() {
     return last;`;
   const candidates = Array.from({ length: 10 }, (_, at) => `sim/small-${at}`);
   const prices = { ...PRICES, ...Object.fromEntries(candidates.map((model) => [model, PRICES["sim/small"]])) };
-  // Half of the candidates word each answer their own way, and so need the judge.
+  // Four candidates answer as recorded, three in words of their own, and three badly.
   const change = `(prompt, { label, model }) => label === "judge" ? undefined :
-    { text: (/[02468]$/.test(model) ? "" : "Well. ") + (${longAnswer})(prompt).text }`;
-  // The simulated runner would keep every prompt that it is sent.
-  const runner = `((inner) => ({ ...inner, run: (...call) => inner.run(...call).finally(() => inner.calls.pop()) }))(simulated({ change: ${change} }))`;
+    { text: (/[0-3]$/.test(model) ? "" : /[4-6]$/.test(model) ? "Well. " : "Go away. ") + (${longAnswer})(prompt).text }`;
   const options = `candidates: ${JSON.stringify(candidates)}, prices: ${JSON.stringify(prices)}, judge: "sim/judge",
-    families: { ...FAMILIES, ${candidates.map((model) => `"${model.slice(4)}": "a"`)} }, confirm: true, runner: ${runner}`;
+    families: { ...FAMILIES, ${candidates.map((model) => `"${model.slice(4)}": "a"`)} }, confirm: true, runner: runner({ change: ${change} })`;
   const project = await suiteProject(script, 200, options, { change: longAnswer });
   const whole = await firstRun(project);
   const read = await command(project, "report");
@@ -144,7 +142,7 @@ export async function loading() {
 }
 
 export async function concurrency() {
-  const { ms } = await firstRun(await trialsProject(1000, "simulated({ delayMs: 200 })"), 1000);
+  const { ms } = await firstRun(await trialsProject(1000, "runner({ delayMs: 200 })"), 1000);
   const ideal = (1000 * 200) / 8;
   const from = `${seconds(ms)} and ${seconds(ideal)}`;
   return [["1,000 trials of 200 ms, 8 at a time, against their ideal", times(ms / ideal), "at most 1.25×", from]];

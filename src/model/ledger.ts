@@ -65,8 +65,7 @@ export function openLedger(file?: string): Ledger {
 
   return {
     account: (name = randomUUID()) => ({
-      add: (movement) =>
-        (log?.append ?? enter)([name, movement]),
+      add: (movement) => (log?.append ?? enter)([name, movement]),
       totals() {
         catchUp();
         return { ...totalsOf(name), stop };

@@ -21,6 +21,11 @@ export function servedRow(recorded: BaselineCall, liveIndex: number): ReplayCall
   return withoutUnset({ ...row, label: kind === "agent" ? label : undefined, ...failure });
 }
 
+/** Rows that are kept for the length of a study, which has no use for their answers. */
+export function withoutAnswers(rows: ReplayCall[]): ReplayCall[] {
+  return rows.map(({ liveResult: _answer, ...row }) => row);
+}
+
 /** A call that a model answered, as a row of a `ReplayReport`. */
 export function liveRow(live: RunCall, recorded: BaselineCall | undefined, isTarget = true): ReplayCall {
   const evidence: ReplayCall["candidateEvidence"] = live.modelResolved === undefined ? "unverified" : "verified";

@@ -1,6 +1,7 @@
 import type { Json } from "../data/json.js";
 import type { Receipt } from "../model/receipt.js";
 import type { ReplayCall } from "../replay/replay-report.js";
+import { withoutAnswers } from "../replay/replay-row.js";
 import type { Fields } from "../scoring/fields/field.js";
 import { canLoosen } from "../scoring/loosening/loosen.js";
 import type { Sample } from "../scoring/loosening/survey.js";
@@ -77,7 +78,7 @@ export function playTrial<Run extends TrialRun>(
       slot,
       trial: trialExcerpt(trial, means.room.trial),
       receipts: [...receipts, ...receiptsIn(results)],
-      calls: artifacts.report.calls,
+      calls: trial.liveSteps ? withoutAnswers(artifacts.report.calls) : [],
       loosenable: sample && canLoosen(sample, scoring.fields) ? sample : undefined,
     };
   });

@@ -4,6 +4,7 @@ import { groupBy } from "../data/group-by.js";
 import { canonicalJson } from "../data/json.js";
 import type { AgentRunner } from "../model/runner.js";
 import type { ReplayCall } from "../replay/replay-report.js";
+import { withoutAnswers } from "../replay/replay-row.js";
 import { NO_MODEL, type PropagationOptions, type PropagationResult, propagate } from "../replay/run-propagation.js";
 import type { Target } from "../replay/targets.js";
 import { compareCase } from "../scoring/fields/compare-fields.js";
@@ -46,7 +47,7 @@ export async function probe(rerun: Omit<PropagationOptions, "runner">): Promise<
     touches: !isServed || canonicalJson(result) !== canonicalJson(baseline.result),
     status,
     result,
-    rows,
+    rows: withoutAnswers(rows),
     changedSteps: changed.flatMap(({ kind, step }) => (kind === "agent" && step ? [step] : [])),
     newModels: calls.flatMap(({ options: { model } }) => (model && !recorded.has(model) ? [model] : [])),
   };

@@ -20,6 +20,8 @@ export interface PluginOptions {
 const SUPPORTED_VITEST = 4;
 /** Is added to `test.projects`, and runs the eval files that no other project includes. */
 const OWN_PROJECT = "agentprism-evals";
+/** By default V8 lets garbage grow to three times what is in use, and a worker has all its baselines in use. */
+const HEAP_GROWTH = "--heap-growing-percent=50";
 const limit = z.union([z.number().nonnegative(), z.literal(Number.POSITIVE_INFINITY)], "must be a number, 0 or more");
 const OPTIONS = z.strictObject({
   evals: z.boolean().optional(),
@@ -61,6 +63,7 @@ export function evalsPlugin(options: PluginOptions = {}): Plugin {
       if (!active) return;
       // Suites spend from one budget in their order, and a rerun on every save would spend again.
       project.config.sequence.shuffle = false;
+      if (project.config.pool === "forks") project.config.execArgv = [HEAP_GROWTH, ...project.config.execArgv];
       vitest.onFilterWatchedSpecification(({ moduleId }) => !EVAL_FILE.test(moduleId));
       await leaveToEarlierProjects(project, vitest.projects);
     },

@@ -18,9 +18,11 @@ interface Guarded {
   snapshots: Snapshots;
   committed: Snapshot;
   files: Snapshot;
+  isOurs(file: string): boolean;
 }
 
 const RUNNER_LOG = /\.(log|jsonl|ndjson)$/;
+const OURS_EVERY_MS = 1000;
 const MOST_NAMED = 10;
 
 /** Guards the checkout of `repository`, apart from the paths in `own`. Outside git it guards nothing. */
@@ -28,6 +30,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
   const inTurn = pLimit(1);
   let opened: Promise<Guarded | undefined> | undefined;
   let queued: Promise<void> | undefined;
+  let tookOursAt = Number.NEGATIVE_INFINITY;
   let running = 0;
   let isCompared = true;
   let tripped: WorkflowError | undefined;
@@ -39,21 +42,27 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
     await scratch.make(store);
     const snapshots = snapshotsOf(top, join(store, "checkout"), { real: true });
     const head = await headOf(top);
+    const real = await realpath(repository.folder);
+    const ours = own.map((path) => join(real, relative(repository.folder, path)));
     return {
       top,
+      isOurs: (file) => ours.some((path) => isWithin(join(top, file), path)),
       snapshots,
       committed: head ? await snapshots.ofCommit(repository, head.id) : NO_FILES,
       files: NO_FILES,
     };
   }
 
+  /** Stored answers change with every call. They are in a snapshot only to be saved, so once a second is enough. */
+  function look({ snapshots, isOurs }: Guarded): Promise<Snapshot> {
+    if (performance.now() - tookOursAt < OURS_EVERY_MS) return snapshots.take(isOurs);
+    tookOursAt = performance.now();
+    return snapshots.take();
+  }
+
   async function compare(guarded: Guarded): Promise<void> {
-    const { top, snapshots, committed, files } = guarded;
-    const real = await realpath(repository.folder);
-    const ours = own.map((path) => join(real, relative(repository.folder, path)));
-    const isOurs = (file: string): boolean => ours.some((path) => isWithin(join(top, file), path));
-    // Stored answers change with every call, and to take them in would be most of the work.
-    const now = await snapshots.take(isOurs);
+    const { top, snapshots, committed, files, isOurs } = guarded;
+    const now = await look(guarded);
     const others = (await snapshots.changed(files, now)).filter((file) => !isOurs(file));
     const logs = others.filter((file) => RUNNER_LOG.test(file));
     const listing = ["ls-tree", "-z", "--name-only", committed, "--", ...logs];
@@ -91,7 +100,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       const one = await opened;
       if (tripped) throw tripped;
       // What changes while no call runs is the user's doing.
-      if (one && running === 0 && isCompared) one.files = await one.snapshots.take();
+      if (one && running === 0 && isCompared) one.files = await look(one);
       running++;
       return one;
     }).catch((cause) => {

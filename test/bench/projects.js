@@ -18,10 +18,13 @@ export const fanOut = (calls) =>
   `${META} return parallel(Array.from({ length: ${calls} }, (_, at) => () => agent("Classify ticket " + at, { label: "classify", schema: ${KIND} })))`;
 
 /** An eval file and its runner. `options` is source text. */
-export const evalFiles = (options) => ({ "bench/runner.js": readFileSync(new URL("runner.js", import.meta.url)), "evals/a.eval.ts": `import { describeSubstitution } from "agentprism-evals";
+export const evalFiles = (options) => ({
+  "bench/runner.js": readFileSync(new URL("runner.js", import.meta.url)),
+  "evals/a.eval.ts": `import { describeSubstitution } from "agentprism-evals";
   import { runner } from "../bench/runner.js";
   import { FAMILIES, PRICES } from "../simulated.js";
-  await describeSubstitution("bench", { baselines: "fixtures/bench", prices: PRICES, families: FAMILIES, budget: { usd: 1000 }, confirm: false, ${options} });` });
+  await describeSubstitution("bench", { baselines: "fixtures/bench", prices: PRICES, families: FAMILIES, budget: { usd: 1000 }, confirm: false, ${options} });`,
+});
 
 /** A project with so many recorded runs of `script`, in which `change` may give other answers than the usual ones. */
 export async function suiteProject(script, baselines, options, { change, project = sandbox.project() } = {}) {

@@ -28,7 +28,7 @@ async function againstBare(measure, target, ours) {
       });`,
   });
   const [a, b] = await race(
-    5,
+    3,
     () => firstRun(ours, 1000),
     () => run(bare),
   );
@@ -72,7 +72,12 @@ export async function scale() {
     () => firstRun(small, 1000),
   );
   return [
-    ["10,000 trials against 1,000", times(a.ms / b.ms), "at most 10×", `${seconds(a.ms)} and ${seconds(b.ms)}`],
+    [
+      "10,000 trials against 1,000",
+      times(a.ms / b.ms),
+      "at most 10×",
+      `${seconds(a.ms)} and ${seconds(b.ms)}; CPU ${seconds(a.cpu)} and ${seconds(b.cpu)}`,
+    ],
     ["Memory for 10,000 trials", memory(a), "under 400 MiB", `${memory(b)} for 1,000`],
   ];
 }

@@ -47,8 +47,14 @@ export async function timed(work) {
   return { ms: performance.now() - began };
 }
 
-/** For each of some works, the median of each of its figures. They run in turn, after one round that is not counted. */
+/** For each of some works, the median of each of its figures. They run in turn, after one round that is not counted.
+ * With the variable ONCE, each runs just once. */
 export async function race(rounds, ...works) {
+  if (process.env.ONCE) {
+    const once = [];
+    for (const work of works) once.push(await work());
+    return once;
+  }
   const taken = works.map(() => []);
   for (let round = 0; round <= rounds; round++) for (const [at, work] of works.entries()) taken[at].push(await work());
   const median = (figures) => figures.sort((a, b) => a - b)[figures.length >> 1];

@@ -53,7 +53,7 @@ export async function tools() {
 
 export async function rerun() {
   const script = `${META} return agent("Ticket " + args.n, { label: "write", schema: { type: "object" } });`;
-  const options = `${ALL_TRIALS}, trials: 50, runner: runner({ change: ${longAnswer} })`;
+  const options = `${ALL_TRIALS}, trials: 50, judge: "sim/judge", runner: runner({ change: ${longAnswer} })`;
   const project = await suiteProject(script, 20, options, { change: longAnswer });
   const [first, free] = await race(
     3,

@@ -34,13 +34,13 @@ function suite() {
 
 test("a folder that a runner never asked for serves the next trial, and one that it did ask for is removed", async () => {
   const trial = suite();
-  let kept;
+  const kept = [];
   const { path } = await trial(async (_prompt, options) => {
-    kept = options;
+    kept.push(options);
     return "done";
   });
   expect(readdirSync(path)).toEqual([".git"]);
-  expect(() => kept.cwd).toThrow("The trial has ended");
+  expect(() => kept[0].cwd).toThrow("The trial has ended");
 
   const second = await trial(async (_prompt, { cwd }) => writeFileSync(join(cwd, "sum.js"), "a + b\n") ?? cwd);
   expect([second.answer, second.diff]).toEqual(["<workflow-folder>", expect.stringMatching(/-a - b\n\+a \+ b\n$/)]);

@@ -10,10 +10,10 @@ import { appendStepSummary, REPORT_FOLDER, writeReport } from "../report/files.j
 import type { Report } from "../report/report.js";
 import { renderTerminal } from "../report/terminal.js";
 import { isDryRun } from "../study/dry-run.js";
+import { startLastRun } from "./answers-used.js";
 import { collectReport, holdsEvals } from "./collect.js";
 import { EVAL_FILE } from "./eval-files.js";
 import { VerdictJsonReporter } from "./json-reporter.js";
-import { startLastRun } from "./last-run.js";
 import { ProgressLine } from "./progress.js";
 
 const DEFAULT_COLUMNS = 80;

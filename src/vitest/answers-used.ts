@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { basename, isAbsolute, join, relative } from "node:path";
 import type { TestCase, TestModule } from "vitest/node";
 import { answerFiles } from "../model/answer-file.js";
@@ -14,6 +15,8 @@ export function startLastRun(root: string, scratch: string): (modules: readonly 
   const started = { format: 1 as const, startedAt: new Date().toISOString(), evalFiles: [], folders: [] };
   writeLastRun(file, { ...started, partial: "unfinished" });
   return (modules, run) => {
+    // The run has been wound up already, as after a signal.
+    if (!existsSync(scratch)) return;
     const { used, hasFailed } = readAnswerUse(scratch);
     const partial = whyPartial(modules, run) ?? (hasFailed ? "failed" : undefined);
     if (partial) return writeLastRun(file, { ...started, partial });

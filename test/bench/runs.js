@@ -56,7 +56,7 @@ export async function rerun() {
   const options = `${ALL_TRIALS}, trials: 50, judge: "sim/judge", runner: runner({ change: ${longAnswer} })`;
   const project = await suiteProject(script, 20, options, { change: longAnswer });
   const [first, free] = await race(
-    3,
+    1,
     () => firstRun(project, 1000),
     () => run(project, 0),
   );
@@ -67,7 +67,7 @@ export async function rerun() {
 export async function scale() {
   const [large, small] = [await trialsProject(10_000), await trialsProject(1000)];
   const [a, b] = await race(
-    3,
+    1,
     () => firstRun(large, 10_000),
     () => firstRun(small, 1000),
   );

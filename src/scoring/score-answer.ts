@@ -8,7 +8,7 @@ import { describeDifference } from "./fields/describe-difference.js";
 import { needsPairing } from "./fields/finding-lists.js";
 import type { FieldOptions, Shape } from "./fields/place.js";
 import { toolCallsOf } from "./fields/tool-calls.js";
-import { pairFindings } from "./findings/pair-findings.js";
+import { mayPair, pairFindings } from "./findings/pair-findings.js";
 import { type ScoredFindings, scoreFindings } from "./findings/score-findings.js";
 import { judgeFreeText, judgementOf, type TextJudge, unusable } from "./judge/judge.js";
 import type { Score } from "./score.js";
@@ -54,7 +54,7 @@ export async function scoreAnswer(input: Attempt & FieldOptions & { judge?: Text
 async function weigh(task: string, { lists, freeText }: Comparison, judge: TextJudge | undefined): Promise<Result> {
   const open = lists.find(needsPairing);
   if (open && !judge) return noJudge("findings differ", open.place.path);
-  const paired = open && judge ? await pairFindings(task, lists, judge) : undefined;
+  const paired = judge && lists.some(mayPair) ? await pairFindings(task, lists, judge) : undefined;
   const judgement = paired && judge && { judgement: judgementOf(judge, []) };
   if (paired && "problem" in paired) return { ...unusable(paired.problem), ...judgement };
 

@@ -25,6 +25,13 @@ export function needsPairing({ rest }: FindingLists): boolean {
   return rest.reference.length > 0 && rest.answer.length > 0;
 }
 
+/** The items that a judge is shown. The shorter list is shown whole, since an identical item may be part of a split one. */
+export function itemsToPair(list: FindingLists): FindingLists["rest"] {
+  const { reference, answer, rest } = list;
+  if (reference.length < answer.length) return { ...rest, reference: [...reference.keys()] };
+  return answer.length < reference.length ? { ...rest, answer: [...answer.keys()] } : rest;
+}
+
 /** Which share scores a list of findings. */
 export function measureOf({ rule }: Place): "f1" | "recall" | "precision" {
   return (rule?.kind === "findings" && rule.score) || "f1";

@@ -1,10 +1,15 @@
 import type { Json } from "../../data/json.js";
 import type { FindingLists, ItemPair } from "../fields/comparison.js";
-import { needsPairing } from "../fields/finding-lists.js";
+import { itemsToPair } from "../fields/finding-lists.js";
 import { itemPlace } from "../fields/place.js";
 import { visible } from "../fields/walk.js";
 import { bothOrders, type TextJudge } from "../judge/judge.js";
 import { askPairs } from "./ask-pairs.js";
+
+/** Whether a judge could find a pair that is not known yet. */
+export function mayPair(list: FindingLists): boolean {
+  return Object.values(itemsToPair(list)).every(({ length }) => length > 0);
+}
 
 /**
  * The pairs that `judge` finds in both orders, for each of an answer's lists. All the lists go in one request for
@@ -15,10 +20,10 @@ export async function pairFindings(
   lists: FindingLists[],
   judge: TextJudge,
 ): Promise<{ pairs: Map<FindingLists, ItemPair[]> } | { problem: string }> {
-  const open = lists.filter(needsPairing);
+  const open = lists.filter(mayPair);
   const itemsOf = (side: "reference" | "answer"): { list: FindingLists; at: number; shown: Json }[] =>
     open.flatMap((list) =>
-      list.rest[side].map((at) => {
+      itemsToPair(list)[side].map((at) => {
         const item = visible(list[side][at] ?? null, itemPlace(list.place, at));
         return { list, at, shown: open.length > 1 ? { [list.place.path]: item } : item };
       }),

@@ -78,7 +78,7 @@ function listing(runs: StoredRun[], folder: string): Output {
   });
   const text =
     runs.length > 0
-      ? [...lines, "", "Import some: agentprism-evals import <workflow> --latest 20"]
+      ? [...lines, "", "Import some: agentprism-evals import <workflow> --latest 30"]
       : [
           `There are no runs in ${folder}. Run this in the project's folder, or set --project or --store.`,
           "To import OpenTelemetry traces, name their file or folder.",

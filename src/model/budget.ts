@@ -68,10 +68,12 @@ export function createBudget(limits: Partial<BudgetLimits> = {}, account: Accoun
     const known = probe && seen.underestimated ? seen.dearest.values() : [seen.dearest.get(step) ?? 0];
     const expected = Math.max(estimate ?? 0, ...known);
     const counted = seen.unpriced || (!priced && seen.dearest.size === 0) ? 1 : 0;
-    const { spent, held, stop } = account.totals();
+    const { spent, held, used, stop } = account.totals();
     if (stop) throw new WorkflowError(stop.message, stop.code);
     const least = Math.max(expected, ceiling);
-    if (spent.usd + least > usd + FLOAT_NOISE) throw overUsd(usd, spent.usd, least, model);
+    // Stored answers count too, or a second run would buy what the first could not.
+    const gone = Math.max(spent.usd, used.usd);
+    if (gone + least > usd + FLOAT_NOISE) throw overUsd(usd, gone, least, model);
     if (counted && spent.calls + 1 > calls) throw overCalls(calls, model);
 
     let amount = expected;
@@ -137,7 +139,7 @@ export function createBudget(limits: Partial<BudgetLimits> = {}, account: Accoun
 function overUsd(limit: number, spent: number, next: number, model: string): WorkflowError {
   const dollars = (amount: number): string => `$${Number(amount.toPrecision(3))}`;
   return new WorkflowError(
-    `The budget of $${limit} is used up: ${dollars(spent)} is spent, and the next call to ${model} may cost ` +
+    `The budget of $${limit} is used up: its answers have cost ${dollars(spent)}, and the next call to ${model} may cost ` +
       `${dollars(next)}. Raise \`budget.usd\` and run again: stored answers are not bought twice.`,
     "BUDGET_EXCEEDED",
   );

@@ -125,8 +125,12 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
         `it misses the outcome ${cause.outcome} in ${named(cause.cases)}, where the recorded model gives it` +
           (verdict === "inconclusive" ? ": record more runs with that outcome" : ""),
       ];
+    case "looks-worse":
+      return [`it looks worse, but the recorded model must answer too, and ${whyNotRun(cause.obstacle)}`];
     case "stale-baselines":
-      return [`stale baselines: the recorded model no longer reproduces ${named(cause.cases)}. Record them again`];
+      return [
+        `stale baselines: the recorded model no longer reproduces ${named(cause.cases)}. Record them again, or say in fields what may vary`,
+      ];
     case "broken-script":
       return [`the script fails on ${named(cause.cases)} even with the recorded answers`];
     case "redacted":

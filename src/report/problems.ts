@@ -50,7 +50,7 @@ export function findingProblems(gate: Gate, verdict: Labelled): string[] {
 
 /** A gate that asks for a positive verdict is not passed by a confirmation that could not run. */
 export function unconfirmedProblem({ gate, unconfirmed }: SuiteReport): string[] {
-  if (!unconfirmed || passes(gate, "inconclusive")) return [];
+  if (!unconfirmed || passes(gate, { verdict: "inconclusive" })) return [];
   return [`the whole workflow could not be confirmed: ${whyNotRun(unconfirmed)}`];
 }
 
@@ -71,7 +71,7 @@ export function verdictsOf({ steps, workflow, attempts }: SuiteReport): Labelled
 /** Free text without a judge is a fault in the suite, and fails it whatever its gate. */
 function verdictProblem(gate: Gate, { label, finding }: Labelled): string[] {
   const { verdict, cause } = finding;
-  if (passes(gate, verdict) && cause?.kind !== "no-judge") return [];
+  if (passes(gate, { verdict, cause }) && cause?.kind !== "no-judge") return [];
   return [[`${label} is ${VERDICTS[verdict]}`, reasons(finding, false).join("; ")].filter(Boolean).join(": ")];
 }
 

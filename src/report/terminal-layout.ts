@@ -84,13 +84,17 @@ export function beneath(facts: string[], sentences: string[], columns: number, d
   return [...sentences.flatMap((sentence) => wrap(sentence, columns, UNDER, 2)), ...lines.map(dim)];
 }
 
+/** Such as the name of a trace's file, which its start is enough to find. */
+const LONG_DIGEST = /\b([\da-f]{12})[\da-f]{12,}\b/g;
+
 /** Up to two sentences, cut so that `beneath` sets them in two lines. What is too long loses its middle, not its remedy. */
 export function inTwoLines(sentences: string[], columns: number): string[] {
   let room = 2;
   return sentences.flatMap((sentence) => {
     if (room <= 0) return [];
     const linesOf = (text: string): number => wrap(text, columns, UNDER, 2).length;
-    const whole = [...plainLine(sentence)];
+    const line = plainLine(sentence);
+    const whole = [...(linesOf(line) > room ? line.replace(LONG_DIGEST, "$1…") : line)];
     let text = whole.join("");
     for (let half = Math.min(columns, whole.length >> 1); half > 0 && linesOf(text) > room; half--)
       text = `${whole.slice(0, half).join("")}…${whole.slice(-half).join("")}`;

@@ -61,7 +61,7 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
     case: caseIdOf(work),
     trial: work.trial,
     differences: [],
-    notes: [...(report.notes ?? []), ...leftOut.map((name) => `the model does not take ${name}, so that was left out`)],
+    notes: [...(report.notes ?? []), ...leftOut.map(leftOutNote)],
     ...endingOf(answered),
     diff: files?.diff,
     stored: receipts.map(({ key }) => key).sort(),
@@ -116,6 +116,12 @@ async function replay(
   });
   const pairs = calls.map((live) => ({ live, recorded: work.call.index }));
   return { answer: withRecordedCommits(calls[0]?.result, pairs, baseline), failure: error, calls, report };
+}
+
+function leftOutNote(name: string): string {
+  return name === "maxTokens"
+    ? "the recorded maxTokens was not kept, since a model that may think needs more room: raise it in your app too"
+    : `the model does not take ${name}, so that was left out`;
 }
 
 function endingOf(answered: Answered): Pick<Trial, "outcome" | "reason" | "cause" | "code"> {

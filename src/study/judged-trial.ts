@@ -1,6 +1,6 @@
 import type { Receipt } from "../model/receipt.js";
 import type { Loosening } from "../scoring/loosening/loosening.js";
-import { type Trial, worstOf } from "../verdict/trial.js";
+import { pointsOf, type Trial, worstOf } from "../verdict/trial.js";
 
 /** What a scorer says of a trial. */
 export type Said = Omit<Trial, "case" | "trial">;
@@ -27,10 +27,12 @@ export interface JudgeResult {
 export function judgedTrial(unjudged: Trial, results: JudgeResult[]): Trial {
   const scoring = results.filter(({ metadata }) => metadata?.note === undefined);
   const hasJudge = scoring.some(({ metadata }) => metadata?.score?.outcome && !metadata.deferred);
-  const said = scoring.filter(({ metadata }) => !(hasJudge && metadata?.deferred)).map(saidBy);
+  const counted = scoring.filter(({ metadata }) => !(hasJudge && metadata?.deferred));
+  const said = counted.map(saidBy);
   const [first = UNJUDGED, ...others] = said;
   const worst = worstOf(first, ...others, ...(unjudged.outcome === "pass" ? [] : [unjudged]));
   const { outcome, score, reason, cause, code } = worst;
+  const ownScore = pointsOf(worstOf<Said>(unjudged, ...said.filter((_, at) => counted[at]?.metadata?.score?.outcome)));
   const ours = said.find((one) => one.judgement ?? one.differences[0] ?? one.findings) ?? worst;
   const notes = [unjudged, ...said].flatMap((one) => one.notes);
   const remarks = results.flatMap(({ metadata }) => metadata?.note || []);
@@ -39,6 +41,7 @@ export function judgedTrial(unjudged: Trial, results: JudgeResult[]): Trial {
     ...ours,
     outcome,
     score,
+    ...(outcome === "fail" && ownScore !== undefined && ownScore > (score ?? 0) && { ownScore }),
     reason,
     cause,
     code,

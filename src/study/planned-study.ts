@@ -1,13 +1,14 @@
 import type { BaselineCall } from "../baseline/baseline.js";
 import type { Source } from "../baseline/source.js";
-import { type Json, own } from "../data/json.js";
+import { own } from "../data/json.js";
 import type { ReplayCall } from "../replay/replay-report.js";
 import type { Fields } from "../scoring/fields/field.js";
-import { outcomeReader } from "../scoring/fields/outcomes.js";
 import type { Case, Rules, Side, Slot, Study } from "../verdict/study.js";
+import type { Trial } from "../verdict/trial.js";
 import type { SuiteContext } from "./context.js";
 import type { JudgeModel } from "./judges.js";
 import type { SuiteOptions } from "./options.js";
+import { stepOutcomes } from "./outcomes.js";
 import { caseIdOf, caseOf, type Recorded, type Reference, referenceOf, type Work } from "./work.js";
 
 /** A suite's options, resolved. */
@@ -23,7 +24,7 @@ export interface Setup {
 interface Cases {
   fields: Fields | undefined;
   referenceOf(one: Case): Reference;
-  outcomesOf(one: Case, answer: Json): string[];
+  outcomesOf(one: Case, trial: Trial): string[] | undefined;
 }
 
 /** A study, and the work behind each of its trials. */
@@ -52,20 +53,14 @@ export function casesOf<T extends Recorded>(
     ...call?.options,
     reference: call ? call.result : source.baseline.result,
   });
-  const read = outcomeReader(items.map(shapeOf), fields);
-  const outcomesOf = (one: Pick<Case, "id">, answer: unknown): string[] =>
-    read(answer, shapeOf(itemOf(one))).map(outcomeName);
+  const outcomes = stepOutcomes(items.map(shapeOf), fields);
+  const outcomesOf: Cases["outcomesOf"] = (one, trial) => outcomes.earned(shapeOf(itemOf(one)), trial);
   const inputs = new Map<string, Case>();
   for (const item of items) {
     const one = caseOf(setup.context, item);
-    if (!inputs.has(one.input)) inputs.set(one.input, { ...one, outcomes: outcomesOf(one, shapeOf(item).reference) });
+    if (!inputs.has(one.input)) inputs.set(one.input, { ...one, outcomes: outcomes.recorded(shapeOf(item)) });
   }
   return { cases: [...inputs.values()], fields, itemOf, outcomesOf, referenceOf: (one) => referenceOf(itemOf(one)) };
-}
-
-/** An outcome as reports show it: `approved: false`. */
-export function outcomeName({ field, value }: { field: string; value: Json }): string {
-  return `${field || "the answer"}: ${JSON.stringify(value)}`;
 }
 
 /** The error for an option that names a step which no baseline has. */

@@ -68,7 +68,7 @@ export function playTrial<Run extends TrialRun>(
     const { trial: unjudged, receipts } = artifacts.substitution;
     const results = unjudged.outcome === "error" ? [] : await means.judges(run, scoring, signal);
     const trial: Trial = { ...judgedTrial(unjudged, results), answer };
-    if (answer !== undefined) trial.outcomes = planned.outcomesOf(slot.case, answer);
+    trial.outcomes = planned.outcomesOf(slot.case, trial);
     // A step without free text is not refused for want of a judge, so the odd answer that needs one is no error either.
     if (answer !== undefined && !planned.hasText && UNASKED.includes(trial.code ?? "")) {
       Object.assign(trial, { outcome: "unscored", cause: "judge-unasked" });

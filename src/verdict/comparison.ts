@@ -21,6 +21,8 @@ export type Asking<T> = Generator<Round, T>;
  */
 export type Reading = "against" | "for" | "hopeful";
 
+type Points = (trial: Trial | undefined) => number | undefined;
+
 /**
  * One candidate beside the control. It sees only the trials that it has asked for, so that its verdict does not depend
  * on what was bought for other candidates.
@@ -77,19 +79,31 @@ export class Comparison {
 
   /** The control's score less the candidate's, for each trial of the sample. */
   trialGaps(reading: Reading, slots = this.sample): number[] {
+    return this.#widest((points) => this.#gaps(reading, slots, points));
+  }
+
+  /** The same, averaged over the trials of each input. */
+  inputGaps(reading: Reading, slots = this.sample): number[] {
+    return this.#widest((points) => inputsOf(slots).map((own) => meanOf(this.#gaps(reading, own, points))));
+  }
+
+  #gaps(reading: Reading, slots: Slot[], points: Points): number[] {
     const unknown = reading === "against" ? 0 : 1;
     const unasked = reading === "for" && !this.uncontrolled ? 0 : 1;
     return slots.map((slot) => {
       const control = this.trial("control", slot) ?? this.#standIn(slot);
       return (
-        (control ? (pointsOf(control) ?? 1 - unknown) : unasked) - (pointsOf(this.trial("candidate", slot)) ?? unknown)
+        (control ? (points(control) ?? 1 - unknown) : unasked) - (points(this.trial("candidate", slot)) ?? unknown)
       );
     });
   }
 
-  /** The same, averaged over the trials of each input. */
-  inputGaps(reading: Reading, slots = this.sample): number[] {
-    return inputsOf(slots).map((own) => meanOf(this.trialGaps(reading, own)));
+  /** A judge that marks both sides down would shrink the gap, so the gap without it counts if that is wider. */
+  #widest(gapsBy: (points: Points) => number[]): number[] {
+    const gaps = gapsBy(pointsOf);
+    if (!this.trials("control").some(({ ownScore }) => ownScore !== undefined)) return gaps;
+    const own = gapsBy((trial) => trial?.ownScore ?? pointsOf(trial));
+    return meanOf(own) > meanOf(gaps) ? own : gaps;
   }
 
   /** By hand, the control may have run fewer trials than the candidate. Its first then stands for the rest. */

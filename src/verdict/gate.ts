@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isPositive, type Verdict } from "./decision.js";
+import { type Decision, isPositive } from "./decision.js";
 
 /** Whether verdicts can fail a run, and a few words on why. Without a `level`, `comparable` and `promising` pass. */
 export const gateSchema = z.object({
@@ -10,8 +10,8 @@ export const gateSchema = z.object({
 export type Gate = z.infer<typeof gateSchema>;
 
 /** Whether a verdict gets through a gate. */
-export function passes({ on, level }: Gate, verdict: Verdict): boolean {
+export function passes({ on, level }: Gate, { verdict, cause }: Decision): boolean {
   if (!on) return true;
-  if (level === "regressions") return verdict !== "not-comparable";
+  if (level === "regressions") return verdict !== "not-comparable" && cause?.kind !== "looks-worse";
   return level === "proven" ? verdict === "comparable" : isPositive(verdict);
 }

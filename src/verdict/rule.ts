@@ -30,6 +30,8 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
     if (mayReject() || (isNoisy && !mayAccept())) yield* comparison.ask("control", comparison.sample);
   }
   if (isWorse(comparison, "for", isWhole)) return { verdict: "not-comparable" };
+  const obstacle = comparison.obstacles.control;
+  if (obstacle && !comparison.uncontrolled && mayReject()) return inconclusive({ kind: "looks-worse", obstacle });
   if (!mayAccept()) return isLargeEnough && !isWhole ? yield* checkMissedOutcomes(comparison) : undefined;
 
   if (rules.trials === undefined && !rules.byHand) {

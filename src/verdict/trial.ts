@@ -30,6 +30,8 @@ export const trialSchema = scoreSchema.extend({
   cause: z
     .enum([...scoreSchema.shape.cause.unwrap().options, "judge-unasked", "unchecked-files", "new-checkpoint"])
     .optional(),
+  /** The score of the built-in comparison, where a judge of the user's gave less. */
+  ownScore: z.number().optional(),
   /** Why it was `skipped`. */
   obstacle: obstacleSchema.optional(),
   /** The code of the error that took the place of an answer. */

@@ -4,12 +4,11 @@ import { groupBy } from "../data/group-by.js";
 import type { Json } from "../data/json.js";
 import type { Receipt } from "../model/receipt.js";
 import type { SuiteLog } from "../report/fold.js";
-import { outcomeReader } from "../scoring/fields/outcomes.js";
 import type { Loosening } from "../scoring/loosening/loosening.js";
 import { caseExcerpt, roomFor, trialExcerpt } from "../study/excerpts.js";
 import { type JudgeResult, judgedTrial, receiptsIn } from "../study/judged-trial.js";
 import type { Entry } from "../study/log.js";
-import { outcomeName } from "../study/planned-study.js";
+import { stepOutcomes } from "../study/outcomes.js";
 import { combine, mean } from "../verdict/cost.js";
 import { DEFAULT_MARGIN } from "../verdict/rule.js";
 import { type Candidate, type Side, type Study, slotKey } from "../verdict/study.js";
@@ -114,7 +113,7 @@ function entriesOf(
   const [{ whole, step, candidate }] = ran;
   const room = roomFor(size, size);
   const tried = firsts(ran, (one) => one.case.id);
-  const read = outcomeReader(tried);
+  const { recorded, earned } = stepOutcomes(tried);
   const perRuns = firsts(ran, (one) => one.baseline).map(({ perRun }) => perRun);
   const share = whole ? 1 : perRuns.length / baselines;
   const average = (figures: (number | null)[]): number | null =>
@@ -132,7 +131,7 @@ function entriesOf(
     subject: whole
       ? { kind: "workflow", swaps: { [step]: candidate }, steps: [step] }
       : { kind: "step", step, name, models: [...new Set(ran.map((one) => one.recordedModel))], untestable: [] },
-    cases: tried.map((one) => ({ ...one.case, outcomes: read(one.reference, one).map(outcomeName) })),
+    cases: tried.map((one) => ({ ...one.case, outcomes: recorded(one) })),
     candidates,
     rules: { margin: DEFAULT_MARGIN, earlyStop: false, control: true, byHand: true },
     perRun: { ...combine(perRuns, average), calls: average(perRuns.map(({ calls }) => calls)) ?? 1 },
@@ -141,7 +140,7 @@ function entriesOf(
   const trialsOf = (side: Side, own: Ran[]): Entry[] =>
     [...groupBy(own, ({ trial }) => slotKey(trial.case, trial.trial)).values()].map(([first, ...others]) => {
       const trial = worstOf(first.trial, ...others.map((one) => one.trial));
-      const outcomes = trial.answer === undefined ? undefined : read(trial.answer, first).map(outcomeName);
+      const outcomes = earned(first, trial);
       return { kind: "trial", study: id, side, trial: trialExcerpt({ ...trial, outcomes }, room.trial) };
     });
   // A control that another judge scored is no measure for this one.

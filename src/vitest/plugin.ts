@@ -1,7 +1,14 @@
 import { isAbsolute, relative } from "node:path";
 import { convertPathToPattern, glob } from "tinyglobby";
 import { configDefaults, type Plugin } from "vitest/config";
-import { type JsonOptions, parseCLI, type TestProject, type Vitest } from "vitest/node";
+import {
+  BaseSequencer,
+  type JsonOptions,
+  parseCLI,
+  type TestProject,
+  type TestSpecification,
+  type Vitest,
+} from "vitest/node";
 import { z } from "zod";
 import { checkShape } from "../data/shape.js";
 import { EVAL_FILE, EVAL_GLOB } from "./eval-files.js";
@@ -63,11 +70,19 @@ export function evalsPlugin(options: PluginOptions = {}): Plugin {
       if (!active) return;
       // Suites spend from one budget in their order, and a rerun on every save would spend again.
       project.config.sequence.shuffle = false;
+      if (vitest.config.sequence.sequencer === BaseSequencer) vitest.config.sequence.sequencer = ByPath;
       if (project.config.pool === "forks") project.config.execArgv = [HEAP_GROWTH, ...project.config.execArgv];
       vitest.onFilterWatchedSpecification(({ moduleId }) => !EVAL_FILE.test(moduleId));
       await leaveToEarlierProjects(project, vitest.projects);
     },
   };
+}
+
+/** Vitest would put the files that failed last time first, and they would then spend before the others are counted. */
+class ByPath extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    return files.toSorted((a, b) => Number(a.moduleId > b.moduleId) - Number(a.moduleId < b.moduleId));
+  }
 }
 
 /** An eval file that several projects include runs in the first of them alone, since each run of it is paid for. */

@@ -60,8 +60,9 @@ describe("a run in which one candidate fails a step", () => {
 
 test("six suites share the run's budget, the report gives the total, and a second run buys nothing", async () => {
   const project = await triageProject(undefined, { baselines: 8 });
+  // The second file fails, and Vitest would then run it first.
   const options = (n) =>
-    `${EXTRACT}, gate: false, confirm: false, runner: simulated({ log, id: "runner-${n}" }), prices: { "sim/small": { input: 100, output: 100 } }`;
+    `${EXTRACT}, gate: ${n > 3}, confirm: false, runner: simulated({ log, id: "runner-${n}" }), prices: { "sim/small": { input: 100, output: 100 } }`;
   const fileOf = (...numbers) => HEAD + numbers.map((n) => suiteSource(options(n), `suite ${n}`)).join("");
   project.write({ "evals/a.eval.ts": fileOf(1, 2, 3), "evals/b.eval.ts": fileOf(4, 5, 6) });
   const { report, calls, output } = await project.vitest();

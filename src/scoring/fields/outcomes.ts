@@ -1,5 +1,6 @@
 import { groupBy } from "../../data/group-by.js";
 import { canonicalJson, isRecord, type Json } from "../../data/json.js";
+import { departureReader } from "./departures.js";
 import type { Fields } from "./field.js";
 import { type FieldOptions, isLabel, optionalMembers, type Place, rootPlace, type Shape, stringKind } from "./place.js";
 import { TOOL_CALLS, TOOL_NAME, toolCallsOf } from "./tool-calls.js";
@@ -10,6 +11,8 @@ import { bareWord, isPlainWord } from "./words.js";
 export interface Outcome {
   field: string;
   value: Json;
+  /** A wrong answer can have it too, as a list with some other item is not empty. */
+  isLoose?: boolean;
 }
 
 /** A field that takes more values than this holds names or ids, not labels. */
@@ -38,7 +41,17 @@ export function outcomeReader(
     const mayBeLabel = !field.includes("[]") || values.every(isPlainWord);
     if (mayBeLabel && new Set(values).size <= Math.min(MOST_LABELS, values.length / 2)) labels.add(field);
   }
-  return (value, shape = references[0]) => read(value, { schema: shape?.schema, tools: shape?.tools, fields }, labels);
+  const departures = departureReader(references, fields);
+  return (value, shape = references[0]) => {
+    const options = { schema: shape?.schema, tools: shape?.tools, fields };
+    const unusual = departures(value, options).map(({ field, usual }) => ({ field, value: `other than ${usual}` }));
+    const loose = (one: Outcome): Outcome => ({ ...one, isLoose: true });
+    return [...read(value, options, labels).map((one) => (isOfList(one) ? loose(one) : one)), ...unusual.map(loose)];
+  };
+}
+
+function isOfList({ field, value }: Outcome): boolean {
+  return value === "not empty" || (field.includes("[]") && field !== TOOL_NAME);
 }
 
 /** The nodes of `value`, with the schema's default in place of each optional property that it leaves out. */

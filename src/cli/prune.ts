@@ -17,7 +17,7 @@ const PARTIAL: Record<NonNullable<LastRun["partial"]>, string> = {
   "dry-run": `The last run, or one of its suites, was a dry run. ${RUN_ALL}`,
   skipped: `The last run skipped some tests. ${RUN_ALL}`,
   failed:
-    "Some calls of the last run got no answer, so it may not have reached all that are stored. Run again in the mode auto, and then prune.",
+    "The last run had errors or calls with no answer, and may not have reached all that is stored. Run again in the mode auto, and then prune.",
   "could-not-buy":
     "The last run stopped at answers that it could not buy, and may not have reached all that are stored. " +
     "Run in the mode auto with every key set, and then prune. If the recorded model is out of reach, set control: false.",

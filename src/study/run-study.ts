@@ -58,7 +58,7 @@ class StudyRun<Run extends TrialRun> {
     const { cases, rules } = planned.study;
     const first = firstRound(planned.study);
     const second = cases.length > FIRST_ROUND ? [slotsOf(cases.slice(0, SECOND_LOOK), 1)] : [];
-    this.#looks = rules.control ? [slotsOf(first, Math.floor(FIRST_ROUND / first.length)), ...second] : [];
+    this.#looks = rules.control ? [slotsOf(first, Math.floor(FIRST_ROUND / Math.max(first.length, 1))), ...second] : [];
   }
 
   async toEnd(): Promise<StudyResult> {

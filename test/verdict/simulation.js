@@ -15,6 +15,7 @@ export function simulator({ runStudy, createBudget }) {
       referenceOf: () => ({ task: "", reference: null }),
       workOf: (side, slot) => ({ role: side.candidate ?? "control", slot, source: {} }),
       callsOf: () => [],
+      outcomesOf: () => [],
     };
     const calls = Object.fromEntries(names.map((name) => [name, 0]));
     const means = {

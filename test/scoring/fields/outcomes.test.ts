@@ -27,6 +27,7 @@ test("without a schema, a token that repeats is a label and an id is not", () =>
   expect(pairs(read({ id: "T-1", verdict: "Reject.", bugs: [{ file: "a.ts" }] }))).toEqual([
     ["verdict", "reject"],
     ["bugs", "not empty"],
+    ["verdict", "other than approve"],
   ]);
 });
 

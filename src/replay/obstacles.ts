@@ -54,11 +54,7 @@ export function whyUnsendable(
 }
 
 /** Why `model` could only guess at what the `recorded` calls looked up, if so. */
-export function missingTools(
-  recorded: BaselineCall[],
-  runner: AgentRunner,
-  model: string | undefined,
-): string | undefined {
+function missingTools(recorded: BaselineCall[], runner: AgentRunner, model: string | undefined): string | undefined {
   const usedBy = ({ tools = [] }: BaselineCall): string[] =>
     tools.flatMap((tool) => (isStructuredOutput(tool) ? [] : tool.name));
   const user = recorded.find((call) => usedBy(call).length > 0);

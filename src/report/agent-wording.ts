@@ -54,7 +54,7 @@ export const LEADERBOARD_KEY =
   "Accuracy has its 95% interval. pass^k is the chance that all k trials of a case pass. Half of the runs end within p50, and 95% within p95.";
 
 /** `83% (61%–94%)` */
-export function rateWithInterval({ rate, low, high }: { rate: number; low: number; high: number }): string {
+function rateWithInterval({ rate, low, high }: { rate: number; low: number; high: number }): string {
   return `${percent(rate)} (${percent(low)}–${percent(high)})`;
 }
 

@@ -5,7 +5,7 @@ const json = z.custom<Json>((value) => value !== undefined, "Expected a value");
 const share = z.number().min(0).max(1);
 
 /** One place where an answer departs from its reference. */
-export const differenceSchema = z.object({
+const differenceSchema = z.object({
   /** Such as `findings[2].line`; empty for the whole answer. */
   path: z.string(),
   /** The path as a `fields` override writes it: `findings[].line`. */
@@ -17,7 +17,7 @@ export const differenceSchema = z.object({
 export type Difference = z.infer<typeof differenceSchema>;
 
 /** What the judge said on seeing the two answers in one order. */
-export const voteSchema = z.object({
+const voteSchema = z.object({
   round: z.int().nonnegative(),
   order: z.enum(["reference-first", "answer-first"]),
   /** Which answer was materially worse; `null` when the judge gave no usable verdict. */
@@ -37,7 +37,7 @@ export const judgementSchema = z.object({
 });
 
 /** How one list of findings compares with the reference's. */
-export const findingsScoreSchema = z.object({
+const findingsScoreSchema = z.object({
   field: z.string(),
   path: z.string(),
   recall: share,

@@ -18,14 +18,10 @@ export interface Outcome {
 /** A field that takes more values than this holds names or ids, not labels. */
 const MOST_LABELS = 20;
 
-/** Each boolean, each enum, each list's being empty or not and each tool called in `value`, once. */
-export function outcomesOf(value: unknown, options: FieldOptions = {}): Outcome[] {
-  return read(value, options, new Set());
-}
-
 /**
- * `outcomesOf` for the answers of one step, where a token that takes few and repeating values in `references` counts
- * as an enum. The reader takes an answer's own schema and tools, and otherwise uses those of the first reference.
+ * Makes the function that gives the outcomes of one step's answers: each boolean, each enum, each list's being empty or
+ * not, each tool called and each departure from a usual value. A token that takes few and repeating values in
+ * `references` counts as an enum. It takes an answer's own schema and tools, or else those of the first reference.
  */
 export function outcomeReader(
   references: ({ reference: unknown } & Shape)[],

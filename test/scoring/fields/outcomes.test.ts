@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { field } from "../../../src/scoring/fields/field.js";
-import { outcomeReader, outcomesOf } from "../../../src/scoring/fields/outcomes.js";
+import { outcomeReader } from "../../../src/scoring/fields/outcomes.js";
 
+const outcomesOf = (value, { fields, ...shape } = {}) => outcomeReader([], fields)(value, shape);
 const pairs = (outcomes) => outcomes.map(({ field, value }) => [field, value]);
 
 test("booleans, enums and lists are outcomes, once each, unless they are set aside", () => {

@@ -3,6 +3,7 @@ import type { Entry } from "../study/log.js";
 import type { Assessment } from "../verdict/assess.js";
 import type { Comparison } from "../verdict/comparison.js";
 import { type Cause, isPositive } from "../verdict/decision.js";
+import { allCases } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
@@ -30,7 +31,7 @@ export function explain(
   safe?: Override,
 ): Pick<Finding, "explanation" | "why" | "override"> {
   const { verdict, cause, results, control, uncontrolled, setAside } = assessment;
-  const { cases, rules } = comparison.study;
+  const [{ rules }, cases] = [comparison.study, allCases(comparison.study)];
   const lead = verdict !== "comparable" && cause ? causeLines(cause, comparison, assessment) : [];
   const unasked = rules.byHand
     ? "run the same trials without model, under the same judge, as a control"
@@ -92,7 +93,7 @@ function proof({ inputs = 0, gap }: Assessment): string {
 }
 
 function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0, results }: Assessment): string[] {
-  const { cases, rules } = comparison.study;
+  const [{ rules }, cases] = [comparison.study, allCases(comparison.study)];
   const named = (ids: string[]): string => {
     const one = cases.find(({ id }) => id === ids[0]);
     const first = one && fileName(one);

@@ -7,7 +7,7 @@ import { assess, inOrder } from "../verdict/assess.js";
 import { nextRound, type Standing } from "../verdict/next-round.js";
 import { holdsAndPays } from "../verdict/plan.js";
 import { together } from "../verdict/purchases.js";
-import { type Study, slotKey, Trials } from "../verdict/study.js";
+import { allCases, type Study, slotKey, Trials } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
 import { advise } from "./advice.js";
 import { explain, whyNotRun } from "./explain.js";
@@ -103,7 +103,7 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
   const trials = new Trials();
   for (const entry of entries) if (entry.kind === "trial") trials.add(entry.side, entry.trial);
   const texts = new Map(entries.flatMap((entry) => (entry.kind === "case" ? [[entry.id, entry] as const] : [])));
-  const cases = study.cases.flatMap(({ id, baseline, file, label, input, recorded }) => {
+  const cases = allCases(study).flatMap(({ id, baseline, file, label, input, recorded }) => {
     const { task, conversation, reference = null } = texts.get(id) ?? {};
     return task === undefined ? [] : [{ id, baseline, file, label, input, task, conversation, reference, recorded }];
   });

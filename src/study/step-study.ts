@@ -4,7 +4,7 @@ import { NOT_BOUGHT } from "../model/stored-answers.js";
 import { reachable, type Candidate as Substitute } from "../replay/candidate.js";
 import { whyUnsendable, whyUntestable } from "../replay/obstacles.js";
 import { hasFreeText, mayNeedJudge } from "../scoring/fields/has-free-text.js";
-import type { Candidate, Side } from "../verdict/study.js";
+import type { Candidate, Case, Side } from "../verdict/study.js";
 import { answerTrial } from "./answer-trial.js";
 import { judgeIfAny } from "./judges.js";
 import { candidateName, candidateOf } from "./options.js";
@@ -26,15 +26,7 @@ export async function stepStudies(setup: Setup, step: string, recorded: SourceCa
   const reasons = new Map<SourceCall, string | undefined>();
   for (const one of recorded) reasons.set(one, await whyNotTried(setup, one));
   const testable = inStableOrder(recorded.filter((one) => !reasons.get(one)));
-  return partsOf(step, recorded).map((part) => {
-    const own = new Set(part.calls);
-    return studyOf(
-      setup,
-      part,
-      testable.filter((one) => own.has(one)),
-      reasons,
-    );
-  });
+  return partsOf(step, recorded).map((part) => studyOf(setup, part, testable, reasons));
 }
 
 /** Files that this machine lacks, such as a commit, stand in the way only of answers that are not stored. */
@@ -60,7 +52,10 @@ function studyOf(
     const reason = one.call.outcome === "result" && reasons.get(one);
     return reason ? [{ baseline: one.source.name, label: one.call.label, reason }] : [];
   });
-  const { cases, itemOf, ...scoring } = casesOf(setup, step, testable);
+  const own = new Set(part.calls.map(({ call }) => call));
+  const ownFirst = testable.toSorted((a, b) => Number(own.has(b.call)) - Number(own.has(a.call)));
+  const { cases: all, itemOf, ...scoring } = casesOf(setup, step, ownFirst);
+  const cases = all.filter((one) => own.has(itemOf(one).call));
   const calls = cases.map((one) => itemOf(one).call);
   const withText = calls.filter((call) => hasFreeText(call.result, { ...call.options, fields: scoring.fields }));
   const mayBeJudged = calls.some((call) => mayNeedJudge(call.result, { ...call.options, fields: scoring.fields }));
@@ -80,7 +75,6 @@ function studyOf(
     };
   });
   const substituteOf = (side: Side): Substitute => ("candidate" in side && substitutes.get(side.candidate)) || {};
-  const own = new Set(part.calls.map(({ call }) => call));
   const perRun = perRunOf(
     context,
     sources.map(({ baseline }) => baseline),
@@ -92,6 +86,7 @@ function studyOf(
       id: `step ${name}`,
       subject: { kind: "step", step, name, models, untestable },
       cases,
+      borrowed: borrowedFor(cases, all),
       candidates,
       rules,
       perRun,
@@ -104,4 +99,13 @@ function studyOf(
       return [{ model: substituteOf(side).model ?? reachable(like.options.model, context.models), like }];
     },
   };
+}
+
+/** A jury member that happened to approve all that it saw must not be replaced by a model that approves everything. */
+function borrowedFor(own: Case[], all: Case[]): Case[] | undefined {
+  const shown = new Set(own.flatMap(({ outcomes }) => outcomes));
+  const borrowed = all
+    .map((one) => ({ ...one, outcomes: one.outcomes.filter((outcome) => !shown.has(outcome)) }))
+    .filter(({ outcomes }) => outcomes.length > 0);
+  return borrowed.length > 0 ? borrowed : undefined;
 }

@@ -1,7 +1,7 @@
 import { groupBy } from "../data/group-by.js";
 import { type Asking, type Comparison, inputsOf, type Role } from "./comparison.js";
 import { type Decision, inconclusive } from "./decision.js";
-import { type Case, slotsOf } from "./study.js";
+import { allCases, type Case, slotsOf } from "./study.js";
 import { pointsOf, type Trial } from "./trial.js";
 
 /** A check looks at this many inputs, and tries a miss this many times in all. */
@@ -39,8 +39,8 @@ export function* checkMissedOutcomes(comparison: Comparison): Asking<Decision | 
 
 /** A reviewer that always approves agrees with most recorded reviews, so each recorded outcome is tried by itself. */
 export function* checkRareOutcomes(comparison: Comparison, only?: Set<string>): Asking<Decision | undefined> {
-  const { cases, rules } = comparison.study;
-  const pairs = cases.flatMap((one) =>
+  const { rules } = comparison.study;
+  const pairs = allCases(comparison.study).flatMap((one) =>
     one.outcomes.filter((outcome) => only?.has(outcome) ?? true).map((outcome) => ({ outcome, one })),
   );
   const outcomes = [...groupBy(pairs, ({ outcome }) => outcome)].map(([outcome, own]) => ({

@@ -3,7 +3,7 @@ import { type Asking, Comparison, inputsOf, meanOf, type Role, type Round } from
 import { type Decision, inconclusive } from "./decision.js";
 import { fewestInputs } from "./evidence.js";
 import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh } from "./rule.js";
-import { type Candidate, type Case, type Slot, type Study, slotKey, slotsOf, type Trials } from "./study.js";
+import { allCases, type Candidate, type Case, type Slot, type Study, slotKey, slotsOf, type Trials } from "./study.js";
 import { pointsOf } from "./trial.js";
 
 /** How many inputs a study starts with. */
@@ -31,8 +31,8 @@ export function firstRound(study: Study): Case[] {
 }
 
 /** The most trials that one side of a study can be asked for, checks included. */
-export function mostTrials(study: Pick<Study, "rules" | "cases">, role: Role): number {
-  const { rules, cases } = study;
+export function mostTrials(study: Pick<Study, "rules" | "cases" | "borrowed">, role: Role): number {
+  const [{ rules }, cases] = [study, allCases(study)];
   const inputs = inputsToTry(study).length;
   const each = rules.trials ?? repeatsOf(inputs, rules.margin).at(-1) ?? 1;
   const eachChecked =

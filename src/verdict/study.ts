@@ -80,6 +80,8 @@ export interface Study {
   subject: StepSubject | WorkflowSubject;
   /** In the order in which they are tried. */
   cases: Case[];
+  /** Cases of the same step on other recorded models, with the outcomes that `cases` lack. They stay out of the mean. */
+  borrowed?: Case[];
   candidates: Candidate[];
   rules: Rules;
   perRun: PerRun;
@@ -118,6 +120,11 @@ export class Trials {
     this.#bySide.set(key, trials);
     return trials;
   }
+}
+
+/** Every case that a study may try. */
+export function allCases({ cases, borrowed = [] }: Pick<Study, "cases" | "borrowed">): Case[] {
+  return [...cases, ...borrowed];
 }
 
 /** Names a slot within one side of a study. */

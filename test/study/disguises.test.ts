@@ -1,6 +1,6 @@
 // Bad candidates that a good mean, a lenient judge or a short budget could let through.
 import { expect, test } from "vitest";
-import { numberIn, oneStep, projectWith, shape } from "./project.js";
+import { META, numberIn, oneStep, projectWith, shape, verdicts } from "./project.js";
 import { reviewer } from "./reviewer.js";
 
 /** Runs `sim/small` on a step of which `recorded` and `candidate` give the answers to input `n`. */
@@ -84,4 +84,16 @@ test.each([
   const { finding } = await tried(60, FINDINGS, recorded, candidate, { judge: "sim/judge", budget: { usd: 50 } });
   expect(["not-comparable", "inconclusive"]).toContain(finding.verdict);
   expect(finding.cause.kind).toBe("rare-outcome");
+});
+
+test("a model that always approves does not replace a reviewer who happened to approve all that it saw", async () => {
+  const script = `${META} const model = args.n > 10 ? "sim/wordy" : "sim/big";
+return agent("Input " + args.n, { label: "review", model, schema: ${JSON.stringify(shape({ ok: { type: "boolean" } }))} });`;
+  const change = (prompt, { model }) => ({ ok: model === "sim/sloppy" || numberIn(prompt) > 3 });
+  const project = await projectWith({ baselines: 16, script, change });
+  const { suite } = await project.run({ candidates: ["sim/small", "sim/sloppy"], confirm: false });
+  expect(verdicts(suite)).toMatchObject({
+    "review (sim/wordy) sim/small": "promising",
+    "review (sim/wordy) sim/sloppy": "not-comparable",
+  });
 });

@@ -1,4 +1,5 @@
 import { groupBy } from "../data/group-by.js";
+import { evidenceUnder } from "./evidence.js";
 import { type Candidate, type Case, type Side, type Slot, type Study, slotKey, type Trials } from "./study.js";
 import { type Obstacle, pointsOf, type Trial } from "./trial.js";
 
@@ -79,12 +80,12 @@ export class Comparison {
 
   /** The control's score less the candidate's, for each trial of the sample. */
   trialGaps(reading: Reading, slots = this.sample): number[] {
-    return this.#widest((points) => this.#gaps(reading, slots, points));
+    return this.#weaker(reading, (points) => this.#gaps(reading, slots, points));
   }
 
   /** The same, averaged over the trials of each input. */
   inputGaps(reading: Reading, slots = this.sample): number[] {
-    return this.#widest((points) => inputsOf(slots).map((own) => meanOf(this.#gaps(reading, own, points))));
+    return this.#weaker(reading, (points) => inputsOf(slots).map((own) => meanOf(this.#gaps(reading, own, points))));
   }
 
   #gaps(reading: Reading, slots: Slot[], points: Points): number[] {
@@ -98,12 +99,14 @@ export class Comparison {
     });
   }
 
-  /** A judge that marks both sides down would shrink the gap, so the gap without it counts if that is wider. */
-  #widest(gapsBy: (points: Points) => number[]): number[] {
+  /** A judge that marks both sides down would narrow the gap, so a candidate must hold both with it and without it. */
+  #weaker(reading: Reading, gapsBy: (points: Points) => number[]): number[] {
     const gaps = gapsBy(pointsOf);
     if (!this.trials("control").some(({ ownScore }) => ownScore !== undefined)) return gaps;
     const own = gapsBy((trial) => trial?.ownScore ?? pointsOf(trial));
-    return meanOf(own) > meanOf(gaps) ? own : gaps;
+    const strength = (of: number[]): number =>
+      reading === "against" ? evidenceUnder(of, this.study.rules.margin) : -meanOf(of);
+    return strength(own) < strength(gaps) ? own : gaps;
   }
 
   /** By hand, the control may have run fewer trials than the candidate. Its first then stands for the rest. */

@@ -20,7 +20,7 @@ test.each([
     const found = await measure(
       simulator({ runStudy, createBudget }),
       drawFrom(pairs.filter(ROWS[row]), 200, random),
-      600,
+      2000,
       random,
     );
     for (const [name, [least, most]] of Object.entries(bounds)) {

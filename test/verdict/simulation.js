@@ -27,7 +27,9 @@ export function simulator({ runStudy, createBudget }) {
           artifacts: { substitution: { trial, receipts: [] }, report: {} },
         };
       },
-      judges: async ({ passes }) => [{ name: "simulated", score: Number(passes) }],
+      judges: async ({ passes }) => [
+        { name: "comparable", metadata: { score: { outcome: passes ? "pass" : "fail", differences: [], notes: [] } } },
+      ],
       schedule: (trial) => trial(),
       log() {},
       room: { trial: 200, case: 200 },

@@ -15,6 +15,8 @@ interface Dispatcher {
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** A connection that was kept from an earlier reply and ends this soon was being closed already, as llama.cpp often does. */
+const ALREADY_CLOSED_MS = 250;
 const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SIGNATURE|WRONG_VERSION/;
 
 /**
@@ -38,11 +40,13 @@ export async function exchange({ api, question }: Prepared, call: Call, signal: 
   let failure: Outcome | undefined;
   const send: typeof fetch = async (input, init) => {
     const headers = headersFor(endpoint, init?.headers, options);
+    const began = performance.now();
     const patient: object = { dispatcher: PATIENT };
     // Following a redirect would hand the prompt, and any key outside `Authorization`, to a host that nobody named.
     const response = await fetch(input, { ...init, headers, signal, ...patient, redirect: "manual" }).catch((error) => {
-      const { code, syscall } = isRecord(error?.cause) ? error.cause : error;
-      failure = { kind: "lost", error, connected: syscall !== "connect" && !NEVER_CONNECTED.test(code) };
+      const { code, syscall, socket } = isRecord(error?.cause) ? error.cause : error;
+      const wasClosed = socket?.bytesRead > 0 && performance.now() - began < ALREADY_CLOSED_MS;
+      failure = { kind: "lost", error, connected: !wasClosed && syscall !== "connect" && !NEVER_CONNECTED.test(code) };
       throw error;
     });
     if (response.ok) return response;

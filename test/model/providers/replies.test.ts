@@ -1,4 +1,4 @@
-import { beforeEach, describe, expect, it, onTestFinished } from "vitest";
+import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { anthropic, attempt, BILLED, clearEnvironment, listen, openai, responses, serve, sse } from "./loopback.js";
 
 const schema = { type: "object", properties: { queue: { type: "string" } }, required: ["queue"] };
@@ -168,6 +168,22 @@ describe("a request that may have been billed", () => {
     const beforeResend = async () => void sentBefore.push(requests.length);
     expect(await anthropic.runner({ baseURL: url }).run("Hello", { model: "m", beforeResend })).toBe("Hi");
     expect(sentBefore).toEqual(Array(times).fill(1));
+  });
+
+  it("is not one whose connection, kept from an earlier reply, was being closed", async ({ onTestFinished }) => {
+    const { url, requests, close } = await listen(
+      anthropic.answer("A"),
+      (response) => response.destroy(),
+      anthropic.answer("B"),
+    );
+    onTestFinished(close);
+    // How soon the connection ends must not depend on this machine.
+    vi.spyOn(performance, "now").mockReturnValue(0);
+    const [runner, beforeResend] = [anthropic.runner({ baseURL: url }), vi.fn()];
+    await runner.run("Hello", { model: "m" });
+    await new Promise(setImmediate);
+    expect(await runner.run("Hello", { model: "m", beforeResend })).toBe("B");
+    expect([requests.length, beforeResend.mock.calls]).toEqual([3, []]);
   });
 
   it("is not sent again without money", async () => {

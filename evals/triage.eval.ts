@@ -3,7 +3,7 @@ import { local } from "./triage/local-models.js";
 
 await describeSubstitution("triage", {
   baselines: "fixtures/triage/*.json",
-  candidates: ["local/smollm2-1.7b-instruct", "local/smollm2-360m-instruct"],
-  judge: "local/granite-3.3-2b-instruct",
+  candidates: ["local/granite-3.3-2b-q4", "local/smollm2-360m"],
+  judge: "local/olmo-2-1b",
   ...local,
 });

@@ -1,27 +1,32 @@
 #!/bin/sh
-# Serves the example's three models at http://127.0.0.1:8080/v1, each under its lower-case name.
-# The first run downloads (9 GB), converts and quantises them into $MODELS_DIR.
+# Serves the example's models at http://127.0.0.1:8080/v1.
+# The first run downloads, converts and quantises them into $MODELS_DIR.
 # Needs hf, and llama.cpp's convert_hf_to_gguf.py, llama-quantize and llama-server, on PATH.
 # Any arguments go to llama-server.
 set -eu
 
 models=${MODELS_DIR:-$HOME/.cache/agentprism-evals/models}
 
-for repo in \
-  ibm-granite/granite-3.3-2b-instruct \
-  HuggingFaceTB/SmolLM2-1.7B-Instruct \
-  HuggingFaceTB/SmolLM2-360M-Instruct; do
-  name=$(basename "$repo" | tr '[:upper:]' '[:lower:]')
-  [ -f "$models/$name.gguf" ] && continue
-
+# build <name to serve> <repository> <quantisation>
+build() {
+  [ -f "$models/$1.gguf" ] && return
   # Built aside, so that an interrupted run leaves no half-written model to be served.
-  work=$models/.build/$name
-  hf download "$repo" --local-dir "$work" --exclude 'onnx/*'
-  convert_hf_to_gguf.py "$work" --outtype bf16 --outfile "$work/full.gguf"
-  llama-quantize "$work/full.gguf" "$work/quantised.gguf" Q8_0
-  mv "$work/quantised.gguf" "$models/$name.gguf"
-  rm -r "$work"
-done
+  work=$models/.build/$2
+  if [ ! -f "$work/full.gguf" ]; then
+    hf download "$2" --local-dir "$work" --exclude 'onnx/*'
+    convert_hf_to_gguf.py "$work" --outtype bf16 --outfile "$work/part.gguf"
+    mv "$work/part.gguf" "$work/full.gguf"
+  fi
+  llama-quantize "$work/full.gguf" "$work/part.gguf" "$3"
+  mv "$work/part.gguf" "$models/$1.gguf"
+}
 
-exec llama-server --host 127.0.0.1 --port 8080 --models-dir "$models" \
-  --ctx-size 4096 --temp 0.2 "$@"
+build granite-3.3-2b-q8 ibm-granite/granite-3.3-2b-instruct Q8_0
+build granite-3.3-2b-q4 ibm-granite/granite-3.3-2b-instruct Q4_K_M
+build smollm2-360m HuggingFaceTB/SmolLM2-360M-Instruct Q8_0
+build olmo-2-1b allenai/OLMo-2-0425-1B-Instruct Q8_0
+rm -rf "$models/.build"
+
+# Twelve slots keep the instructions of three steps cached for four calls at a time.
+exec llama-server --host 127.0.0.1 --port 8080 --models-dir "$models" --temp 0.2 \
+  --parallel 12 --kv-unified --no-cache-idle-slots --ctx-size 8192 --slot-prompt-similarity 0.5 "$@"

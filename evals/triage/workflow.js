@@ -1,7 +1,7 @@
 export const meta = {
   name: "triage",
   description: "Classify a support ticket, extract its facts and draft a first reply",
-  model: "local/granite-3.3-2b-instruct",
+  model: "local/granite-3.3-2b-q8",
 };
 
 const { text } = args.ticket;
@@ -12,13 +12,15 @@ const { category } = await agent(
 - shipping: late or missing deliveries
 - product: faulty or damaged items
 - account: login and profile
+- safety: fire, injury or other danger
+- privacy: personal data
 
 Ticket: ${text}`,
   {
     label: "classify",
     schema: {
       type: "object",
-      properties: { category: { type: "string", enum: ["billing", "shipping", "product", "account"] } },
+      properties: { category: { type: "string", enum: ["billing", "shipping", "product", "account", "safety", "privacy"] } },
       required: ["category"],
       additionalProperties: false,
     },
@@ -46,9 +48,9 @@ const request = refundAmount ? `$${refundAmount} refund request` : "request";
 const subject = orderId ? `${request} for order ${orderId}` : request;
 
 const reply = await agent(
-  `A customer wrote: ${text}
+  `Reply to the customer in one sentence of at most 20 words, with no greeting or signature. Tell them that our ${category} team will review their ${subject}. Promise nothing else.
 
-Reply in one sentence of at most 20 words, with no greeting or signature. Tell them that our ${category} team will review their ${subject}. Promise nothing else.`,
+The customer wrote: ${text}`,
   { label: "reply" },
 );
 

@@ -5,10 +5,12 @@ export const local = {
   runner: modelRouter({
     local: openaiRunner({ baseURL: "http://127.0.0.1:8080/v1", maxTokens: 200, timeoutMs: 900_000 }),
   }),
+  // Example figures in USD per million tokens: the processor time that each model took to read and to write a token
+  // on one AMD EPYC core, at $0.036 a core-hour. So 0.74 stands for 74 ms. Cached input is priced like any other.
   prices: {
-    "local/granite-3.3-2b-q8": { input: 2.5, output: 10 },
-    "local/granite-3.3-2b-q4": { input: 1.7, output: 6.8 },
-    "local/smollm2-360m": { input: 0.36, output: 1.44 },
-    "local/olmo-2-1b": { input: 1, output: 4 },
+    "local/granite-3.3-2b-q8": { input: 0.74, output: 1.98 },
+    "local/granite-3.3-2b-q4": { input: 0.62, output: 1.19 },
+    "local/smollm2-360m": { input: 0.1, output: 0.27 },
+    "local/olmo-2-1b": { input: 0.32, output: 0.98 },
   },
 };

@@ -1,8 +1,9 @@
 #!/bin/sh
 # Records the example's baselines and answers again, on the models of serve-models.sh.
+# Any arguments go to llama-server.
 set -eu
 
-sh evals/triage/serve-models.sh &
+sh evals/triage/serve-models.sh "$@" &
 server=$!
 trap 'kill "$server"' EXIT
 until curl --silent --fail --output /dev/null http://127.0.0.1:8080/health; do
@@ -11,6 +12,10 @@ until curl --silent --fail --output /dev/null http://127.0.0.1:8080/health; do
 done
 
 npm run build
-rm -rf fixtures/answers
+rm -f fixtures/triage/*.json fixtures/answers/triage.jsonl
 node evals/triage/record-baselines.js
-npx vitest run evals/ --maxConcurrency=1
+npx vitest run evals/triage.eval.ts --maxConcurrency=4
+
+# A run stores its answers in a file that is named after its start.
+cat fixtures/answers/[0-9]*.jsonl >fixtures/answers/triage.jsonl
+rm fixtures/answers/[0-9]*.jsonl

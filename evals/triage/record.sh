@@ -14,7 +14,8 @@ done
 npm run build
 rm -f fixtures/triage/*.json fixtures/answers/triage.jsonl
 node evals/triage/record-baselines.js
-npx vitest run evals/triage.eval.ts --maxConcurrency=4
+# On a slow processor, a trial and its judge can take longer than the project gives a test.
+npx vitest run evals/triage.eval.ts --maxConcurrency=4 --testTimeout=1800000
 
 # A run stores its answers in a file that is named after its start.
 cat fixtures/answers/[0-9]*.jsonl >fixtures/answers/triage.jsonl

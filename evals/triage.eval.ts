@@ -5,5 +5,7 @@ await describeSubstitution("triage", {
   baselines: "fixtures/triage/*.json",
   candidates: ["local/granite-3.3-2b-q4", "local/smollm2-360m"],
   judge: "local/olmo-2-1b",
+  // Each ticket is answered once, which keeps the recording short on a processor.
+  trials: 1,
   ...local,
 });

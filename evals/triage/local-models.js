@@ -9,6 +9,7 @@ export const local = {
   // on one AMD EPYC core, at $0.036 a core-hour. So 0.74 stands for 74 ms. Cached input is priced like any other.
   prices: {
     "local/granite-3.3-2b-q8": { input: 0.74, output: 1.98 },
+    "local/granite-3.3-2b-q6": { input: 1.05, output: 1.54 },
     "local/granite-3.3-2b-q4": { input: 0.62, output: 1.19 },
     "local/smollm2-360m": { input: 0.1, output: 0.27 },
     "local/olmo-2-1b": { input: 0.32, output: 0.98 },

@@ -75,7 +75,9 @@ function judgeLine(
   verbose: boolean,
 ): string {
   const checked = check
-    ? ` let through ${check.passed} of ${count(check.shown, "answer")} known to be wrong${check.trusted ? "" : ", so it is not trusted"}.`
+    ? check.trusted
+      ? ` let through ${check.passed} of ${count(check.shown, "answer")} known to be wrong.`
+      : ` is not trusted: it passed ${check.passed} of ${count(check.shown, "wrong answer")}.`
     : " scored the free text.";
   const orders =
     pairs > 0

@@ -74,6 +74,9 @@ function verdictTable(suite: SuiteReport, screen: Screen): string[] {
 
 function planLines(suite: SuiteReport, screen: Screen): string[] {
   return say.plans(suite).flatMap(({ heading, plan }) => {
+    // The advice has said all that there is to say of a script that changes nothing.
+    const isUnchanged = plan.script !== undefined && plan.changedSteps?.length === 0 && plan.verdict === "comparable";
+    if (isUnchanged && !screen.verbose) return [];
     const { facts, sentences } = under(plan, screen);
     const line = `${heading}: ${say.VERDICTS[plan.verdict]}, ${say.labelled("passed", say.passed(plan))} (${say.planName(plan)})`;
     return [

@@ -67,7 +67,7 @@ async function weigh(task: string, { lists, freeText }: Comparison, judge: TextJ
   if (judged && judged.outcome !== "pass") return { ...details, ...judged };
   const restsOnJudge = judged || [...(paired?.pairs.values() ?? [])].some((pairs) => pairs.length > 0);
   if (restsOnJudge && judge?.trusted && !(await judge.trusted())) {
-    const reason = "the judge did not reject answers that are known to be wrong";
+    const reason = "the judge failed its check";
     return { ...judgement, ...judged, outcome: "unscored", cause: "judge-untrusted", reason };
   }
   return { ...details, ...judged, ...byFindings(scored) };

@@ -67,7 +67,8 @@ export class ProgressLine {
     if (elapsed < this.#due) return;
     const { spent, held } = this.#ledger.account(SHARED_ACCOUNT).totals();
     const [shared, own] = [spent.usd, this.#ledger.spent() - spent.usd];
-    const isWorking = shared + own + spent.calls + held.usd + held.calls > 0 || this.#done < this.#planned;
+    const isWorking =
+      shared + own + spent.calls + held.usd + held.calls > 0 || (this.#done > 0 && this.#done < this.#planned);
     if (!this.#stream.isTTY && !isWorking && elapsed < FIRST_AFTER_MS.replaying) return;
     const open = [...this.#open.values()];
     const line = plainLine(

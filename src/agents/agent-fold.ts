@@ -1,4 +1,5 @@
 import { groupBy } from "../data/group-by.js";
+import { sum } from "../data/sum.js";
 import { meanPassHatK, wilson } from "../verdict/statistics.js";
 import { type Tally, tally } from "../verdict/trial.js";
 import type { AgentCaseReport, AgentReport, AgentSuiteReport, AgentTrial } from "./agent-report.js";
@@ -74,8 +75,4 @@ function rank(sorted: number[], percentile: number): number {
 
 function totalOf(known: number[]): AgentReport["tokens"] {
   return known.length > 0 ? { total: sum(known), mean: sum(known) / known.length, runs: known.length } : null;
-}
-
-function sum(figures: number[]): number {
-  return figures.reduce((total, figure) => total + figure, 0);
 }

@@ -1,5 +1,5 @@
 import type { AnyNode } from "acorn";
-import { isRecord, mapStrings } from "../data/json.js";
+import { isRecord, jsonIn, mapStrings } from "../data/json.js";
 import { parseProgram } from "./script.js";
 import { walk } from "./syntax.js";
 
@@ -85,15 +85,7 @@ export function keyOf(node: AnyNode): string | undefined {
 
 /** A host may hand the arguments over as JSON text. */
 function hasKey(value: unknown, key: string): boolean {
-  if (typeof value === "string") return value.startsWith("{") && hasKey(parsed(value), key);
+  if (typeof value === "string") return value.startsWith("{") && hasKey(jsonIn(value), key);
   if (isRecord(value) && Object.hasOwn(value, key)) return true;
   return typeof value === "object" && value !== null && Object.values(value).some((item) => hasKey(item, key));
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -48,3 +48,12 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
   }
   return copy as T;
 }
+
+/** The value that a text holds as JSON; `undefined` if it is not JSON. */
+export function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

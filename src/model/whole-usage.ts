@@ -1,3 +1,4 @@
+import { sum } from "../data/sum.js";
 import type { Usage } from "./runner.js";
 import { NO_USAGE } from "./usage.js";
 
@@ -21,6 +22,6 @@ interface Requests {
 export function wholeUsage(usage: Usage, { backend = "", history = [], totals = [] }: Requests): Usage {
   const isSeveral = totals.length > 1 || history.some(({ kind }) => kind === "toolCall");
   if (!isSeveral || !LAST_REQUEST_ONLY.includes(backend)) return usage;
-  const total = totals.reduce((sum, tokens) => sum + tokens, 0);
+  const total = sum(totals);
   return { ...NO_USAGE, total: Math.max(total, usage.total), cost: usage.cost };
 }

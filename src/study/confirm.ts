@@ -27,7 +27,16 @@ export async function confirm<Run extends TrialRun>(setup: Setup, ended: Ended[]
     candidates: standings.map((standing) => ({ model: standing.comparison.candidate.name, ...assess(standing) })),
   }));
   const order = [...new Set(setup.sources.flatMap(({ baseline }) => baseline.calls.map(({ step }) => step)))];
-  const place = ({ step }: Swap): number => order.indexOf(moveOf(setup, step, "").target.step);
+  const stepOf = new Map(
+    ended.flatMap(
+      ({
+        planned: {
+          study: { subject },
+        },
+      }) => (subject.kind === "step" ? [[subject.name, subject.step]] : []),
+    ),
+  );
+  const place = ({ step }: Swap): number => order.indexOf(stepOf.get(step) ?? step);
   const plan = judgeablePlan(setup, steps, means).sort((a, b) => place(a) - place(b));
   if (plan.length === 0) return;
   const tried = steps.flatMap(({ candidates }) => candidates.filter(({ inputs }) => inputs > 0)).length;

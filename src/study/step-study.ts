@@ -24,15 +24,20 @@ export function candidatesByName({ options }: Setup): Map<string, ReturnType<typ
 /** Tries every candidate on one step's calls, each in isolation. There is a study for each recorded model. */
 export async function stepStudies(setup: Setup, step: string, recorded: SourceCall[]): Promise<PlannedStudy[]> {
   const reasons = new Map<SourceCall, string | undefined>();
-  for (const one of recorded) reasons.set(one, await whyNotTried(setup, one));
+  const withTools = [...candidatesByName(setup).values()].find(
+    ({ model }) => profileOf(setup.context.runner, model).tools,
+  );
+  for (const one of recorded) reasons.set(one, await whyNotTried(setup, one, withTools));
   const testable = inStableOrder(recorded.filter((one) => !reasons.get(one)));
   return partsOf(step, recorded).map((part) => studyOf(setup, part, testable, reasons));
 }
 
 /** Files that this machine lacks, such as a commit, stand in the way only of answers that are not stored. */
-async function whyNotTried(setup: Setup, { source, call }: SourceCall): Promise<string | undefined> {
-  const { context } = setup;
-  const candidate = [...candidatesByName(setup).values()].find(({ model }) => profileOf(context.runner, model).tools);
+async function whyNotTried(
+  { context }: Setup,
+  { source, call }: SourceCall,
+  candidate: Substitute | undefined,
+): Promise<string | undefined> {
   const always = whyUntestable(source.baseline, call, context.workspaces);
   const here = !always && candidate && (await context.workspaces.problem({ baseline: source.baseline, call }));
   if (!here || !candidate) return always;

@@ -1,4 +1,4 @@
-import { isRecord } from "../data/json.js";
+import { isRecord, jsonIn } from "../data/json.js";
 
 /** The attributes of a span, or any other object in a trace. Nothing about their types can be taken on trust. */
 export type Fields = Record<string, unknown>;
@@ -26,12 +26,7 @@ export function asList(value: unknown): unknown[] {
 
 /** A structure, which an attribute may hold as it is or as JSON text. `undefined` for text that is not JSON. */
 export function parsed(value: unknown): unknown {
-  if (typeof value !== "string") return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return undefined;
-  }
+  return typeof value === "string" ? jsonIn(value) : value;
 }
 
 /** The list that attributes such as `prefix.0.role` and `prefix.1.role` spell out. */

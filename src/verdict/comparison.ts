@@ -1,4 +1,5 @@
 import { groupBy } from "../data/group-by.js";
+import { sum } from "../data/sum.js";
 import { evidenceUnder } from "./evidence.js";
 import { type Candidate, type Case, type Side, type Slot, type Study, slotKey, type Trials } from "./study.js";
 import { type Obstacle, pointsOf, type Trial } from "./trial.js";
@@ -127,5 +128,5 @@ export function inputsOf(slots: Slot[]): [Slot, ...Slot[]][] {
 
 /** The mean of some numbers; 0 if there are none. */
 export function meanOf(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / (values.length || 1);
+  return sum(values) / (values.length || 1);
 }

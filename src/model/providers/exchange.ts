@@ -1,5 +1,5 @@
 import type OpenAI from "openai";
-import { isRecord } from "../../data/json.js";
+import { isRecord, jsonIn } from "../../data/json.js";
 import { headersFor } from "./endpoint.js";
 import type { Call, Prepared } from "./prepare.js";
 import type { Api, Reply } from "./provider.js";
@@ -94,10 +94,7 @@ async function readStream(response: Response, api: Api): Promise<Outcome> {
 
 /** The JSON value of a body, or else its text. Gemini puts an error inside a list. */
 function parsed(text: string): unknown {
-  try {
-    const value: unknown = JSON.parse(text);
-    return Array.isArray(value) ? value[0] : value;
-  } catch {
-    return text;
-  }
+  const value = jsonIn(text);
+  if (value === undefined) return text;
+  return Array.isArray(value) ? value[0] : value;
 }

@@ -1,5 +1,6 @@
 import { groupBy } from "../../data/group-by.js";
 import { canonicalJson, type Json, own } from "../../data/json.js";
+import { sum } from "../../data/sum.js";
 import { compareAt } from "../fields/compare-fields.js";
 import type { FindingLists, ItemPair } from "../fields/comparison.js";
 import { measureOf } from "../fields/finding-lists.js";
@@ -98,8 +99,4 @@ function labelsOf(item: Json, inside: Place): Map<string, string> {
       canonicalJson([...new Set(group.map(({ value }) => value))].sort()),
     ]),
   );
-}
-
-function sum(values: Iterable<number>): number {
-  return [...values].reduce((total, value) => total + value, 0);
 }

@@ -1,3 +1,4 @@
+import { sum } from "../../data/sum.js";
 import { isWithin } from "../fields/is-within.js";
 import type { Loosening } from "./loosening.js";
 import type { Surveyed } from "./survey.js";
@@ -62,8 +63,8 @@ function isRating({ nodes }: Surveyed): boolean {
 function cover(changes: number[]): number {
   const limit = OUTLIER * median(changes);
   const usual = changes.filter((change) => change <= limit);
-  const mean = usual.reduce((sum, change) => sum + change, 0) / usual.length;
-  const variance = usual.reduce((sum, change) => sum + (change - mean) ** 2, 0) / Math.max(1, usual.length - 1);
+  const mean = sum(usual) / usual.length;
+  const variance = sum(usual.map((change) => (change - mean) ** 2)) / Math.max(1, usual.length - 1);
   return usual.reduce((a, b) => Math.max(a, b)) + 2 * Math.sqrt(variance);
 }
 

@@ -1,0 +1,4 @@
+/** Adds up some numbers, in the order given. */
+export function sum(values: Iterable<number>): number {
+  return [...values].reduce((total, value) => total + value, 0);
+}

@@ -6,6 +6,7 @@ import { assess } from "../verdict/assess.js";
 import { fewestInputs } from "../verdict/evidence.js";
 import type { Standing } from "../verdict/next-round.js";
 import { cheapestPlan, holdsAndPays, type StepChoices, type Swap } from "../verdict/plan.js";
+import { allCases } from "../verdict/study.js";
 import { type JudgeModel, judgeIfAny } from "./judges.js";
 import { runAndAdvise } from "./overrides.js";
 import { moveOf } from "./plan-suite.js";
@@ -130,7 +131,11 @@ function choiceOf({ sources, rules }: Setup, ended: Ended[]): Change["chosen"] {
     const ids = new Set(
       standings.flatMap(({ comparison }) => comparison.trials("candidate").map((trial) => trial.case)),
     );
-    return new Set(study.cases.filter(({ id }) => ids.has(id)).map(({ baseline }) => baseline));
+    return new Set(
+      allCases(study)
+        .filter(({ id }) => ids.has(id))
+        .map(({ baseline }) => baseline),
+    );
   });
   // Each study draws its own runs, and with more of them would go on to about the fewest that prove anything.
   const wanted = fewestInputs(rules.margin) + 1;

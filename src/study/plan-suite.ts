@@ -38,7 +38,8 @@ export async function planSuite(
 ): Promise<PlannedSuite> {
   const { margin = DEFAULT_MARGIN, earlyStop = true, control = true, trials, casesPerStep, candidates = [] } = options;
   const sources = await context.sources.find([options.baselines].flat(), options.requests);
-  const rules = { margin, earlyStop, control, trials, mostInputs: casesPerStep };
+  const gate = gateOf(options);
+  const rules = { margin, earlyStop, control, trials, mostInputs: casesPerStep, gated: gate.on };
   const setup: Setup = { context, sources, judges, options, rules };
   const steps = callsByStep(sources);
   checkFields(setup, steps);
@@ -67,7 +68,7 @@ export async function planSuite(
     name,
     baselines: sources.length,
     margin,
-    gate: gateOf(options),
+    gate,
     dryRun: options.dryRun === true || isDryRun(),
     runCost: perRunOf(context, baselines).cost,
     scripted: baselines.some(({ script }) => script !== undefined),

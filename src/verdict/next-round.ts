@@ -8,12 +8,22 @@ import { pointsOf } from "./trial.js";
 
 /** How many inputs a study starts with. */
 export const FIRST_ROUND = 8;
-/** Rounds end at so many inputs. When the inputs run out, repeats go on to so many trials. */
-const ROUND_ENDS = [FIRST_ROUND, 16, 30, 45, 70, 100, 150, 220, 300];
 const MOST_INPUTS = 300;
+/** Rounds end at 8, 16 and 30 inputs, and then every 15, so that little is bought past the input that decides. */
+const ROUND_ENDS = [FIRST_ROUND, 16, ...Array.from({ length: MOST_INPUTS / 15 - 1 }, (_, at) => 30 + 15 * at)];
 const MOST_REPEATED = 100;
-/** A study is given up only if so many standard errors of good luck would not decide it. */
-const LUCK = 2;
+/** When the inputs run out, rounds of repeats end at so many trials. */
+const REPEAT_ENDS = [FIRST_ROUND, 16, 30, 45, 70, MOST_REPEATED];
+
+/** By how many standard errors the trials that are left may favour each claim. */
+interface Luck {
+  within: number;
+  worse: number;
+}
+/** A study is given up only if this much luck would not decide it. */
+const LUCK: Luck = { within: 2, worse: 2 };
+/** A survey looks for candidates that hold. To reject one that is already undecided would change nothing that it advises. */
+const SURVEY_LUCK: Luck = { within: 1.5, worse: 0 };
 
 /** Where one candidate stands: it needs another round, or it has its verdict. */
 export type Standing = { comparison: Comparison } & ({ round: Round } | Decision);
@@ -104,7 +114,7 @@ function roundEnds({ subject }: Study, inputs: number): number[] {
 /** For each round of repeats, how many trials every input has at its end. */
 function repeatsOf(inputs: number, margin: number): number[] {
   const most = Math.max(MOST_REPEATED, fewestInputs(margin));
-  const totals = [...ROUND_ENDS.filter((total) => total < most), most];
+  const totals = [...REPEAT_ENDS.filter((total) => total < most), most];
   return [...new Set(totals.map((total) => Math.ceil(total / Math.max(inputs, 1))))].filter((each) => each > 1);
 }
 
@@ -118,10 +128,11 @@ function isMostlyOpen(comparison: Comparison): boolean {
 
 /** Whether the inputs that are left could not decide it, even if they were kinder to either claim than those seen. */
 function isHopeless(comparison: Comparison, inputs: number): boolean {
-  const { margin } = comparison.study.rules;
+  const { candidates, rules } = comparison.study;
+  const { margin } = rules;
   const gaps = { against: comparison.inputGaps("against"), for: comparison.inputGaps("hopeful") };
   if (gaps.against.length < fewestInputs(margin) || inputs < MOST_REPEATED) return false;
-  return !mayShow(gaps, inputs, margin);
+  return !mayShow(gaps, inputs, margin, candidates.length > 1 && !rules.gated ? SURVEY_LUCK : LUCK);
 }
 
 /** Repeats that have all scored alike tell nothing new. They are bought only up to the count that a verdict needs. */
@@ -131,7 +142,7 @@ function areRepeatsWorthIt(comparison: Comparison, most: number): boolean {
   const inputs = inputsOf(comparison.sample);
   const scores = inputs.map((own) => new Set(own.map((slot) => pointsOf(comparison.trial("candidate", slot)))));
   const areIdentical = gaps.for.length - inputs.length >= FIRST_ROUND && scores.every(({ size }) => size === 1);
-  if (!areIdentical) return mayShow(gaps, most, margin);
+  if (!areIdentical) return mayShow(gaps, most, margin, LUCK);
   const enough = Math.max(fewestInputs(margin), inputs.length * CHECKED.trials);
   const repeated = (seen: number[]): number[] => (seen.length < enough ? projected(seen, enough, 0) : []);
   return (
@@ -140,13 +151,13 @@ function areRepeatsWorthIt(comparison: Comparison, most: number): boolean {
   );
 }
 
-/** Whether either claim would be shown at `size` values, if the mean of the new ones moved by `LUCK` standard errors. */
-function mayShow(gaps: { against: number[]; for: number[] }, size: number, margin: number): boolean {
+/** Whether either claim would be shown at `size` values, if the mean of the new ones moved by `luck`. */
+function mayShow(gaps: { against: number[]; for: number[] }, size: number, margin: number, luck: Luck): boolean {
   const mean = meanOf(gaps.against);
   const error = Math.sqrt(meanOf(gaps.against.map((gap) => (gap - mean) ** 2)) / gaps.against.length);
   return (
-    showsWithin(projected(gaps.against, size, -LUCK * error), margin) ||
-    showsWorse(projected(gaps.for, size, LUCK * error), margin)
+    showsWithin(projected(gaps.against, size, -luck.within * error), margin) ||
+    showsWorse(projected(gaps.for, size, luck.worse * error), margin)
   );
 }
 

@@ -13,6 +13,10 @@ const FEWEST_RUNS = 5;
 const FLOAT_NOISE = 1e-12;
 /** Past this many times the inputs, more of them is no remedy worth naming. */
 const MOST_GROWTH = 40;
+/** A noisy control answers so many trials at a time. */
+const CONTROL_BATCH = 30;
+/** A control that fails less often than this where the candidate passed excuses too little for its price. */
+const NOISY = 1 / 25;
 
 /**
  * The verdict that a sample allows, if any. `isWhole` says that it holds every input that may be tried, so that single
@@ -25,9 +29,11 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
   const isLargeEnough = isWhole || inputsOf(comparison.sample).length >= fewestInputs(rules.margin);
   if (!mayAccept() && (isLargeEnough || mayReject())) {
     yield* comparison.ask("control", failedBy(comparison, "candidate"));
-    // A control that has failed twice may also fail where the candidate passed.
-    const isNoisy = failedBy(comparison, "control").length >= 2;
-    if (mayReject() || (isNoisy && !mayAccept())) yield* comparison.ask("control", comparison.sample);
+    if (mayReject()) yield* comparison.ask("control", comparison.sample);
+    for (let end = CONTROL_BATCH; !mayAccept() && isControlNoisy(comparison); end += CONTROL_BATCH) {
+      if (!(yield* comparison.ask("control", comparison.sample.slice(0, end))) || end >= comparison.sample.length)
+        break;
+    }
   }
   if (isWorse(comparison, "for", isWhole)) return { verdict: "not-comparable" };
   const obstacle = comparison.obstacles.control;
@@ -86,6 +92,15 @@ function isWorse(comparison: Comparison, reading: Reading, isWhole: boolean): bo
     showsWorse(comparison.inputGaps(reading), margin) ||
     (isWhole && failsRepeatedly(comparison) && showsWorse(comparison.trialGaps(reading), margin))
   );
+}
+
+/** Whether the control is worth asking where the candidate passed: it has failed twice, and is not known to pass there. */
+function isControlNoisy(comparison: Comparison): boolean {
+  const beside = comparison.sample.flatMap((slot) =>
+    comparison.trial("candidate", slot)?.outcome === "pass" ? (comparison.trial("control", slot) ?? []) : [],
+  );
+  const failures = beside.filter(({ outcome }) => outcome === "fail").length;
+  return failedBy(comparison, "control").length >= 2 && (failures + 1) / (beside.length + 1) >= NOISY;
 }
 
 function failedBy(comparison: Comparison, role: "candidate" | "control"): Slot[] {

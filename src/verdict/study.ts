@@ -64,6 +64,8 @@ export interface Rules {
   /** Exactly this many trials for each input that is tried. */
   trials?: number;
   mostInputs?: number;
+  /** A verdict can fail the run. */
+  gated?: boolean;
   /** The user ran the trials, so there are no rounds: the verdict rests on all that there is. */
   byHand?: boolean;
 }

@@ -7,7 +7,7 @@ import { simulator } from "../verdict/simulation.js";
 import { firstRun, load, META, reportOf, suiteProject } from "./projects.js";
 import { times } from "./timing.js";
 
-const SURVEY = { inputs: 200, candidates: 5, repeats: 25 };
+const SURVEY = { inputs: 200, candidates: 5, repeats: 100 };
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export async function money() {

@@ -18,11 +18,11 @@ export function openSandbox(parent = tmpdir()) {
     fs.symlinkSync(join(REPOSITORY, "node_modules", name), join(root, "node_modules", name));
   }
   for (const file of ["package.json", "evals/starter.yaml"]) fs.cpSync(join(REPOSITORY, file), join(own, file));
-  execFileSync(join(REPOSITORY, "node_modules/.bin/tsc"), ["--outDir", join(own, "dist"), "--noCheck"], {
+  execFileSync(join(REPOSITORY, "node_modules/.bin/rolldown"), ["--config", "--dir", join(own, "dist")], {
     cwd: REPOSITORY,
   });
   return {
-    dist: join(own, "dist"),
+    own,
     project: (files) => projectIn(fs.mkdtempSync(join(root, "my projéct ")), files),
     remove: () => fs.rmSync(root, { recursive: true, force: true }),
   };

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { errorMessage } from "../data/errors.js";
 import type { Json } from "../data/json.js";
 import { checkShape, errorShape, usageShape } from "../data/shape.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { groupBy } from "../data/group-by.js";
 import type { Json } from "../data/json.js";
 import { checkShape, errorShape, hasSortedKeys, limitsShape, usageShape } from "../data/shape.js";

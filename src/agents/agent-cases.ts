@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { findFiles } from "../agentprism/find-baselines.js";
 import { isRecord } from "../data/json.js";
 import { readCaseFile } from "./case-file.js";

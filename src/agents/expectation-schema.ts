@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { errorMessage } from "../data/errors.js";
 import { isRecord } from "../data/json.js";
 import { expectation } from "./expectation.js";

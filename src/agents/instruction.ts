@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** One turn of a conversation. It reaches the agent as it is written, so it may have any provider's keys. */
 export interface Turn {

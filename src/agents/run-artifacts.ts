@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { errorMessage } from "../data/errors.js";
 import { checkShape } from "../data/shape.js";
 import type { PriceList } from "../model/prices.js";

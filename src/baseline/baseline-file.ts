@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Json, JsonObject } from "../data/json.js";
 import { checkShape, errorShape, hasSortedKeys, limitsShape, usageShape } from "../data/shape.js";
 import { isChange } from "../workspace/change.js";

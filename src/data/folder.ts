@@ -11,18 +11,20 @@ const GOES_ON = /^([\p{L}\p{N}_-]|\.[\p{L}\p{N}])/u;
 export function toPortable<T>(value: T, folder: string, placeholder = FOLDER): T {
   if (folder.length < 2) return value;
   return mapStrings(value, (text) =>
-    text.replaceAll(folder, (path, at: number) => {
-      const end = at + path.length;
-      const isWhole =
-        STARTS_A_PATH.test(text.slice(Math.max(at - 2, 0), at)) && !GOES_ON.test(text.slice(end, end + 3));
-      return isWhole ? placeholder : path;
-    }),
+    !text.includes(folder)
+      ? text
+      : text.replaceAll(folder, (path, at: number) => {
+          const end = at + path.length;
+          const isWhole =
+            STARTS_A_PATH.test(text.slice(Math.max(at - 2, 0), at)) && !GOES_ON.test(text.slice(end, end + 3));
+          return isWhole ? placeholder : path;
+        }),
   );
 }
 
 /** `value` with the placeholder turned into the path `folder`. */
 export function toLocal<T>(value: T, folder: string): T {
-  return mapStrings(value, (text) => text.replaceAll(FOLDER, () => folder));
+  return mapStrings(value, (text) => (text.includes(FOLDER) ? text.replaceAll(FOLDER, () => folder) : text));
 }
 
 /** Like `toPortable`, for a folder that is `below` its repository's top level. Other paths there go through it too. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonSchema } from "./json.js";
 import { schemaViolation } from "./schema-check.js";
 

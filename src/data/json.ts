@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** Any value that JSON can hold. */
 export type Json = null | boolean | number | string | Json[] | JsonObject;
@@ -19,7 +19,7 @@ export function own<T>(holder: Record<string, T>, key: string): T | undefined {
 
 /** SHA-256 of UTF-8 text, in lower-case hex. */
 export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return hash("sha256", text);
 }
 
 /** JSON text with keys sorted as strings at every depth, so that equal values give equal text. */
@@ -40,7 +40,8 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
   if (!isRecord(value)) return value;
   const copy: Record<string, unknown> = {};
   for (const own of Object.keys(value)) {
-    const [key, item] = [change(own), mapStrings(value[own], change)];
+    const key = change(own);
+    const item = mapStrings(value[own], change);
     // Assigning to this one key would set the prototype.
     if (key === "__proto__")
       Object.defineProperty(copy, key, { value: item, enumerable: true, writable: true, configurable: true });

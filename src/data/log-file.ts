@@ -1,4 +1,5 @@
-import { appendFileSync, closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync, writeFileSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
 
 const CLOSE_AFTER_MS = 1000;
 const CHUNK_BYTES = 2 ** 16;
@@ -14,7 +15,8 @@ export interface LogFile<T> {
 export function logFile<T>(path: string): LogFile<T> {
   let handle: number | undefined;
   let chunk: Buffer | undefined;
-  let [position, unread] = [0, Buffer.alloc(0)];
+  let [position, unread] = [0, ""];
+  const decoder = new StringDecoder();
   const opened = (): number => {
     if (handle !== undefined) return handle;
     const own = openSync(path, "a+");
@@ -26,19 +28,16 @@ export function logFile<T>(path: string): LogFile<T> {
     return own;
   };
   return {
-    append: (value) => appendFileSync(opened(), `${JSON.stringify(value)}\n`),
+    append: (value) => writeFileSync(opened(), `${JSON.stringify(value)}\n`),
     news() {
       chunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
-      const parts = [unread];
       for (let length = CHUNK_BYTES; length === CHUNK_BYTES; position += length) {
         length = readSync(opened(), chunk, 0, CHUNK_BYTES, position);
-        parts.push(Buffer.from(chunk.subarray(0, length)));
+        unread += decoder.write(chunk.subarray(0, length));
       }
-      const bytes = Buffer.concat(parts);
-      const end = bytes.lastIndexOf("\n") + 1;
-      unread = bytes.subarray(end);
-      const lines = bytes.toString("utf8", 0, end).split("\n");
-      return lines.slice(0, -1).map((line) => JSON.parse(line));
+      const lines = unread.split("\n");
+      unread = lines.pop() ?? "";
+      return lines.map((line) => JSON.parse(line));
     },
   };
 }

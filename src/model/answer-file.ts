@@ -1,6 +1,6 @@
 import { readdirSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { readBytes } from "../data/bytes.js";
 import { errorCode, errorMessage, WorkflowError } from "../data/errors.js";
 import { isRecord, type Json } from "../data/json.js";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { errorCode, errorMessage, WorkflowError } from "../data/errors.js";
 import { sha256 } from "../data/json.js";
 import { claimAnswer } from "./answer-claim.js";
@@ -65,6 +65,7 @@ class FolderStore implements AnswerStore {
   readonly #buying = new Map<string, { ended: Promise<unknown>; signal: AbortSignal | undefined }>();
   readonly #noteUse: (key: string | null) => void;
   #refreshedAt = performance.now();
+  #refreshing: Promise<void> | undefined;
   #own: string | undefined;
   #failure: WorkflowError | undefined;
 
@@ -133,7 +134,7 @@ class FolderStore implements AnswerStore {
       }
       // A runner that ignores its signal must not keep others waiting.
       signal?.addEventListener("abort", release);
-      this.#refresh();
+      await this.#refreshSoon();
       const stored = this.#read(key);
       return stored ? { answer: stored, bought: false } : { answer: this.#add(await buy()), bought: true };
     } catch (error) {
@@ -176,6 +177,15 @@ class FolderStore implements AnswerStore {
   #refresh(): void {
     if (this.#index?.refresh() && this.#own && !this.#index.isAsWritten(this.#own)) this.#own = undefined;
     this.#refreshedAt = performance.now();
+  }
+
+  /** Purchases that start together share one look at the folder, which comes after all their claims. */
+  #refreshSoon(): Promise<void> {
+    this.#refreshing ??= setImmediate().then(() => {
+      this.#refreshing = undefined;
+      this.#refresh();
+    });
+    return this.#refreshing;
   }
 
   #ownFile(): string {

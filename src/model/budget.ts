@@ -84,21 +84,17 @@ export function createBudget(limits: Partial<BudgetLimits> = {}, account: Accoun
     } else if (probe) amount = Math.max(expected, ...seen.dearest.values());
     // A call that runs alone may use all that is left.
     amount = Math.min(Math.max(amount, ceiling), held.usd > FLOAT_NOISE ? Number.POSITIVE_INFINITY : usd - spent.usd);
-    const fits = (more: 0 | 1): boolean => {
-      const now = account.totals();
-      return (
-        now.spent.usd + now.held.usd + more * amount <= usd + FLOAT_NOISE &&
-        (!counted || now.spent.calls + now.held.calls + more <= calls)
-      );
-    };
+    const fits = (more: 0 | 1, now: Record<"spent" | "held", BudgetLimits>): boolean =>
+      now.spent.usd + now.held.usd + more * amount <= usd + FLOAT_NOISE &&
+      (!counted || now.spent.calls + now.held.calls + more <= calls);
     const hold = (sign: 1 | -1, settled?: BudgetLimits): void => {
       account.add({ held: { usd: sign * amount, calls: sign * counted }, spent: settled });
       if (probe) seen.probes += sign;
     };
-    if (!fits(1)) return undefined;
+    if (!fits(1, { spent, held })) return undefined;
     hold(1);
     // Another process may have taken the same room at the same moment.
-    if (!fits(0)) return void hold(-1);
+    if (!fits(0, account.totals())) return void hold(-1);
     return (cost) => {
       hold(-1, cost === "unbilled" ? undefined : { usd: cost ?? expected, calls: cost === null ? 1 : 0 });
       if (cost !== "unbilled") {

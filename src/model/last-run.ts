@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { readJsonFile } from "../data/json-file.js";
 import { checkShape } from "../data/shape.js";
 

@@ -35,9 +35,12 @@ const WORKTREE = /[\\/]\.agentprism[\\/]worktrees[\\/][^\\/]+/;
 
 /** The plain data of what a runner was asked in `folder`, with the placeholder for that folder or its worktree. */
 export function portableRequest(prompt: string, options: RunOptions, folder: string): Request {
-  const given = { ...options, cwd: options.cwd?.replace(WORKTREE, "") };
-  const data = JSON.stringify(Object.fromEntries(REQUEST_OPTIONS.map((name) => [name, given[name]])));
-  return toPortable({ prompt, options: JSON.parse(data) }, folder);
+  const given: Record<string, unknown> = {};
+  for (const name of REQUEST_OPTIONS) {
+    const value = name === "cwd" ? options.cwd?.replace(WORKTREE, "") : options[name];
+    if (value !== undefined) given[name] = value;
+  }
+  return toPortable({ prompt, options: JSON.parse(JSON.stringify(given)) }, folder);
 }
 
 /** Equal for two requests when a model is asked the same. The label is left out, since default labels move. */

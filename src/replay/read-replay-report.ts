@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { preciseCode } from "../agentprism/sdk/backends.js";
 import type { Baseline } from "../baseline/baseline.js";
 import { isAnswerFault } from "../data/errors.js";

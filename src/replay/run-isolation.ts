@@ -32,16 +32,18 @@ export interface IsolationResult {
 
 /** Sends each target's recorded request to its candidate. All else stays as recorded, so the script is not run. */
 export async function runIsolation(options: IsolationOptions): Promise<IsolationResult> {
-  const limit = pLimit(options.baseline.limits?.concurrency || 8);
   const { baseline, engine, rows } = options;
   const targets = isolationTargets(options);
-  const answered = await limit.map(targets, ([call, candidate]) =>
+  const answer = ([call, candidate]: [BaselineCall, Candidate]): Promise<RunCall> =>
     inFolder({ ...options, call }, (setting) =>
       engine?.nativeIsolation
         ? isolateNatively(engine.nativeIsolation, { baseline, call }, candidate, setting)
         : isolateCall(call, candidate, setting),
-    ),
-  );
+    );
+  const atOnce = baseline.limits?.concurrency || 8;
+  const answered = await (targets.size > atOnce
+    ? pLimit(atOnce).map(targets, answer)
+    : Promise.all([...targets].map(answer)));
   return isolationResult(baseline, answered, rows === "live" ? [...targets.keys()] : undefined);
 }
 

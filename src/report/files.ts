@@ -21,7 +21,7 @@ export function writeReport(folder: string, report: Report): void {
     const path = join(folder, name);
     try {
       mkdirSync(folder, { recursive: true });
-      writeFileAtomic.sync(path, text);
+      writeFileAtomic.sync(path, text, { fsync: false });
     } catch (error) {
       throw unwritable(path, error);
     }

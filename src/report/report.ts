@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { agentSuiteReportSchema } from "../agents/agent-report.js";
 import { jsonShape } from "../data/shape.js";
 import { looseningSchema } from "../scoring/loosening/loosening.js";

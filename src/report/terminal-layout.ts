@@ -1,4 +1,4 @@
-import stringWidth from "string-width";
+import stringWidth from "fast-string-width";
 import { plainLine } from "./plain-text.js";
 import { dotted, labelled } from "./wording.js";
 

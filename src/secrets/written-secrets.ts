@@ -11,6 +11,8 @@ export interface WrittenSecret {
 /** A `:` or `=` after a name that may be a secret's. The name is read backwards from it, which is twice as quick. */
 const ASSIGNMENT =
   /[:=](?<=(?<name>[\w-]{0,80}(?:pass(?:w(?:or)?d|phrase)?|pwd|secret|key(?:_base)?|token|credentials?|auth(?:orization)?))(?<gap>\\{0,3}["']?[ \t]{0,40}).)(?:(?<=:)=|(?<==)>(?= ))?[ \t]*/gi;
+/** A text without one of these gives a name to nothing, and has no URL. */
+const SIGN = /[:=]/;
 const QUOTED = /(?<quote>\\{0,3}["'`])(?<value>.{0,8192}?)(?<!\\)\k<quote>/y;
 /** A bare value ends at a space, a quote, or a line break as JSON writes it. */
 const BARE = /(?:(?:Bearer|Basic|Token) )?(?:[^\s"'`\\]|\\(?![nrt"'\\])){1,8192}/y;
@@ -54,14 +56,17 @@ const LIKELY_CODE = /^[\w$.?!]*[([{}]|[,;]|^[a-z_]*_[a-z]+$|^\w+\.[A-Z][a-z]/;
  * would, and the passwords in its URLs. It takes time in proportion to the length of the texts.
  */
 export function writtenSecrets(value: unknown): WrittenSecret[] {
-  if (typeof value === "string") return [...assignedIn(value), ...urlPasswordsIn(value)];
-  if (Array.isArray(value)) return value.flatMap(writtenSecrets);
-  if (!isRecord(value)) return [];
-  return Object.entries(value).flatMap(([name, item]) =>
-    typeof item === "string" && VARIABLE.test(name) && isDistinct(item) && isSecret(name, item)
-      ? [{ secret: item, occurrence: item }]
-      : writtenSecrets(item),
-  );
+  const found: WrittenSecret[][] = [];
+  const search = (item: unknown, name = ""): void => {
+    if (Array.isArray(item)) for (const one of item) search(one);
+    else if (isRecord(item)) for (const key of Object.keys(item)) search(item[key], key);
+    else if (typeof item !== "string") return;
+    else if (VARIABLE.test(name) && isDistinct(item) && isSecret(name, item))
+      found.push([{ secret: item, occurrence: item }]);
+    else if (SIGN.test(item)) found.push(assignedIn(item), urlPasswordsIn(item));
+  };
+  search(value);
+  return found.flat();
 }
 
 function assignedIn(text: string): WrittenSecret[] {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isRecord } from "../data/json.js";
 import { checkOptions } from "../data/shape.js";
 import type { Candidate } from "../replay/candidate.js";

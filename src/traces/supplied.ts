@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
 import { errorMessage } from "../data/errors.js";
 import { isRecord, type JsonSchema, own } from "../data/json.js";

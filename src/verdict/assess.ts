@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Comparison, inputsOf, meanOf } from "./comparison.js";
 import { type Change, changeSchema, costSchema, delta, perRunChange } from "./cost.js";
 import { causeSchema, inconclusive, verdictSchema } from "./decision.js";

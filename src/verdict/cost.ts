@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { groupBy } from "../data/group-by.js";
 import { studentT } from "./statistics.js";
 import type { Study } from "./study.js";

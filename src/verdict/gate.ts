@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Decision, isPositive } from "./decision.js";
 
 /** Whether verdicts can fail a run, and a few words on why. Without a `level`, `comparable` and `promising` pass. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Role } from "../model/receipt.js";
 
 const figure = z.number();

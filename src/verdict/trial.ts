@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { jsonShape } from "../data/shape.js";
 import { scoreSchema } from "../scoring/score.js";
 

@@ -9,7 +9,7 @@ import {
   type TestSpecification,
   type Vitest,
 } from "vitest/node";
-import { z } from "zod";
+import * as z from "zod";
 import { checkShape } from "../data/shape.js";
 import { EVAL_FILE, EVAL_GLOB } from "./eval-files.js";
 import { VerdictJsonReporter } from "./json-reporter.js";

@@ -1,5 +1,5 @@
 import type { Judge, JudgeContext, JudgeResult } from "vitest-evals";
-import { z } from "zod";
+import * as z from "zod";
 import { errorCode, errorMessage } from "../data/errors.js";
 import { canonicalJson, isRecord, sha256 } from "../data/json.js";
 import type { SchemaOption } from "../data/json-schema.js";
@@ -95,11 +95,13 @@ function scorer(name: string, options: ComparableOptions, asksJudge: boolean): J
   const { rubric, families } = options;
   const access = judgeAccess(options);
   const checkedJudge = judgeChecks();
+  const shared = firstOfEqual();
 
   async function score(context: ScorerContext, receipts: Receipt[]): Promise<{ said: Said; loosened?: Loosening[] }> {
-    const { substitution, task, reference: recorded, tools, ...held } = heldAgainst(context);
+    const { substitution, task, reference: recorded, ...held } = heldAgainst(context);
     const { output, run, signal } = context;
-    const schema = options.schema ?? held.schema;
+    const schema = options.schema ?? shared(held.schema);
+    const tools = shared(held.tools);
     const unjudged = substitution?.trial;
     const isUnchecked = unjudged?.cause === "unchecked-files";
     if (unjudged && unjudged.outcome !== "pass" && !isUnchecked) {
@@ -165,6 +167,16 @@ function scorer(name: string, options: ComparableOptions, asksJudge: boolean): J
       const reason = cause && substitution ? `${cause}, in ${substitution.baseline}` : cause;
       return judgeResult({ ...said, reason }, { score: said, deferred, loosened, receipts });
     },
+  };
+}
+
+/** Makes the function that gives one object for all equal ones. A schema is compiled once, but each call has a copy. */
+function firstOfEqual(): <T>(value: T) => T {
+  const seen = new Map<string, unknown>();
+  return <T>(value: T): T => {
+    const text = JSON.stringify(value);
+    if (!seen.has(text)) seen.set(text, value);
+    return seen.get(text) as T;
   };
 }
 

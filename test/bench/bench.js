@@ -1,17 +1,12 @@
 // Prints the table of docs/performance.md. Usage: npm run bench -- [measure]...
 import { commands } from "./commands.js";
 import { money, survey } from "./money.js";
-import { sandbox } from "./projects.js";
 import { concurrency, length, loading, overhead, rerun, scale, size, tools } from "./runs.js";
 
 const MEASURES = { overhead, tools, rerun, scale, size, length, loading, concurrency, money, survey, commands };
 
-try {
-  const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(MEASURES);
-  const unknown = names.find((name) => !Object.hasOwn(MEASURES, name));
-  if (unknown) throw new Error(`There is no measure "${unknown}". They are: ${Object.keys(MEASURES).join(", ")}.`);
-  console.log("| Measure | Result | Target | From |\n| --- | --- | --- | --- |");
-  for (const name of names) for (const row of await MEASURES[name]()) console.log(`| ${row.join(" | ")} |`);
-} finally {
-  sandbox.remove();
-}
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(MEASURES);
+const unknown = names.find((name) => !Object.hasOwn(MEASURES, name));
+if (unknown) throw new Error(`There is no measure "${unknown}". They are: ${Object.keys(MEASURES).join(", ")}.`);
+console.log("| Measure | Result | Target | From |\n| --- | --- | --- | --- |");
+for (const name of names) for (const row of await MEASURES[name]()) console.log(`| ${row.join(" | ")} |`);

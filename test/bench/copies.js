@@ -1,10 +1,11 @@
-// What a trial's copy of a 20,000-file repository costs, beside `git worktree add`. Build first.
+// What a trial's copy of a 20,000-file repository costs, beside `git worktree add`.
 import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { openWorkspaces } from "../../dist/workspace/workspaces.js";
+import { load } from "./projects.js";
 
+const { openWorkspaces } = await load("workspace/workspaces.js");
 const ROUNDS = 7;
 const top = mkdtempSync(join(tmpdir(), "copies-"));
 const repository = join(top, "repository");

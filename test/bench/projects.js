@@ -1,13 +1,19 @@
 // The projects that the benchmark runs, with the package built into them. Every model is simulated.
+import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { openSandbox } from "../project.js";
+import { openSandbox, REPOSITORY } from "../project.js";
 import { simulated } from "../simulated.js";
 import { measured } from "./timing.js";
 
 export const sandbox = openSandbox();
-export const load = (file) => import(pathToFileURL(join(sandbox.dist, file)).href);
+process.on("exit", sandbox.remove);
+
+// The bundles export only what is public, so measures of the inner parts take them from a build of single files.
+const modules = join(sandbox.own, "modules");
+execFileSync(join(REPOSITORY, "node_modules/.bin/tsc"), ["--outDir", modules, "--noCheck"], { cwd: REPOSITORY });
+export const load = (file) => import(pathToFileURL(join(modules, file)).href);
 const { recordBaseline, saveBaseline } = await load("core.js");
 
 export const META = 'export const meta = { name: "bench", description: "d", model: "sim/big" };';

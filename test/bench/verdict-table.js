@@ -1,11 +1,11 @@
 // Prints the tables of docs/verdicts.md. Its argument is a folder of real models' pass rates.
 import { existsSync } from "node:fs";
-import { createBudget } from "../../dist/model/budget.js";
-import { runStudy } from "../../dist/study/run-study.js";
 import { generator } from "../random.js";
 import { drawFrom, measure, pairsIn, ROWS } from "../verdict/real-models.js";
 import { simulator } from "../verdict/simulation.js";
+import { load } from "./projects.js";
 
+const [{ runStudy }, { createBudget }] = await Promise.all(["study/run-study.js", "model/budget.js"].map(load));
 const RUNS = 2000;
 const [folder = "../shared/real-models/pass-rates"] = process.argv.slice(2);
 const simulate = simulator({ runStudy, createBudget });

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import stringWidth from "fast-string-width";
 import { marked } from "marked";
-import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { readReport, writeReport } from "../../src/report/files.js";
 import { renderMarkdown } from "../../src/report/markdown.js";

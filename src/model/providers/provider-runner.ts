@@ -1,5 +1,5 @@
 import { basename, isAbsolute } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { WorkflowError } from "../../data/errors.js";
 import { canonicalJson, sha256 } from "../../data/json.js";
 import type { AgentRunner, RequestOptions, RunnerProfile } from "../runner.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sha256 } from "../../data/json.js";
 import type { Message } from "../conversation.js";
 import type { RequestOptions } from "../runner.js";

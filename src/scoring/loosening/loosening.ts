@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type FieldRule, type Fields, field } from "../fields/field.js";
 
 const bound = z.number().nonnegative().optional();

@@ -1,5 +1,5 @@
 import type { Harness, HarnessContext } from "vitest-evals/harness";
-import { z } from "zod";
+import * as z from "zod";
 import { type Instruction, instructionText } from "../../agents/instruction.js";
 import type { Observed } from "../../agents/observed.js";
 import { type ReportedCall, type RunArtifacts, readArtifacts } from "../../agents/run-artifacts.js";

@@ -1,6 +1,7 @@
-import { fileURLToPath } from "node:url";
+import { createRequire } from "node:module";
+import { join } from "node:path";
 import { describeEval, type Harness, type Judge } from "vitest-evals";
-import { z } from "zod";
+import * as z from "zod";
 import { type AgentCase, loadCases } from "../../agents/agent-cases.js";
 import { instructionText, type Turn } from "../../agents/instruction.js";
 import { interleave } from "../../agents/interleave.js";
@@ -21,7 +22,10 @@ import { runTrial } from "./agent-trial.js";
 import { expectationsJudge } from "./expectations.js";
 
 /** The path of the starter suite: 18 cases on arithmetic, instruction following and tool use. */
-export const starterCases: string = fileURLToPath(new URL("../../../evals/starter.yaml", import.meta.url));
+export const starterCases: string = join(
+  createRequire(import.meta.url).resolve("agentprism-evals/package.json"),
+  "../evals/starter.yaml",
+);
 
 /** Options of `describeAgent`. Those of `JudgeOptions` are for `judgedBy`, and `prices` for the agents too. */
 export interface AgentSuiteOptions<World = unknown, Setup = unknown> extends JudgeOptions {

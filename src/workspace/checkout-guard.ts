@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
 import { CHECKOUT_CHANGED, errorMessage, WorkflowError } from "../data/errors.js";
 import { headOf } from "./commits.js";
@@ -9,6 +10,7 @@ import { isWithin } from "./paths.js";
 import type { Repository } from "./repository.js";
 import type { Scratch } from "./scratch.js";
 import { NO_FILES, type Snapshot, type Snapshots, snapshotsOf } from "./snapshots.js";
+import { type Stamp, stampOf } from "./stamp.js";
 
 /** Runs a call. If the checkout changes meanwhile, it throws `CHECKOUT_CHANGED`, and so does every later one, unsent. */
 export type CheckoutGuard = <T>(call: () => Promise<T>) => Promise<T>;
@@ -18,6 +20,7 @@ interface Guarded {
   snapshots: Snapshots;
   committed: Snapshot;
   files: Snapshot;
+  takeStamp: Stamp;
   isOurs(file: string): boolean;
 }
 
@@ -31,6 +34,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
   let opened: Promise<Guarded | undefined> | undefined;
   let queued: Promise<void> | undefined;
   let tookOursAt = Number.NEGATIVE_INFINITY;
+  let last: { stamp: string | undefined; files: Snapshot } | undefined;
   let running = 0;
   let isCompared = true;
   let tripped: WorkflowError | undefined;
@@ -44,9 +48,11 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
     const head = await headOf(top);
     const real = await realpath(repository.folder);
     const ours = own.map((path) => join(real, relative(repository.folder, path)));
+    const isOurs = (file: string): boolean => ours.some((path) => isWithin(join(top, file), path));
     return {
       top,
-      isOurs: (file) => ours.some((path) => isWithin(join(top, file), path)),
+      isOurs,
+      takeStamp: stampOf(top, snapshots.run, isOurs),
       snapshots,
       committed: head ? await snapshots.ofCommit(repository, head.id) : NO_FILES,
       files: NO_FILES,
@@ -54,10 +60,14 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
   }
 
   /** Stored answers change with every call. They are in a snapshot only to be saved, so once a second is enough. */
-  function look({ snapshots, isOurs }: Guarded): Promise<Snapshot> {
-    if (performance.now() - tookOursAt < OURS_EVERY_MS) return snapshots.take(isOurs);
-    tookOursAt = performance.now();
-    return snapshots.take();
+  async function look({ snapshots, takeStamp, isOurs }: Guarded): Promise<Snapshot> {
+    const stamp = await takeStamp();
+    const isOursDue = performance.now() - tookOursAt >= OURS_EVERY_MS;
+    if (isOursDue) tookOursAt = performance.now();
+    else if (stamp !== undefined && stamp === last?.stamp) return last.files;
+    last = undefined;
+    last = { stamp, files: await snapshots.take(isOursDue ? undefined : isOurs) };
+    return last.files;
   }
 
   async function compare(guarded: Guarded): Promise<void> {
@@ -111,6 +121,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
     return call().finally(async () => {
       // Calls that end together share one look.
       queued ??= inTurn(async () => {
+        await setImmediate();
         queued = undefined;
         // The answer is paid for, and is not lost to a look that failed. The next look sees what this one missed.
         if (guarded && !tripped)

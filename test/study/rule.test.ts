@@ -139,6 +139,32 @@ test("a chosen plan is proven only on runs that took no part in choosing it", as
   expect(suite.workflow.cases.filter(({ baseline }) => seen.includes(baseline))).toEqual([]);
 });
 
+test("a survey gives up on a candidate that it could only reject, and a gated suite goes on to reject it", async () => {
+  const run = await idProject(150);
+  const { results } = (await run(() => false, { trials: 1, earlyStop: false })).finding;
+  const place = (n) => results.findIndex((trial) => numberIn(trial.case) === n);
+  const wrong = (n, { model }) => model === "sim/sloppy" && (place(n) >= 75 || place(n) % 11 === 10);
+  const sloppy = async (gate) =>
+    (await run(wrong, { candidates: ["sim/small", "sim/sloppy"], gate })).suite.steps[0].candidates[1];
+  expect(await sloppy(undefined)).toMatchObject({ verdict: "inconclusive", inputs: 45 });
+  expect(await sloppy("regressions")).toMatchObject({ verdict: "not-comparable", inputs: 90 });
+});
+
+test("a run that another recorded model borrowed for its rare outcome does not count as unseen", async () => {
+  const schema = JSON.stringify(shape({ ok: { type: "boolean" } }));
+  const script = `${META} return parallel(["big", "wordy"].map((seat) => () =>
+    agent(seat + " " + args.n, { label: "review", model: "sim/" + seat, schema: ${schema} })));`;
+  // Only sim/big ever rejects. In its seat the candidate always does, so that study ends after its first round.
+  const change = (prompt, { model }) => ({
+    ok: prompt.startsWith("wordy") || (model === "sim/big" && numberIn(prompt) % 15 > 0),
+  });
+  const project = await projectWith({ baselines: 75, script, change });
+  const { suite } = await project.run({ candidates: ["sim/small"], gate: false });
+  const seen = suite.steps.flatMap(({ cases }) => cases.map(({ baseline }) => baseline));
+  expect(suite.workflow.verdict).toBe("comparable");
+  expect(suite.workflow.cases.filter(({ baseline }) => seen.includes(baseline))).toEqual([]);
+});
+
 test("trials, casesPerStep and earlyStop say what is tried", async () => {
   const run = await idProject(50);
   const tried = async (options) => (await run(() => false, { ...options, mode: "off" })).finding;

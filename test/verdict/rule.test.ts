@@ -78,6 +78,32 @@ test.each([
   },
 );
 
+/** Runs a study in which each model fails the inputs that its function picks. */
+const runOn = (inputs, models) =>
+  simulator({ runStudy, createBudget })(
+    Array.from({ length: inputs }, (_, at) =>
+      Object.fromEntries(Object.entries(models).map(([name, fails]) => [name, Number(!fails(at))])),
+    ),
+    () => 0.5,
+  );
+
+test("a candidate with one early mistake is comparable after 60 inputs and 10 repeats", async () => {
+  const { verdict, calls } = await runOn(200, { control: () => false, candidate: (at) => at === 7 });
+  expect([verdict, calls]).toEqual(["comparable", { control: 1, candidate: 70 }]);
+});
+
+test("a control that fails only where the candidate does is not asked for the other inputs", async () => {
+  const hard = (at) => at === 7 || at === 9;
+  const { verdict, calls } = await runOn(200, { control: hard, candidate: (at) => hard(at) || at % 25 === 11 });
+  expect([verdict, calls.candidate > 100, calls.control < 40]).toEqual(["comparable", true, true]);
+});
+
+test("a control that often fails where the candidate passes answers those inputs too, and excuses it", async () => {
+  const control = (at) => at % 10 === 3 || at % 20 === 6;
+  const { verdict } = await runOn(200, { control, candidate: (at) => at % 10 === 6 || at % 20 === 3 });
+  expect(verdict).toBe("comparable");
+});
+
 const priced = (id, cost, more = {}) => ({ case: id, price: { cost }, ...more });
 const studyOf = (recorded, cost) => ({
   perRun: { cost, calls: 2 },

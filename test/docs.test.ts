@@ -44,6 +44,7 @@ const anchorsOf = (page) =>
 test("every TypeScript sample type-checks, and every option has a row in a table", ({ onTestFinished }) => {
   const sandbox = openSandbox();
   onTestFinished(sandbox.remove);
+  sandbox.compile("dist", "--emitDeclarationOnly");
   const samples = pages.flatMap((page) => blocks(page, "ts").map((code, at) => [`${page}.${at + 1}.ts`, code]));
   const compilerOptions = {
     strict: true,

@@ -18,11 +18,14 @@ export function openSandbox(parent = tmpdir()) {
     fs.symlinkSync(join(REPOSITORY, "node_modules", name), join(root, "node_modules", name));
   }
   for (const file of ["package.json", "evals/starter.yaml"]) fs.cpSync(join(REPOSITORY, file), join(own, file));
-  execFileSync(join(REPOSITORY, "node_modules/.bin/rolldown"), ["--config", "--dir", join(own, "dist")], {
-    cwd: REPOSITORY,
-  });
+  const run = (tool, ...args) => execFileSync(join(REPOSITORY, "node_modules/.bin", tool), args, { cwd: REPOSITORY });
+  run("rolldown", "--config", "--dir", join(own, "dist"));
   return {
-    own,
+    /** Compiles the source file by file into a folder of the package, and gives its path. */
+    compile(folder, ...flags) {
+      run("tsc", "--outDir", join(own, folder), "--noCheck", ...flags);
+      return join(own, folder);
+    },
     project: (files) => projectIn(fs.mkdtempSync(join(root, "my projéct ")), files),
     remove: () => fs.rmSync(root, { recursive: true, force: true }),
   };

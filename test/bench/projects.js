@@ -1,9 +1,8 @@
 // The projects that the benchmark runs, with the package built into them. Every model is simulated.
-import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { openSandbox, REPOSITORY } from "../project.js";
+import { openSandbox } from "../project.js";
 import { simulated } from "../simulated.js";
 import { measured } from "./timing.js";
 
@@ -11,8 +10,7 @@ export const sandbox = openSandbox();
 process.on("exit", sandbox.remove);
 
 // The bundles export only what is public, so measures of the inner parts take them from a build of single files.
-const modules = join(sandbox.own, "modules");
-execFileSync(join(REPOSITORY, "node_modules/.bin/tsc"), ["--outDir", modules, "--noCheck"], { cwd: REPOSITORY });
+const modules = sandbox.compile("modules");
 export const load = (file) => import(pathToFileURL(join(modules, file)).href);
 const { recordBaseline, saveBaseline } = await load("core.js");
 

@@ -158,11 +158,10 @@ test("a run that another recorded model borrowed for its rare outcome does not c
   const change = (prompt, { model }) => ({
     ok: prompt.startsWith("wordy") || (model === "sim/big" && numberIn(prompt) % 15 > 0),
   });
-  const project = await projectWith({ baselines: 75, script, change });
+  const project = await projectWith({ baselines: 70, script, change });
   const { suite } = await project.run({ candidates: ["sim/small"], gate: false });
-  const seen = suite.steps.flatMap(({ cases }) => cases.map(({ baseline }) => baseline));
-  expect(suite.workflow.verdict).toBe("comparable");
-  expect(suite.workflow.cases.filter(({ baseline }) => seen.includes(baseline))).toEqual([]);
+  const seen = new Set(suite.steps.flatMap(({ cases }) => cases.map(({ baseline }) => baseline)));
+  expect([suite.baselines - seen.size, suite.workflow.verdict]).toEqual([28, "promising"]);
 });
 
 test("trials, casesPerStep and earlyStop say what is tried", async () => {

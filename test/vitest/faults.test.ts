@@ -17,7 +17,8 @@ const runHere = async ({ root }) => (await projectWith({ baselines: 0, root })).
 
 function answerFiles({ root }) {
   const folder = join(root, "fixtures/answers");
-  return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.filter((name) => name.endsWith(".jsonl")).map((name) => join(folder, name));
 }
 
 /** The keys of all whole records in a project's stored answers. */

@@ -19,6 +19,8 @@ export interface Payment {
   budget: Budget;
   prices: PriceList;
   estimate(prompt: string, options: RunOptions): Estimate;
+  /** Is told how long a call has waited for room in the budget. */
+  onWaited?(ms: number): void;
 }
 
 interface PurchaseOptions extends Payment {
@@ -35,19 +37,25 @@ export async function purchase(
   runner: AgentRunner,
   prompt: string,
   options: RunOptions,
-  { budget, prices, estimate, wrap, beforeSending, onLost }: PurchaseOptions,
+  { budget, prices, estimate, wrap, beforeSending, onLost, onWaited }: PurchaseOptions,
 ): Promise<Reply> {
   const { model = "", label = "", signal } = options;
   const { usd, ...expected } = estimate(prompt, options);
   const claim = { model, step: stepNames(label).stem, estimate: usd, ...expected, signal };
-  let settle = (await budget.reserve(claim)) as Settle | undefined;
+  const reserve = async (): Promise<Settle> => {
+    const asked = performance.now();
+    const reserved = await budget.reserve(claim);
+    onWaited?.(performance.now() - asked);
+    return reserved;
+  };
+  let settle = (await reserve()) as Settle | undefined;
   let sent = false;
 
   const beforeResend = async (): Promise<void> => {
     settle?.(null);
     settle = undefined;
     onLost();
-    settle = await budget.reserve(claim);
+    settle = await reserve();
   };
   const timed: AgentRunner = {
     profile: (spec) => profileOf(runner, spec),

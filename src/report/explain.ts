@@ -117,6 +117,10 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
       return [
         `too close to call on ${these}: it is about ${count(Math.round(rules.margin * 100), "point")} behind, which is the limit that margin sets. Decide whether to change that`,
       ];
+    case "passed-over":
+      return [
+        `passed over as unlikely to hold after ${these}: to try the other ${whole(cause.untried)}, make it the only candidate`,
+      ];
     case "too-few-unseen-runs":
       return [
         `it holds on ${these}, but the plan was chosen on such runs, and only others can prove it: record about ${count(cause.moreRuns, "more run")}`,

@@ -8,9 +8,12 @@ export interface WrittenSecret {
   occurrence: string;
 }
 
-/** A `:` or `=` after a name that may be a secret's. The name is read backwards from it, which is twice as quick. */
+/**
+ * A `:` or `=` after a name that may be a secret's. The name is read backwards from it, which is twice as quick.
+ * Between the two may stand the end of an index or of bold text, a type, or the key `value` of a name and value.
+ */
 const ASSIGNMENT =
-  /[:=](?<=(?<name>[\w-]{0,80}(?:pass(?:w(?:or)?d|phrase)?|pwd|secret|key(?:_base)?|token|credentials?|auth(?:orization)?))(?<gap>\\{0,3}["']?[ \t]{0,40}).)(?:(?<=:)=|(?<==)>(?= ))?[ \t]*/gi;
+  /[:=](?<=(?<name>[\w-]{0,80}(?:pass(?:w(?:or)?d|phrase)?|pwd|secret|key(?:_base)?|token|credentials?|auth(?:orization)?))(?<gap>\\{0,3}["']?(?:\]|\*\*|: ?str(?:ing)?|,?(?:\s|\\[rn]){0,40}\\{0,3}"?\bvalue\\{0,3}"?)?[ \t]{0,40}).)(?:(?<=:)=|(?<=:)\*\*(?= )|(?<==)>(?= ))?[ \t]*/gi;
 /** A text without one of these gives a name to nothing, and has no URL. */
 const SIGN = /[:=]/;
 const QUOTED = /(?<quote>\\{0,3}["'`])(?<value>.{0,8192}?)(?<!\\)\k<quote>/y;
@@ -27,6 +30,8 @@ const SURE_NAME =
 const SURE_VARIABLE = /_(PASS|PWD)$/;
 const PUBLIC_NAME = /(public|publishable|idempotency|cache|partition|sort|object|routing|gpg)[_-]?key$/i;
 const POSSIBLE_NAME = /[_-](key|pwd)$|(^|[_-])(pass|auth|credentials?)$/i;
+const NAMED = new RegExp([SURE_NAME, POSSIBLE_NAME].map(({ source }) => source).join("|"), "i");
+const SCHEME = /^(Bearer|Basic|Token) /;
 const RANDOM = /^(?=.*\d)(?=.*[a-z])(?=.*[a-z\d]{12})\S{16,}$/i;
 
 const WORD = /^(\p{Lu}?\p{Ll}{1,15}|\p{Lu}{1,15})$/u;
@@ -52,18 +57,21 @@ const CODE = [
 const LIKELY_CODE = /^[\w$.?!]*[([{}]|[,;]|^[a-z_]*_[a-z]+$|^\w+\.[A-Z][a-z]/;
 
 /**
- * The secrets that the texts in `value` give a name to, as `env`, a `.env` file, YAML, a shell, JSON or source code
+ * The secrets that the keys or the texts in `value` give a name to, as `env`, a `.env` file, YAML, a shell, JSON or source code
  * would, and the passwords in its URLs. It takes time in proportion to the length of the texts.
  */
 export function writtenSecrets(value: unknown): WrittenSecret[] {
   const found: WrittenSecret[][] = [];
   const search = (item: unknown, name = ""): void => {
     if (Array.isArray(item)) for (const one of item) search(one);
-    else if (isRecord(item)) for (const key of Object.keys(item)) search(item[key], key);
-    else if (typeof item !== "string") return;
-    else if (VARIABLE.test(name) && isDistinct(item) && isSecret(name, item))
-      found.push([{ secret: item, occurrence: item }]);
-    else if (SIGN.test(item)) found.push(assignedIn(item), urlPasswordsIn(item));
+    else if (isRecord(item)) {
+      for (const key of Object.keys(item))
+        search(item[key], key === "value" && typeof item.name === "string" ? item.name : key);
+    } else if (typeof item === "string") {
+      const secret = NAMED.test(name) ? item.replace(SCHEME, "") : "";
+      if (isDistinct(secret) && isSecret(name, secret)) found.push([{ secret, occurrence: secret }]);
+      else if (SIGN.test(item)) found.push(assignedIn(item), urlPasswordsIn(item));
+    }
   };
   search(value);
   return found.flat();
@@ -75,13 +83,13 @@ function assignedIn(text: string): WrittenSecret[] {
   for (const { 0: rest, index, groups: { name: written = "", gap = "" } = {} } of text.matchAll(ASSIGNMENT)) {
     // In JSON text, the `n` of a line break stands right before a name.
     const name = written.replace(/^(-+|[nrt](?=[A-Z]{2}))/, "");
-    if (index < readTo || !(SURE_NAME.test(name) || POSSIBLE_NAME.test(name))) continue;
+    if (index < readTo || !NAMED.test(name)) continue;
     const [sign, start] = [gap + rest, index + rest.length];
     const quoted = readAt(QUOTED, text, start)?.groups;
     const bare = quoted ? undefined : readBare(text, start, name, sign);
     readTo = bare?.end ?? start;
     const value = quoted?.value ?? bare?.value ?? "";
-    const secret = value.replace(/^(Bearer|Basic|Token) /, "");
+    const secret = value.replace(SCHEME, "");
     if (!isSecret(name, secret)) continue;
     found.push({ secret, occurrence: isDistinct(secret) ? secret : name + sign + (quoted?.quote ?? "") + value });
   }

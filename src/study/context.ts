@@ -70,6 +70,8 @@ export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" |
   sources: Sources;
   /** Set where nothing may be bought. A `quote` also makes no copy of any files. */
   limit?: "stored" | "quote";
+  /** Gives a trial back the time that its calls have waited for room in the budget. */
+  onWaited?(ms: number): void;
   close(): Promise<void>;
 }
 

@@ -30,10 +30,10 @@ export interface Scoring {
 
 /** How a study's trials are answered and scored. */
 export interface Means<Run extends TrialRun = TrialRun> {
-  harness(work: Work, options: { limit: SuiteContext["limit"]; signal: AbortSignal }): Promise<Run>;
+  harness(work: Work, options: Pick<SuiteContext, "limit" | "onWaited"> & { signal: AbortSignal }): Promise<Run>;
   judges(run: Run, scoring: Scoring, signal: AbortSignal): Promise<JudgeResult[]>;
   /** Runs one trial within the run's concurrency and time-out. */
-  schedule<T>(trial: (signal: AbortSignal) => Promise<T>): Promise<T>;
+  schedule<T>(trial: (signal: AbortSignal, onWaited: SuiteContext["onWaited"]) => Promise<T>): Promise<T>;
   log: Log;
   room: Room;
   /** Buy nothing, and run no code of the user's. */
@@ -62,8 +62,8 @@ export function playTrial<Run extends TrialRun>(
   means: Means<Run>,
   { work, slot, scoring, limit }: { work: Work; slot: Slot; scoring: Scoring; limit: SuiteContext["limit"] },
 ): Promise<Played> {
-  return means.schedule(async (signal) => {
-    const run = await means.harness(work, { limit, signal });
+  return means.schedule(async (signal, onWaited) => {
+    const run = await means.harness(work, { limit, signal, onWaited });
     const { output: answer, artifacts } = run;
     const { trial: unjudged, receipts } = artifacts.substitution;
     const results = unjudged.outcome === "error" ? [] : await means.judges(run, scoring, signal);

@@ -14,6 +14,8 @@ export const causeSchema = z.discriminatedUnion("kind", [
   /** `moreRuns` would settle it at the gap seen. If `capped`, they are recorded already, and `casesPerStep` is low. */
   z.object({ kind: z.literal("too-few-inputs"), moreRuns: count, capped: z.boolean() }),
   z.object({ kind: z.literal("too-close") }),
+  /** A survey gave up on the candidate, which the `untried` inputs could still show to hold. */
+  z.object({ kind: z.literal("passed-over"), untried: count }),
   /** The candidate fails so often that only the control could excuse it, and that could not be bought. */
   z.object({ kind: z.literal("looks-worse"), obstacle: obstacleSchema }),
   z.object({ kind: z.literal("too-few-unseen-runs"), moreRuns: count }),

@@ -67,8 +67,17 @@ function* decide(comparison: Comparison): Asking<Decision> {
     const found = checkAnswers(comparison) ?? (yield* checkScript(comparison));
     const decision = found ?? (earlyStop || isWhole ? yield* weigh(comparison, isWhole) : undefined);
     if (decision) return checkAnswers(comparison) ?? decision;
-    if (isMostlyOpen(comparison) || (earlyStop && !isWhole && isHopeless(comparison, all.length)))
-      return yield* giveUp(comparison, isWhole);
+    if (isMostlyOpen(comparison)) return yield* giveUp(comparison, isWhole);
+    if (!earlyStop || isWhole) continue;
+    const isSurvey = study.candidates.length > 1 && !study.rules.gated;
+    if (isHopeless(comparison, all.length, isSurvey ? SURVEY_LUCK : LUCK)) {
+      const mayYetHold = isSurvey && !isHopeless(comparison, all.length, { ...LUCK, worse: SURVEY_LUCK.worse });
+      return yield* giveUp(
+        comparison,
+        false,
+        mayYetHold ? { kind: "passed-over", untried: all.length - end } : undefined,
+      );
+    }
   }
 
   // Repeats cannot prove a plan on the runs that chose it, and each costs a whole run.
@@ -127,12 +136,11 @@ function isMostlyOpen(comparison: Comparison): boolean {
 }
 
 /** Whether the inputs that are left could not decide it, even if they were kinder to either claim than those seen. */
-function isHopeless(comparison: Comparison, inputs: number): boolean {
-  const { candidates, rules } = comparison.study;
-  const { margin } = rules;
+function isHopeless(comparison: Comparison, inputs: number, luck: Luck): boolean {
+  const { margin } = comparison.study.rules;
   const gaps = { against: comparison.inputGaps("against"), for: comparison.inputGaps("hopeful") };
   if (gaps.against.length < fewestInputs(margin) || inputs < MOST_REPEATED) return false;
-  return !mayShow(gaps, inputs, margin, candidates.length > 1 && !rules.gated ? SURVEY_LUCK : LUCK);
+  return !mayShow(gaps, inputs, margin, luck);
 }
 
 /** Repeats that have all scored alike tell nothing new. They are bought only up to the count that a verdict needs. */

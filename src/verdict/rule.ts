@@ -54,11 +54,11 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
   return doubt ?? (cause ? { verdict: "promising", cause } : { verdict: "comparable" });
 }
 
-/** The verdict of a study that ends undecided, with the cause that blocks it. */
-export function* giveUp(comparison: Comparison, isWhole: boolean): Asking<Decision> {
+/** The verdict of a study that ends undecided, with the cause that blocks it. If its gap is all that does, `ended` says why. */
+export function* giveUp(comparison: Comparison, isWhole: boolean, ended?: Cause): Asking<Decision> {
   const cause = whyOpen(comparison, isWhole);
   if (cause.kind !== "too-close" && cause.kind !== "too-few-inputs") return inconclusive(cause);
-  return (yield* checkRareOutcomes(comparison)) ?? (yield* checkStale(comparison)) ?? inconclusive(cause);
+  return (yield* checkRareOutcomes(comparison)) ?? (yield* checkStale(comparison)) ?? inconclusive(ended ?? cause);
 }
 
 /** Whether some gaps show that their true mean is within the margin. */

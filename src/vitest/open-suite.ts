@@ -80,10 +80,10 @@ export async function openSuite(name: string, options: SubstitutionOptions): Pro
 
   const scorers = new Map<Scoring, Judge<ScorerContext>>();
   const means: Pick<Means<Run>, "harness" | "judges"> = {
-    async harness(work, { limit, signal }) {
+    async harness(work, { signal, ...study }) {
       const input = inputFor(work);
       return {
-        ...(await harness.run(input, { signal, study: { limit }, artifacts: {}, setArtifact() {} })),
+        ...(await harness.run(input, { signal, study, artifacts: {}, setArtifact() {} })),
         input,
       } as Run;
     },
@@ -131,12 +131,19 @@ function scheduler({ concurrency, timeout }: RunSettings, signal?: AbortSignal):
       signal?.throwIfAborted();
       const deadline = new AbortController();
       const stop = (): void => deadline.abort(signal?.reason);
-      const expire = (): void =>
-        deadline.abort(new Error(`The trial timed out after ${timeout} ms. Raise testTimeout.`));
-      const timer = timeout > 0 ? setTimeout(expire, timeout) : undefined;
+      // Without the time that it waited, a call would be cut off in flight and paid for nothing.
+      let owed = 0;
+      const expire = (): void => {
+        if (owed < 1) deadline.abort(new Error(`The trial timed out after ${timeout} ms. Raise testTimeout.`));
+        else timer = setTimeout(expire, owed);
+        owed = 0;
+      };
+      let timer = timeout > 0 ? setTimeout(expire, timeout) : undefined;
       signal?.addEventListener("abort", stop);
       try {
-        return await trial(deadline.signal);
+        return await trial(deadline.signal, (ms) => {
+          owed += ms;
+        });
       } finally {
         clearTimeout(timer);
         signal?.removeEventListener("abort", stop);

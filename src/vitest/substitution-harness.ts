@@ -56,7 +56,7 @@ export interface SubstitutionHarness<Output extends JsonValue | undefined> exten
   /** A study says so, and may set a limit on what is bought. */
   run(
     input: SubstitutionInput | RerunInput,
-    context: HarnessContext & { study?: Pick<SuiteContext, "limit"> },
+    context: HarnessContext & { study?: Pick<SuiteContext, "limit" | "onWaited"> },
   ): Promise<HarnessRun<Output>>;
 }
 

@@ -28,6 +28,12 @@ const WRITTEN = [
   "curl -H 'Authorization: Bearer #' --token=#",
   "DATABASE_URL=postgres://app:#@db:5432/app",
   "See redis://:#@cache, and tell me@example.test.",
+  'const apiKey: string = "#";',
+  'os.environ["API_KEY"] = "#"',
+  "**Password:** #",
+  "- **Password**: `#`",
+  "env:\n  - name: DB_PASSWORD\n    value: #\n  - name: PORT",
+  '[{"name": "DB_PASSWORD", "value": "#"}]',
   "I found DB_PASSWORD=#. So the password is #.",
 ];
 
@@ -87,6 +93,25 @@ test("a secret that one text names is hidden in the whole value, and a plain wor
       said: ["It is #", "PASSWORD=#, in sunshine"],
     },
   );
+});
+
+test("a key of a structured answer names a secret as a text would", () => {
+  const other = "Q3vB8nH2sK5dF7gJ";
+  const harmless = {
+    password: "Password is required",
+    token: "USDC-ERC20",
+    nextPageToken: "CgwI4v3Zq7vK2mXp",
+    key: "a1b2c3d4e5f6a7b8c9",
+  };
+  const env = (value) => [{ name: "DB_PASSWORD", value }];
+  expect(
+    masked({ apiKey: SECRET, headers: { Authorization: `Bearer ${other}` }, env: env("k7Tq2mXw9"), harmless }),
+  ).toEqual({
+    apiKey: "#",
+    headers: { Authorization: "Bearer #" },
+    env: env("#"),
+    harmless,
+  });
 });
 
 test("thousands of secrets each get a mark of their own", () => {

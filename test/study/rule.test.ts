@@ -150,6 +150,19 @@ test("a survey gives up on a candidate that it could only reject, and a gated su
   expect(await sloppy("regressions")).toMatchObject({ verdict: "not-comparable", inputs: 90 });
 });
 
+test("a survey that passes over a candidate which could still hold says so, and alone that candidate holds", async () => {
+  const run = await idProject(150);
+  const { results } = (await run(() => false, { trials: 1, earlyStop: false })).finding;
+  const early = [9, 19, 29].map((at) => numberIn(results[at].case));
+  const wrong = (n, { model }) => model === "sim/sloppy" && early.includes(n);
+  const { suite } = await run(wrong, { candidates: ["sim/sloppy", "sim/small"] });
+  expect(suite.steps[0].candidates[0]).toMatchObject({
+    cause: { kind: "passed-over", untried: 120 },
+    explanation: expect.arrayContaining([expect.stringContaining("make it the only candidate")]),
+  });
+  expect((await run(wrong, { candidates: ["sim/sloppy"] })).finding.verdict).toBe("comparable");
+});
+
 test("a run that another recorded model borrowed for its rare outcome does not count as unseen", async () => {
   const schema = JSON.stringify(shape({ ok: { type: "boolean" } }));
   const script = `${META} return parallel(["big", "wordy"].map((seat) => () =>

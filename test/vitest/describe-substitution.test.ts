@@ -89,6 +89,15 @@ test("two files that share answers buy and count them once, within the plugin's 
   expect([code, calls.length, report.spend.calls, report.spend.reused]).toEqual([0, 30, 30, 0]);
 });
 
+test("the wait behind a step's first call does not count against a trial's time limit", async () => {
+  const project = await triageProject();
+  const slow = "runner: simulated({ log, delayMs: 1300 }), trials: 1, control: false, gate: false";
+  project.write({ "evals/triage.eval.ts": evalFile(`${EXTRACT}, ${slow}`) });
+  const { suite, calls } = await project.vitest(["run", "evals/", "--testTimeout=2400"]);
+  expect(suite.steps[0].candidates[0].trials).toMatchObject({ pass: calls.length, error: 0 });
+  expect(calls.length).toBeGreaterThan(1);
+});
+
 test("a suite that is refused, not awaited, broken or timed out fails the run by name", async () => {
   const project = await triageProject();
   const silent = 'gate: false, runner: { id: "silent", tools: false, run: () => new Promise(() => {}) }';

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { WorkflowError } from "../../data/errors.js";
 import type { RunOptions } from "../runner.js";
+import { believable } from "./billing.js";
 import type { Concession } from "./concessions.js";
 import { exchange } from "./exchange.js";
 import { readFault } from "./faults.js";
@@ -40,7 +41,9 @@ export async function ask(
       const outcome = await exchange(prepared, call, signal);
       if (outcome.kind === "reply") {
         const { reply } = outcome;
-        if (reply.usage) request.onUsage?.(reply.usage);
+        const isGiven =
+          reply.ending !== "error" && reply.ending !== "refused" && reply.text.length + reply.calls.length > 0;
+        if (reply.usage) request.onUsage?.(believable(reply.usage, isGiven));
         if (reply.ending !== "error") return { answer: reply, prepared, conceded };
       }
       signal.throwIfAborted();

@@ -49,6 +49,12 @@ export function readUsage(billed: unknown, cache: "within" | "apart", billedTier
   return { ...usage, ...(cacheWriteHour > 0 && { cacheWriteHour }), ...(tier && { tier }) };
 }
 
+/** `usage`, or only its total and cost if it leaves out the prompt or an answer that was `given`, and so has no price. */
+export function believable(usage: Usage, given: boolean): Usage {
+  const isShort = usage.input + usage.cacheRead + usage.cacheWrite === 0 || (given && usage.output === 0);
+  return isShort ? { ...NO_USAGE, total: usage.total, cost: usage.cost } : usage;
+}
+
 function costOf(billed: Record<string, unknown>): number {
   const charged =
     amount(billed, "cost", "cost.total_cost", "estimated_cost") ||

@@ -16,6 +16,16 @@ it.each([
   ["missing usage as unknown", undefined, undefined],
   ["a lone total as a total", { total_tokens: 9 }, { input: 0, output: 0, total: 9 }],
   [
+    "an answer of no tokens as a lone total",
+    { prompt_tokens: 9, completion_tokens: 0 },
+    { input: 0, output: 0, total: 9 },
+  ],
+  [
+    "a prompt of no tokens as a lone total",
+    { prompt_tokens: 0, completion_tokens: 9 },
+    { input: 0, output: 0, total: 9 },
+  ],
+  [
     "null details as no cache",
     { prompt_tokens: 5, completion_tokens: 2, prompt_tokens_details: null },
     { input: 5, total: 7 },

@@ -1,10 +1,13 @@
+import { basename } from "node:path";
 import { groupBy } from "../data/group-by.js";
+import { sum } from "../data/sum.js";
 
 /** The `place` of the checkout in which a run was started. */
 export const MAIN = "";
 /** The `place` of every file that lies in no checkout. Their paths in a patch start at the root. */
 export const OUTSIDE = "/";
 
+const FEW_IGNORED_BYTES = 2 ** 18;
 const KINDS = ["files", "ignored", "commit", "head"];
 
 /** One piece of what a call changed. `place` is `MAIN`, `OUTSIDE` or the path of another checkout. */
@@ -50,6 +53,22 @@ export function parseChange(change: string): Part[] {
 /** A change without its commits and ignored files: what a person would review. */
 export function editsOf(change = ""): string {
   return formatChange(parseChange(change).filter(({ kind }) => kind === "files"));
+}
+
+/**
+ * The parts of a trial's change that are stored with its answer. Ignored files are mostly caches, so they are kept only
+ * where the `recorded` run made some too, or where they are small and the call or its recorded one wrote.
+ */
+export function worthStoring(parts: FilePart[], recorded: { wrote: boolean; ignored?: boolean }): Part[] {
+  const ignored = parts.filter(({ kind, file = "" }) => kind === "ignored" && !isEnvFile(file));
+  const wrote = recorded.wrote || parts.some(({ kind }) => kind === "files");
+  const isKept = recorded.ignored || (wrote && sum(ignored.map(({ patch }) => patch.length)) <= FEW_IGNORED_BYTES);
+  return parts.filter((part) => part.kind !== "ignored" || (isKept && ignored.includes(part)));
+}
+
+/** Whether a file is one in which a project keeps its secrets. */
+export function isEnvFile(file: string): boolean {
+  return /^\.env(\.(?!example$|sample$).*)?$/.test(basename(file));
 }
 
 /** The ids of the commits that a change made, the oldest first. */

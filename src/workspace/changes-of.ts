@@ -14,6 +14,8 @@ interface Following {
   /** The head at the start, if commits are followed. */
   head?: Head;
   ignored: boolean;
+  /** It had no ignored files at the start, so any that are there now are new. */
+  wasClean?: boolean;
   /** Gets an ignored file or folder that has grown too large to keep. */
   onTooLarge?(path: string): void;
 }
@@ -22,6 +24,8 @@ interface Following {
 export interface Changes {
   /** The files at the last `next`. */
   files(): Snapshot;
+  /** Whether any ignored file has been met, kept or not. */
+  hadIgnored(): boolean;
   /** What has changed since the last time. */
   next(): Promise<FilePart[]>;
 }
@@ -33,12 +37,15 @@ export async function changesOf(top: string, snapshots: Snapshots, following: Fo
   let { head } = following;
   const stamps = new Map<string, string>();
   const unwatched = new Set<string>();
+  let hadIgnored = false;
 
   /** The ignored files that are new or changed. A folder that once proved too large is not read again. */
   async function ignoredNews(isFirst: boolean): Promise<string[]> {
     const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
     const news: string[] = [];
+    if (snapshots.isUnused()) return news;
     for (const entry of itemsOf(await snapshots.run(listing))) {
+      hadIgnored = true;
       const path = join(top, entry);
       if (unwatched.has(entry) || /^(node_modules|\.agentprism(-evals)?)$/.test(basename(path))) continue;
       if (
@@ -58,9 +65,10 @@ export async function changesOf(top: string, snapshots: Snapshots, following: Fo
     return news;
   }
 
-  const atStart = new Set(ignored ? await ignoredNews(true) : []);
+  const atStart = new Set(ignored && !following.wasClean ? await ignoredNews(true) : []);
   return {
     files: () => files,
+    hadIgnored: () => hadIgnored,
     async next() {
       const [filesNow, headNow] = await Promise.all([snapshots.take(), head && headOf(top)]);
       const made = ignored ? await snapshots.takeOnly(await ignoredNews(false)) : NO_FILES;

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -20,6 +20,8 @@ interface Guarded {
   snapshots: Snapshots;
   committed: Snapshot;
   files: Snapshot;
+  /** The size and time of the files that are too large to be in `files`. */
+  large: Map<string, string>;
   takeStamp: Stamp;
   isOurs(file: string): boolean;
 }
@@ -44,7 +46,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
     if (!existsSync(join(top, ".git"))) return undefined;
     const store = scratch.path();
     await scratch.make(store);
-    const snapshots = snapshotsOf(top, join(store, "checkout"), { real: true });
+    const snapshots = snapshotsOf(top, join(store, "checkout"), { real: true, hidden: true });
     const head = await headOf(top);
     const real = await realpath(repository.folder);
     const ours = own.map((path) => join(real, relative(repository.folder, path)));
@@ -56,6 +58,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       snapshots,
       committed: head ? await snapshots.ofCommit(repository, head.id) : NO_FILES,
       files: NO_FILES,
+      large: new Map(),
     };
   }
 
@@ -73,12 +76,16 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
   async function compare(guarded: Guarded): Promise<void> {
     const { top, snapshots, committed, files, isOurs } = guarded;
     const now = await look(guarded);
-    const others = (await snapshots.changed(files, now)).filter((file) => !isOurs(file));
+    const large = largeFiles(guarded);
+    const changedLarge = [...large.keys()].filter((file) => large.get(file) !== guarded.large.get(file));
+    const others = [...new Set([...(await snapshots.changed(files, now)), ...changedLarge])].filter(
+      (file) => !isOurs(file),
+    );
     const logs = others.filter((file) => RUNNER_LOG.test(file));
     const listing = ["ls-tree", "-z", "--name-only", committed, "--", ...logs];
     const tracked = logs.length > 0 && committed ? itemsOf(await snapshots.run(listing)) : [];
     const changed = others.filter((file) => !logs.includes(file) || tracked.includes(file));
-    if (changed.length === 0) guarded.files = now;
+    if (changed.length === 0) Object.assign(guarded, { files: now, large });
     else {
       const kept = await keepUncommitted(guarded).then(
         (folder) =>
@@ -110,7 +117,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       const one = await opened;
       if (tripped) throw tripped;
       // What changes while no call runs is the user's doing.
-      if (one && running === 0 && isCompared) one.files = await look(one);
+      if (one && running === 0 && isCompared) Object.assign(one, { files: await look(one), large: largeFiles(one) });
       running++;
       return one;
     }).catch((cause) => {
@@ -134,6 +141,14 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       if (tripped) throw tripped;
     });
   };
+}
+
+function largeFiles({ top, snapshots }: Guarded): Guarded["large"] {
+  const factsOf = (file: string): string => {
+    const facts = lstatSync(join(top, file), { throwIfNoEntry: false });
+    return `${facts?.size} ${facts?.mtimeMs}`;
+  };
+  return new Map([...snapshots.tooLarge].map((file) => [file, factsOf(file)]));
 }
 
 function changedError(top: string, files: string[], kept: string): WorkflowError {

@@ -28,15 +28,18 @@ export function expanded(written: string): string {
 
 /**
  * The absolute paths in a text that an agent could write to on this machine, as they are written. The disk tells where
- * a path with spaces ends, and that `/api/users` is none. The system's folders, and the home and temporary folders as
- * a whole, are left out.
+ * a path with spaces ends, and that `/api/users` is none.
  */
 export function realPathsIn(text: string): string[] {
   const found = [...text.matchAll(PATH_START)].flatMap(
     ({ 0: root, index }) => pathAt(root, text.slice(index + root.length, index + 1024)) ?? [],
   );
-  const isWide = (path: string): boolean => [homedir(), tmpdir()].some((folder) => isWithin(folder, path));
-  return [...new Set(found)].filter((written) => !SYSTEM.test(expanded(written)) && !isWide(expanded(written)));
+  return [...new Set(found)].filter((written) => mayStandIn(expanded(written)));
+}
+
+/** Whether a path may get a stand-in. The system's folders, and the home and temporary folders as a whole, may not. */
+export function mayStandIn(path: string): boolean {
+  return !SYSTEM.test(path) && ![homedir(), tmpdir()].some((folder) => isWithin(folder, path));
 }
 
 function pathAt(root: string, text: string): string | undefined {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, realpath, writeFile } from "node:fs/promises";
-import { join, resolve, sep } from "node:path";
+import { isAbsolute, join, resolve, sep } from "node:path";
 import type { Head } from "./commits.js";
 import { askGit, git, itemsOf } from "./git.js";
 
@@ -17,6 +17,8 @@ export interface Repository {
   whyNoCopy(commit: string): Promise<string | undefined>;
   /** The submodules of `commit`, at any depth. One has a `repository` if the user has checked it out. */
   submodules(commit: string): Promise<Submodule[]>;
+  /** The symbolic links of `commit` that lead to an absolute path. */
+  absoluteLinks(commit: string): Promise<Link[]>;
   /** Makes `target` a repository at `head`, with the user's branches and tags. `CHECK_OUT` then writes its files. */
   copyTo(target: string, head: Head): Promise<void>;
 }
@@ -28,6 +30,12 @@ export interface Submodule {
   repository?: Repository;
 }
 
+/** A symbolic link, by its path from the top level. */
+export interface Link {
+  path: string;
+  target: string;
+}
+
 /** The git command that writes a copy's files. */
 export const CHECK_OUT = ["-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD"];
 
@@ -35,6 +43,7 @@ export const CHECK_OUT = ["-c", "checkout.workers=0", "read-tree", "--reset", "-
 export function openRepository(folder: string): Repository {
   const answers = new Map<string, Promise<string | undefined>>();
   const inner = new Map<string, Repository>();
+  const links = new Map<string, Promise<Link[]>>();
   const ask = (...args: string[]): Promise<string | undefined> => {
     const answer = answers.get(args.join()) ?? askGit(folder, ...args);
     answers.set(args.join(), answer);
@@ -83,6 +92,27 @@ export function openRepository(folder: string): Repository {
     return found;
   }
 
+  async function findLinks(commit: string): Promise<Link[]> {
+    const listing = (await askGit(folder, "ls-tree", "-r", "-z", "--full-tree", commit)) ?? "";
+    const rows = [...listing.matchAll(/(?<=^|\0)120000 blob (\w+)\t([^\0]*)/g)];
+    if (rows.length === 0) return [];
+    const input = rows.map(([, blob]) => `${blob}\n`).join("");
+    const output = String(await git(folder, ["cat-file", "--batch=%(objectname)"], { input, userConfig: true }));
+    const targets = output
+      .split(/(?:^|\n)[\da-f]{40,64}\n/)
+      .slice(1)
+      .map((text) => text.replace(/\n$/, ""));
+    return rows
+      .map(([, , path = ""], at) => ({ path, target: targets[at] ?? "" }))
+      .filter(({ target }) => isAbsolute(target));
+  }
+
+  function absoluteLinks(commit: string): Promise<Link[]> {
+    const found = links.get(commit) ?? findLinks(commit);
+    links.set(commit, found);
+    return found;
+  }
+
   async function copyTo(target: string, { id, branch }: Head): Promise<void> {
     await mkdir(target, { recursive: true });
     await git(target, ["init", "--quiet", "--template=", `--object-format=${id.length > 40 ? "sha256" : "sha1"}`]);
@@ -95,7 +125,7 @@ export function openRepository(folder: string): Repository {
     await writeFile(join(target, ".git/HEAD"), branch ? `ref: refs/heads/${branch}\n` : `${id}\n`);
   }
 
-  return { folder, checkout, gitPath, has, whyNoCopy, submodules, copyTo };
+  return { folder, checkout, gitPath, has, whyNoCopy, submodules, absoluteLinks, copyTo };
 }
 
 const REF_KINDS = ["refs/heads", "refs/tags", "refs/remotes"];

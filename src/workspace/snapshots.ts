@@ -20,6 +20,8 @@ export interface Snapshots {
   run: Git;
   /** The files as they are, less those that git ignores. Submodules and other repositories count as folders. */
   take(isLeftAsItWas?: (file: string) => boolean): Promise<Snapshot>;
+  /** Whether the folder is empty or absent, and always has been when it was looked at. */
+  isUnused(): boolean;
   /** Only these files, ignored or not. */
   takeOnly(files: string[]): Promise<Snapshot>;
   /** The files of a fresh copy at `commit`, after `patches`. */
@@ -35,6 +37,8 @@ export interface Snapshots {
 interface SnapshotOptions {
   /** The folder is the user's own: their settings apply, and what no copy should hold is left out. */
   real?: boolean;
+  /** Files that the user has told git not to look at, as with `--skip-worktree`, are looked at too. */
+  hidden?: boolean;
   /** Folders in it that are tracked on their own. */
   without?: string[];
 }
@@ -43,7 +47,11 @@ const LARGEST_REAL_FILE = 16 * 2 ** 20;
 const NEVER_COPIED = [".agentprism-evals/", "**/.agentprism/worktrees/", "node_modules", `${CLAIM_PREFIX}*`];
 
 /** Snapshots of `folder`, kept in the new folder `store`. Git is not run for as long as the folder is empty or absent. */
-export function snapshotsOf(folder: string, store: string, { real, without = [] }: SnapshotOptions = {}): Snapshots {
+export function snapshotsOf(
+  folder: string,
+  store: string,
+  { real, hidden, without = [] }: SnapshotOptions = {},
+): Snapshots {
   const tooLarge = new Set<string>();
   const spare = { index: join(store, "spare-index") };
   const where = [`--git-dir=${store}`, `--work-tree=${folder}`, "-c", "core.looseCompression=0"];
@@ -78,6 +86,17 @@ export function snapshotsOf(folder: string, store: string, { real, without = [] 
     const links = itemsOf(await tracker(["ls-files", "-z", "--stage"])).filter((row) => row.startsWith("160000"));
     const input = links.map((row) => row.slice(row.indexOf("\t") + 1)).join("\0");
     if (input) await tracker(["update-index", "--force-remove", "-z", "--stdin"], { input });
+    if (hidden) await unhide();
+  }
+
+  /** A sparse checkout hides the files that it lacks, and those stay hidden. */
+  async function unhide(): Promise<void> {
+    const flagged = itemsOf(await tracker(["ls-files", "-z", "-v"])).flatMap((row) =>
+      /^[a-zS] /.test(row) ? row.slice(2) : [],
+    );
+    const input = flagged.filter((file) => existsSync(join(folder, file))).join("\0");
+    for (const flag of input ? ["--no-assume-unchanged", "--no-skip-worktree"] : [])
+      await tracker(["update-index", flag, "-z", "--stdin"], { input });
   }
 
   const run: Git = async (args, options) => {
@@ -114,8 +133,10 @@ export function snapshotsOf(folder: string, store: string, { real, without = [] 
     }
   }
 
+  const isUnused = (): boolean => !started && (!existsSync(folder) || readdirSync(folder).length === 0);
+
   async function take(isLeftAsItWas?: (file: string) => boolean): Promise<Snapshot> {
-    if (!started && (!existsSync(folder) || readdirSync(folder).length === 0)) return NO_FILES;
+    if (isUnused()) return NO_FILES;
     if (!real) await mkdir(folder, { recursive: true });
     const files = (await differing()).filter((file) => !isLeftAsItWas?.(file) && (!real || fits(file)));
     // A file that became a folder must go before what is in that folder can be added.
@@ -127,6 +148,7 @@ export function snapshotsOf(folder: string, store: string, { real, without = [] 
   return {
     run,
     take,
+    isUnused,
     tooLarge,
     async takeOnly(files) {
       if (files.length === 0) return NO_FILES;

@@ -20,6 +20,7 @@ export interface TrackedFolder {
   /** Accepts what changed since the last time, and returns it. */
   keep(): Promise<Part[]>;
   undo(): Promise<void>;
+  hadIgnored(): boolean;
   /** The files at the start, and now. */
   span(): [Snapshot, Snapshot];
   /** The patch over that span. */
@@ -48,6 +49,7 @@ export function trackedFolder(top: string, { store, others, commits, ...followin
 
   return {
     span,
+    hadIgnored: () => tracking?.changes.hadIgnored() ?? false,
     filesOf: (patch) => filesOf(snapshots.run, patch),
     async apply(part, whole) {
       const isRead = part.patch.includes("[redacted:") || part.kind === "ignored";
@@ -61,7 +63,10 @@ export function trackedFolder(top: string, { store, others, commits, ...followin
     async begin(copy) {
       const first = await (copy ? snapshots.ofCommit(copy.repository, copy.head.id, copy.patches) : snapshots.take());
       if (commits) head = copy?.head ?? (await headOf(top));
-      tracking = { first, changes: await changesOf(top, snapshots, { ...following, from: first, head }) };
+      tracking = {
+        first,
+        changes: await changesOf(top, snapshots, { ...following, from: first, head, wasClean: !!copy }),
+      };
     },
     async keep() {
       const parts = (await tracking?.changes.next()) ?? [];

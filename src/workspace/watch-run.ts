@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
-import { basename, join, parse, resolve } from "node:path";
+import { join, parse, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { errorMessage } from "../data/errors.js";
-import { type FilePart, OUTSIDE } from "./change.js";
+import { type FilePart, isEnvFile, OUTSIDE } from "./change.js";
 import { changesOf } from "./changes-of.js";
 import { headOf } from "./commits.js";
 import { ownFolders, topLevelOf } from "./git-state.js";
@@ -57,7 +57,6 @@ const MOST_IGNORED_BYTES = 16 * 2 ** 20;
 const LONGEST_LOOK_MS = 60_000;
 const MOST_PLACES = 40;
 const ISOLATED = /[\\/]\.agentprism[\\/]worktrees[\\/].*/;
-const ENV_FILE = /^\.env(\.(?!example$|sample$).*)?$/;
 
 /** Starts to watch a run, in `folder` if that is known. `report` gets each event as it happens. */
 export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown, folder?: string): RunWatcher {
@@ -84,7 +83,7 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
   /** What may be kept of some parts. Our own files and ignored ones are news only if a call may have written them. */
   function kept(parts: SeenPart[], byCalls: boolean): SeenPart[] {
     return parts.filter(({ file = "", patch, kind, own }) => {
-      if (ENV_FILE.test(basename(file)) || (!byCalls && (own || kind === "ignored"))) return false;
+      if (isEnvFile(file) || (!byCalls && (own || kind === "ignored"))) return false;
       if (kind === "ignored") {
         ignoredBytes += patch.length;
         if (ignoredBytes > MOST_IGNORED_BYTES) leaveOut(file);

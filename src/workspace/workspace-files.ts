@@ -4,9 +4,10 @@ import { basename, join, parse, relative, resolve } from "node:path";
 import { FOLDER, toLocal, toPortable, toPortableInRepository } from "../data/folder.js";
 import type { Request } from "../model/request.js";
 import { type MetSecrets, restorePatch } from "../secrets/patch-secrets.js";
-import { formatChange, MAIN, OUTSIDE, type Part, parseChange } from "./change.js";
+import { formatChange, MAIN, OUTSIDE, type Part, parseChange, worthStoring } from "./change.js";
 import type { CheckoutGuard } from "./checkout-guard.js";
 import { git, gitSync, hideRepositoryVariables } from "./git.js";
+import { redirectLinks } from "./links.js";
 import { outsideOf, outsidePaths } from "./outside.js";
 import { isWithin } from "./paths.js";
 import { CHECK_OUT } from "./repository.js";
@@ -42,6 +43,8 @@ export interface WorkspaceFiles {
   apply(change: string): Promise<void>;
   /** Accepts what changed since the last change, and returns it as one. */
   keep(): Promise<string>;
+  /** Whether it has had files that git ignores, whose changes `keep` may have left out. */
+  hadIgnored(): boolean;
   /** Undoes what changed since the last change. */
   undo(): Promise<void>;
   /** The edits of all changes as one. */
@@ -121,7 +124,7 @@ async function build(
   const history = baseline?.files;
   const ignored = history?.changes.some(({ change }) => parseChange(change).some(({ kind }) => kind === "ignored"));
   const track = (place: string, at: string, isCopy: boolean): TrackedFolder => {
-    const following = { commits: isCopy && !!history, ignored: isCopy && !!ignored };
+    const following = { commits: isCopy && !!history, ignored: place !== OUTSIDE };
     const one = trackedFolder(at, { place, store: join(scratch, `snapshots-${folders.size}`), others, ...following });
     folders.set(place, one);
     return one;
@@ -162,7 +165,9 @@ async function build(
   }
   const before = changesBefore(source);
   const patches = before.map((change) => toLocal(change, folder));
+  const links = commit ? await repository.absoluteLinks(commit) : [];
   const canWait =
+    links.length === 0 &&
     commit !== undefined &&
     option === undefined &&
     checkouts.length === 0 &&
@@ -181,8 +186,9 @@ async function build(
     }
     if (commit || !baseline?.git) for (const change of before) await applyParts(change);
     if (commit && call?.inWorktree) await discardUncommitted(top);
+    await redirectLinks(links, { top, checkout }, outside);
     if (typeof option === "object") await option.setup(folder, { baseline, call } as never);
-    const isFresh = head && option === undefined && before.length === 0;
+    const isFresh = head && option === undefined && before.length + links.length === 0;
     for (const one of folders.values()) await one.begin(isFresh && one === main ? { repository, head } : undefined);
     if (left && main.span()[0] === left) throw notFresh(top, "still holds the changes of an earlier trial");
   } else await standIns.begin();
@@ -214,6 +220,7 @@ async function build(
     outward,
     fill,
     name: basename(scratch),
+    hadIgnored: () => [...folders.values()].some((one) => one.hadIgnored()),
     giveUp() {
       if (use !== "none" || outside.known().length > 0) return false;
       use = "ended";
@@ -238,7 +245,8 @@ async function build(
       outsideEdits.push(...parseChange(change).filter(({ place }) => place === OUTSIDE));
     },
     async keep() {
-      const change = stored(await tracked(keepAll));
+      const parts = await tracked(keepAll);
+      const change = stored(worthStoring(parts, { wrote: callsOf(source).some(({ wrote }) => wrote), ignored }));
       outsideEdits.push(...parseChange(change).filter(({ place }) => place === OUTSIDE));
       return change;
     },

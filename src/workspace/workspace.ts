@@ -31,7 +31,7 @@ export interface Workspace extends TrialFiles {
   /** All that the trial changed, as a git patch without secrets; empty if no live call changed anything. */
   diff(): Promise<string>;
   /**
-   * Calls `look` on the folder as the trial left it, and on its diff with the secrets put back. What `look`
+   * Calls `look` on the folder as the trial's stored changes leave it, and on its diff with the secrets put back. What `look`
    * changes is no part of the trial. Throws `SECRET_NOT_STORED` if the files cannot be made as they were.
    */
   inspect<T>(look: (folder: string, diff: string) => T | Promise<T>): Promise<T>;
@@ -55,6 +55,9 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
   const changes: string[] = [];
   const served: string[] = [];
   const unapplied: string[] = [];
+  /** The served changes and the trial's own, in the order in which they were made. */
+  const inOrder: string[] = [];
+  let hasRunLive = false;
   let made: Promise<WorkspaceFiles> | undefined;
   let disposed: Promise<void> | undefined;
 
@@ -80,6 +83,15 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
       SECRET_NOT_STORED,
     );
   }
+
+  /** A live call may have changed ignored files that are not stored. A later run could not see those, so no run does. */
+  const forgetUnstored = (): Promise<void> =>
+    withFiles(async (files) => {
+      if (!hasRunLive || !files.hadIgnored()) return;
+      [made, hasRunLive] = [undefined, false];
+      await files.remove();
+      unapplied.push(...inOrder);
+    });
 
   /** Keeps the files from being removed while `work` runs. */
   async function holding<T>(work: () => Promise<T>): Promise<T> {
@@ -114,8 +126,11 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
     let used: string[] = [];
     const keep = async (): Promise<void> => {
       const change = await withFiles(() => files.keep());
+      hasRunLive = true;
       if (!change) return;
-      changes.push(redactPatch(change, [...source.secrets, ...used], met));
+      const redacted = redactPatch(change, [...source.secrets, ...used], met);
+      changes.push(redacted);
+      inOrder.push(redacted);
       options.onDiff?.(change);
     };
     let result: unknown;
@@ -162,6 +177,7 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
   const serve = (change: string): Promise<void> =>
     turns(() => {
       served.push(change);
+      inOrder.push(change);
       unapplied.push(change);
     });
   let before: string[] | undefined;
@@ -182,11 +198,13 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
     },
     reuse(change) {
       changes.push(change);
+      inOrder.push(change);
       unapplied.push(change);
     },
     diff,
     inspect: (look) =>
       holding(async () => {
+        await forgetUnstored();
         const files = await wholeFiles();
         files.fill();
         // A call that worked in another checkout is checked there.

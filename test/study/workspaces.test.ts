@@ -103,6 +103,34 @@ test("a writing step is not comparable on its summary, and its stored diffs are 
   expect(await run({ ...FIX, check })).toMatchObject({ finding: { trials: { pass: 1 } }, calls: [] });
 });
 
+test.each([
+  ["wrecks a generated file", "echo broken > dist/made.js", "fail"],
+  ["makes the file that is wanted", "echo good > dist/wanted.js", "pass"],
+  ["makes it beside more than is stored", "echo good > dist/wanted.js; yes | head -c 400000 > dist/cache", "fail"],
+  ["deletes what it was given", "echo good > dist/wanted.js; rm -r node_modules", "pass"],
+])("an agent that %s, which git ignores, is checked the same on every run", async (_name, command, outcome) => {
+  const { run } = await repository({ ".gitignore": "dist\nnode_modules\n.env\n" });
+  const prepare = "mkdir dist node_modules; echo good | tee dist/made.js node_modules/a.js";
+  const setup = (cwd) => execSync(`${prepare}${command.includes("broken") ? " dist/wanted.js" : ""}`, { cwd });
+  const options = {
+    ...FIX,
+    control: false,
+    workspace: { setup },
+    check: ({ path }) =>
+      String(execSync("cat dist/made.js dist/wanted.js node_modules/a.js", { cwd: path, stdio: "pipe" })) ===
+      "good\n".repeat(3),
+  };
+  const first = await run({ ...options, runner: agent(`${command}; echo not-for-git > .env`) });
+  const second = await run(options);
+  expect([first, second].map(({ finding }) => finding.results[0].outcome)).toEqual([outcome, outcome]);
+  expect(second.calls).toEqual([]);
+  expect(
+    globSync("fixtures/answers/*")
+      .map((file) => readFileSync(file, "utf8"))
+      .join(),
+  ).not.toContain("not-for-git");
+});
+
 test("the step after a writer sees the recorded edits, alone and in a plan", async () => {
   const { run } = await repository();
   for (const options of [REVIEW, { plan: { review: "sim/small" }, check }]) {

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -142,4 +142,46 @@ test("a supplied folder that still holds a trial's changes is refused", async ()
   const agent = working(({ append }) => append("a", "b"));
   await (await isolate(oneCall(cwd), "work", agent)).files.dispose();
   expect((await isolate(oneCall(cwd), "work", agent)).error.message).toMatch(/still holds the changes/);
+});
+
+test.each([
+  ["a file that git is told to skip", "--skip-worktree", "mine"],
+  ["a file that git is told is unchanged", "--assume-unchanged", "mine"],
+  ["a file that is too large to save", undefined, Buffer.alloc(17 * 2 ** 20)],
+])("a runner that overwrites %s is stopped", async (_name, flag, mine) => {
+  const cwd = checkout();
+  if (flag) git(cwd, "update-index", flag, "sum.js");
+  writeFileSync(join(cwd, "sum.js"), mine);
+  const { isolate } = trials(cwd);
+  expect(
+    (
+      await isolate(
+        oneCall(cwd),
+        "work",
+        working(() => "read"),
+      )
+    ).status,
+  ).toBe("completed");
+  const agent = working(({ write }) => write(join(cwd, "sum.js"), flag ? "gone" : Buffer.alloc(mine.length, 1)));
+  const { error } = await isolate(oneCall(cwd), "work", agent);
+  expect(error).toMatchObject({ code: CHECKOUT_CHANGED, message: expect.stringContaining("ran: sum.js.") });
+});
+
+test("a committed link to an absolute path leads to the copy or to a stand-in, and to no real file", async () => {
+  const [cwd, notes] = [checkout(), folderWith({ "a.txt": "real" })];
+  symlinkSync(notes, join(cwd, "notes"));
+  symlinkSync(join(cwd, "sum.js"), join(cwd, "alias.js"));
+  git(cwd, "add", "-A");
+  git(cwd, "commit", "-qm", "Links");
+  const agent = working(({ read, write, git: ownGit }) => {
+    const before = [ownGit("status", "--porcelain"), read("notes/a.txt")];
+    for (const file of ["notes/a.txt", "alias.js"]) write(file, "trial");
+    return [...before, read("sum.js")].join();
+  });
+  const { calls } = await trials(cwd).isolate(oneCall(cwd, WROTE), "work", agent);
+  expect(calls[0].result).toBe(",real,trial");
+  expect([join(notes, "a.txt"), join(cwd, "sum.js")].map((file) => readFileSync(file, "utf8"))).toEqual([
+    "real",
+    "a - b\n",
+  ]);
 });

@@ -8,10 +8,10 @@ export const local = {
   // Example figures in USD per million tokens: the processor time that each model took to read and to write a token
   // on one AMD EPYC core, at $0.036 a core-hour. So 0.74 stands for 74 ms. Cached input is priced like any other.
   prices: {
-    "local/granite-3.3-2b-q8": { input: 0.74, output: 1.98 },
-    "local/granite-3.3-2b-q6": { input: 1.05, output: 1.54 },
-    "local/granite-3.3-2b-q4": { input: 0.62, output: 1.19 },
-    "local/smollm2-360m": { input: 0.1, output: 0.27 },
-    "local/olmo-2-1b": { input: 0.32, output: 0.98 },
+    "local/granite-3.3-2b": { input: 0.89, output: 3.69 },
+    "local/granite-3.3-2b-q8": { input: 0.74, output: 1.97 },
+    "local/granite-3.3-2b-q4": { input: 0.61, output: 1.22 },
+    "local/smollm2-360m": { input: 0.11, output: 0.28 },
+    "local/olmo-2-1b": { input: 0.33, output: 0.99 },
   },
 };

@@ -21,8 +21,8 @@ build() {
   mv "$work/part.gguf" "$models/$1.gguf"
 }
 
+build granite-3.3-2b ibm-granite/granite-3.3-2b-instruct BF16
 build granite-3.3-2b-q8 ibm-granite/granite-3.3-2b-instruct Q8_0
-build granite-3.3-2b-q6 ibm-granite/granite-3.3-2b-instruct Q6_K
 build granite-3.3-2b-q4 ibm-granite/granite-3.3-2b-instruct Q4_K_M
 build smollm2-360m HuggingFaceTB/SmolLM2-360M-Instruct Q8_0
 build olmo-2-1b allenai/OLMo-2-0425-1B-Instruct Q8_0

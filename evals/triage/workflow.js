@@ -1,7 +1,7 @@
 export const meta = {
   name: "triage",
   description: "Classify a support ticket, extract its facts and draft a first reply",
-  model: "local/granite-3.3-2b-q8",
+  model: "local/granite-3.3-2b",
 };
 
 const { text } = args.ticket;

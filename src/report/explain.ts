@@ -4,7 +4,7 @@ import type { Assessment } from "../verdict/assess.js";
 import type { Comparison } from "../verdict/comparison.js";
 import { type Cause, isPositive } from "../verdict/decision.js";
 import { allCases } from "../verdict/study.js";
-import type { Trial } from "../verdict/trial.js";
+import { ran, type Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
@@ -30,7 +30,7 @@ export function explain(
   assessment: Assessment,
   safe?: Override,
 ): Pick<Finding, "explanation" | "why" | "override"> {
-  const { verdict, cause, results, control, uncontrolled, setAside } = assessment;
+  const { verdict, cause, results, trials, control, uncontrolled, setAside } = assessment;
   const [{ rules }, cases] = [comparison.study, allCases(comparison.study)];
   const lead = verdict !== "comparable" && cause ? causeLines(cause, comparison, assessment) : [];
   const unasked = rules.byHand
@@ -47,13 +47,18 @@ export function explain(
           `${count(setAside, "input")} set aside: a secret was redacted there, and the recorded model no longer gives its answer`,
         ]
       : []),
-    ...noteLines(results),
   ];
+  const notes = noteLines(results);
   const proven = verdict === "comparable" ? [proof(assessment)] : [];
-  const excused = control?.fail ? [`the recorded model fails too: asked again, it passed ${outOf(control)}`] : [];
+  // A positive verdict needs this reason only where its count of passes seems to contradict it.
+  const isExcused = control?.fail && trials.fail >= rules.margin * ran(trials);
+  const excused = isExcused ? [`the recorded model fails too: asked again, it passed ${outOf(control)}`] : [];
+  const reasons = isPositive(verdict)
+    ? [...limits, ...notes, ...excused]
+    : [...faults, ...limits, ...(faults.length > 0 ? notes : [])];
   return {
-    explanation: [...proven, ...lead, ...faults, ...(override ? [override] : []), ...limits],
-    why: [...lead, ...(isPositive(verdict) ? [...limits, ...excused] : [...faults, ...limits])].slice(0, 2),
+    explanation: [...proven, ...lead, ...faults, ...(override ? [override] : []), ...limits, ...notes],
+    why: [...lead, ...reasons].slice(0, 2),
     override,
   };
 }
@@ -107,20 +112,18 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
         cause.moreRuns > 0 && `record about ${count(cause.moreRuns, "more run")}`,
       ];
       const remedy = remedies.filter(Boolean).join(" and ");
-      return [
-        verdict === "promising"
-          ? `it holds on ${these}: ${remedy} to prove it for others`
-          : `${these} cannot settle it: ${remedy}`,
-      ];
+      if (verdict === "promising") return [`it holds on ${these}: ${remedy} to prove it for others`];
+      const recorded = new Set(comparison.study.cases.map(({ input }) => input)).size - comparison.setAside.size;
+      const all =
+        recorded > inputs && !cause.capped ? `even all ${whole(recorded)} inputs are unlikely to` : `${these} cannot`;
+      return [`${all} settle it: ${remedy}`];
     }
     case "too-close":
       return [
         `too close to call on ${these}: it is about ${count(Math.round(rules.margin * 100), "point")} behind, which is the limit that margin sets. Decide whether to change that`,
       ];
     case "passed-over":
-      return [
-        `passed over as unlikely to hold after ${these}: to try the other ${whole(cause.untried)}, make it the only candidate`,
-      ];
+      return [`unlikely to hold: to try the other ${count(cause.untried, "input")}, make it the only candidate`];
     case "too-few-unseen-runs":
       return [
         `it holds on ${these}, but the plan was chosen on such runs, and only others can prove it: record about ${count(cause.moreRuns, "more run")}`,

@@ -104,9 +104,10 @@ export function reasons({ why, explanation }: Finding, verbose: boolean): string
   return verbose ? explanation : (why ?? explanation.slice(0, 2));
 }
 
-/** `91/100`. A run that stopped because it was going badly has no rate to show. */
+/** `91/100`. A run that stopped because it was going badly has no rate to show, and nor has one with no score. */
 export function passed({ stopped, trials }: Finding): string {
-  return stopped ? "stopped" : outOf(trials);
+  if (stopped) return "stopped";
+  return ran(trials) > 0 && trials.pass + trials.fail === 0 ? "n/a" : outOf(trials);
 }
 
 /** Passes over the trials that ran. */

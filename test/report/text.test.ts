@@ -68,3 +68,8 @@ test("a saved report is read back whole, and a newer one says to upgrade", async
   expect(await readReport(join(folder, "report.json"))).toEqual(JSON.parse(JSON.stringify(full)));
   await expect(readReport(join(folder, "newer.json"))).rejects.toThrow("Upgrade");
 });
+
+test("trials that all went unscored do not read as failures", () => {
+  const trials = { pass: 0, fail: 0, error: 0, unscored: 8, skipped: 0 };
+  expect(plain(oneFinding({ verdict: "inconclusive", trials }))).toMatch(/inconclusive +n\/a\n/);
+});

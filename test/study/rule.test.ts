@@ -163,6 +163,26 @@ test("a survey that passes over a candidate which could still hold says so, and 
   expect((await run(wrong, { candidates: ["sim/sloppy"] })).finding.verdict).toBe("comparable");
 });
 
+test("a study that ends before its inputs do says that the rest are unlikely to settle it", async () => {
+  const run = await idProject(120);
+  const { results } = (await run(() => false, { trials: 1, earlyStop: false })).finding;
+  const missed = [9, 19, 49, 54].map((at) => numberIn(results[at].case));
+  const wrong = (n, { model }) => model === "sim/sloppy" && missed.includes(n);
+  const [sloppy] = (await run(wrong, { candidates: ["sim/sloppy", "sim/small"] })).suite.steps[0].candidates;
+  expect([sloppy.inputs, sloppy.why[0]]).toEqual([
+    60,
+    expect.stringMatching(/^even all 120 inputs are unlikely to settle/),
+  ]);
+});
+
+test.each([
+  [1, []],
+  [5, ["the recorded model fails too: asked again, it passed 0/5"]],
+])("with %i of 30 inputs that both sides fail, a comparable verdict gives the reasons %j", async (failed, why) => {
+  const { finding } = await (await idProject(30))((n) => n <= failed, { trials: 1 });
+  expect(finding).toMatchObject({ verdict: "comparable", why });
+});
+
 test("a run that another recorded model borrowed for its rare outcome does not count as unseen", async () => {
   const schema = JSON.stringify(shape({ ok: { type: "boolean" } }));
   const script = `${META} return parallel(["big", "wordy"].map((seat) => () =>

@@ -46,7 +46,7 @@ const PROJECT = {
     const judges = [comparable<Facts>({ fields: { refundAmount: field.number({ tolerance: 0.01 }) } })];
     describeEval("own", { harness: substitutionHarness<Facts>(local), judges, judgeThreshold: null }, (it) => {
       it("extracts", async ({ run, expect }) => {
-        const { output } = await run({ baseline: "fixtures/triage/ticket-101.json", target: "extract", model: "local/granite-3.3-2b-q4" });
+        const { output } = await run({ baseline: "fixtures/triage/ticket-146.json", target: "extract", model: "local/granite-3.3-2b-q4" });
         expect([typeof output.orderId, existsSync(starterCases)]).toEqual(["string", true]);
       });
     });`,

@@ -18,7 +18,7 @@ const longAnswer = new Function(
   `return { text: "Thanks for " + prompt.slice(0, 20) + ${JSON.stringify(SENTENCE)}.repeat(${Math.ceil(50_000 / SENTENCE.length)}) };`,
 );
 
-async function againstBare(measure, target, ours) {
+async function againstBare(measure, target, ours, calls = 1000) {
   const bare = sandbox.project({
     "vitest.config.js": 'export default { test: { include: ["evals/*.eval.ts"] } };',
     "evals/a.eval.ts": `import { createHarness, createJudge, describeEval } from "vitest-evals";
@@ -29,7 +29,7 @@ async function againstBare(measure, target, ours) {
   });
   const [a, b] = await race(
     3,
-    () => firstRun(ours, 1000),
+    () => firstRun(ours, calls),
     () => run(bare),
   );
   const from = `${seconds(a.ms)} and ${seconds(b.ms)}; CPU ${seconds(a.cpu)} and ${seconds(b.cpu)}`;
@@ -37,7 +37,15 @@ async function againstBare(measure, target, ours) {
 }
 
 export async function overhead() {
-  return againstBare("1,000 trials against 1,000 bare vitest-evals cases", "at most 1.25×", await trialsProject(1000));
+  const single = await suiteProject(fanOut(1), 1, `${ALL_TRIALS}, trials: 1, gate: false, runner: runner()`);
+  return [
+    ...(await againstBare(
+      "1,000 trials against 1,000 bare vitest-evals cases",
+      "at most 1.25×",
+      await trialsProject(1000),
+    )),
+    ...(await againstBare("A single trial against those 1,000 cases", "none", single, 1)),
+  ];
 }
 
 export async function tools() {

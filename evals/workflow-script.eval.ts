@@ -5,5 +5,6 @@ import { local } from "./triage/local-models.js";
 await describeSubstitution("triage script", {
   baselines: "fixtures/triage/*.json",
   script: "evals/triage/workflow.js",
+  trials: 1,
   ...local,
 });

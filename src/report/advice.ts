@@ -158,7 +158,9 @@ function payback(plan: Plan | undefined, evalCost: number | null): string {
 
 function toProve(findings: Finding[], verb = "prove"): string {
   const runs = Math.max(0, ...findings.map(({ cause }) => (cause && "moreRuns" in cause ? cause.moreRuns : 0)));
-  return runs > 0 ? ` Record about ${count(runs, "more run")} to ${verb} it.` : "";
+  const isCapped = findings.some(({ cause }) => cause?.kind === "too-few-inputs" && cause.capped);
+  if (runs === 0) return isCapped ? ` Raise casesPerStep to ${verb} it.` : "";
+  return ` Record about ${count(runs, "more run")}${isCapped ? " and raise casesPerStep" : ""} to ${verb} it.`;
 }
 
 function blame(offered: WorkflowReport, full: WorkflowReport | undefined): string {

@@ -3,7 +3,7 @@ import type { Entry } from "../study/log.js";
 import type { Assessment } from "../verdict/assess.js";
 import type { Comparison } from "../verdict/comparison.js";
 import { type Cause, isPositive } from "../verdict/decision.js";
-import { allCases } from "../verdict/study.js";
+import { allCases, inputLimit } from "../verdict/study.js";
 import { ran, type Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
@@ -108,15 +108,14 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
   switch (cause.kind) {
     case "too-few-inputs": {
       const remedies = [
-        cause.capped && "raise casesPerStep",
         cause.moreRuns > 0 && `record about ${count(cause.moreRuns, "more run")}`,
+        cause.capped && "raise casesPerStep",
       ];
       const remedy = remedies.filter(Boolean).join(" and ");
       if (verdict === "promising") return [`it holds on ${these}: ${remedy} to prove it for others`];
       const recorded = new Set(comparison.study.cases.map(({ input }) => input)).size - comparison.setAside.size;
-      const all =
-        recorded > inputs && !cause.capped ? `even all ${whole(recorded)} inputs are unlikely to` : `${these} cannot`;
-      return [`${all} settle it: ${remedy}`];
+      const allowed = Math.min(recorded, inputLimit(rules));
+      return [`${allowed > inputs ? `${whole(allowed)} inputs are too few` : `${these} cannot settle it`}: ${remedy}`];
     }
     case "too-close":
       return [

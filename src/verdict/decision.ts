@@ -11,7 +11,7 @@ export type Verdict = z.infer<typeof verdictSchema>;
 /** Why a verdict is not `comparable`, where that is more than a candidate's being worse. */
 export const causeSchema = z.discriminatedUnion("kind", [
   ...obstacleSchema.options,
-  /** `moreRuns` would settle it at the gap seen. If `capped`, they are recorded already, and `casesPerStep` is low. */
+  /** `moreRuns` would settle it at the gap seen. If `capped`, `casesPerStep` is too low for all the inputs that it takes. */
   z.object({ kind: z.literal("too-few-inputs"), moreRuns: count, capped: z.boolean() }),
   z.object({ kind: z.literal("too-close") }),
   /** A survey gave up on the candidate, which the `untried` inputs could still show to hold. */

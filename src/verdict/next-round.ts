@@ -3,12 +3,22 @@ import { type Asking, Comparison, inputsOf, meanOf, type Role, type Round } from
 import { type Decision, inconclusive } from "./decision.js";
 import { fewestInputs } from "./evidence.js";
 import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh } from "./rule.js";
-import { allCases, type Candidate, type Case, type Slot, type Study, slotKey, slotsOf, type Trials } from "./study.js";
+import {
+  allCases,
+  type Candidate,
+  type Case,
+  inputLimit,
+  MOST_INPUTS,
+  type Slot,
+  type Study,
+  slotKey,
+  slotsOf,
+  type Trials,
+} from "./study.js";
 import { pointsOf } from "./trial.js";
 
 /** How many inputs a study starts with. */
 export const FIRST_ROUND = 8;
-const MOST_INPUTS = 300;
 /** Rounds end at 8, 16 and 30 inputs, and then every 15, so that little is bought past the input that decides. */
 const ROUND_ENDS = [FIRST_ROUND, 16, ...Array.from({ length: MOST_INPUTS / 15 - 1 }, (_, at) => 30 + 15 * at)];
 const MOST_REPEATED = 100;
@@ -110,7 +120,7 @@ function* extend(comparison: Comparison, slots: Slot[]): Asking<boolean> {
 }
 
 function inputsToTry({ cases, rules }: Pick<Study, "rules" | "cases">): Case[] {
-  return cases.slice(0, rules.mostInputs ?? (rules.earlyStop ? MOST_INPUTS : undefined));
+  return cases.slice(0, inputLimit(rules));
 }
 
 /** A chosen plan also ends a round with its last unseen run, since only those runs can prove it. */

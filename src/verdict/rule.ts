@@ -2,7 +2,7 @@ import { CHECKED, checkMissedOutcomes, checkRareOutcomes, checkReach, checkStale
 import { type Asking, type Comparison, inputsOf, meanOf, type Reading } from "./comparison.js";
 import { type Cause, type Decision, inconclusive } from "./decision.js";
 import { evidence, evidenceUnder, fewestInputs, SHOWN } from "./evidence.js";
-import { type Slot, slotsOf } from "./study.js";
+import { inputLimit, type Slot, slotsOf } from "./study.js";
 import { pointsOf } from "./trial.js";
 
 /** How far a candidate's mean score may fall short of the control's, unless the user says otherwise. */
@@ -156,7 +156,7 @@ function tooFew(comparison: Comparison): Cause | undefined {
   const recorded = new Set(cases.map(({ baseline }) => baseline)).size;
   const usable = new Set(cases.map(({ input }) => input)).size - comparison.setAside.size;
   const moreRuns = Math.max(Math.ceil(((inputs - usable) * recorded) / usable), FEWEST_RUNS - recorded, 0);
-  const capped = (rules.mostInputs ?? usable) < Math.min(usable, Math.max(inputs, FEWEST_RUNS));
+  const capped = inputLimit(rules) < Math.max(inputs, FEWEST_RUNS);
   return moreRuns > 0 || capped ? { kind: "too-few-inputs", moreRuns, capped } : undefined;
 }
 

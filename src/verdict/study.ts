@@ -138,3 +138,11 @@ export function slotKey(caseId: string, trial: number): string {
 export function slotsOf(cases: Case[], trials: number): Slot[] {
   return Array.from({ length: trials }, (_, at) => cases.map((one) => ({ case: one, trial: at + 1 }))).flat();
 }
+
+/** How many inputs a study tries at most, unless it is told otherwise. */
+export const MOST_INPUTS = 300;
+
+/** How many inputs a study may try, however many are recorded. */
+export function inputLimit({ mostInputs, earlyStop, byHand }: Rules): number {
+  return mostInputs ?? (earlyStop && !byHand ? MOST_INPUTS : Number.POSITIVE_INFINITY);
+}

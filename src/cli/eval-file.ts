@@ -48,7 +48,9 @@ export async function evalFile(
   const [candidate, judge] = SUGGESTIONS[agents ? "agents" : "apis"][maker];
   const isJudged = ({ result, options }: BaselineCall): boolean => hasFreeText(result, { schema: options.schema });
   const judged = calls.some(isJudged) || named.some(({ baseline }) => hasFreeText(baseline.result));
-  const firstRound = firstRoundCost(calls, candidate, (call) => (isJudged(call) ? judge : undefined));
+  // What a call lacks, the user is about to fill in.
+  const testable = calls.filter(({ untestable, lacks }) => !untestable || lacks);
+  const firstRound = firstRoundCost(testable, candidate, (call) => (isJudged(call) ? judge : undefined));
   const budget = Math.max(SMALLEST_BUDGET, Math.ceil(firstRound));
   const globs = await globsFor(
     named.map(({ file }) => relative(root, file)),
@@ -69,7 +71,10 @@ export async function evalFile(
     ...sections.flatMap(({ lines }) => lines.map((line) => `  ${line}`)),
     "});\n",
   ].join("\n");
-  const money = `Its budget is ${usd(budget)} a run. The first round of trials should cost ${usd(firstRound)} at most.`;
+  const money =
+    testable.length === 0
+      ? "None of its calls can be tested. To see why, run npx agentprism-evals steps."
+      : `Its budget is ${usd(budget)} a run. The first round of trials should cost ${usd(firstRound)} at most.`;
   return { text, budget, notes: [money, ...sections.flatMap(({ notes }) => notes)] };
 }
 

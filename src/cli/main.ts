@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from "node:module";
 import { parseArgs } from "node:util";
 import { errorCode, errorMessage } from "../data/errors.js";
 import { plainText } from "../report/plain-text.js";
@@ -27,6 +28,10 @@ No command calls a model. Exit codes: 0 done, 1 failed, 2 wrong usage.`;
 
 async function main([name = "", ...args]: string[]): Promise<Output> {
   if (["--help", "-h", "help"].includes(name)) return { text: HELP, json: { help: HELP } };
+  if (name === "--version") {
+    const { version } = createRequire(import.meta.url)("../../package.json");
+    return { text: version, json: { version } };
+  }
   const command = COMMANDS.get(name);
   if (!command) throw new UsageError(`${name ? `There is no command "${name}".` : "Name a command."}\n\n${HELP}`);
   const options = { ...command.options, json: { type: "boolean" }, help: { type: "boolean", short: "h" } } as const;

@@ -2,6 +2,7 @@ import type { SuiteHeader } from "../study/log.js";
 import { type Cost, isSaving, total } from "../verdict/cost.js";
 import { isPositive } from "../verdict/decision.js";
 import { cheapestPlan, holdsAndPays } from "../verdict/plan.js";
+import { ran } from "../verdict/trial.js";
 import { count, percent, perThousand, usd } from "./figures.js";
 import { howToSwap } from "./how-to-swap.js";
 import type { Finding, Plan, StepReport, SuiteReport, WorkflowReport } from "./report.js";
@@ -102,9 +103,10 @@ function whyKeep(all: Finding[]): string {
     return "No swap is known to save anything: the cost of a candidate that holds is unknown. Give both models in prices.";
   if (held.length > 0)
     return `Keep the recorded models: no candidate that holds is shown to be cheaper.${toProve(held)}`;
-  return all.length > 0
-    ? "Keep the recorded models: no candidate was shown to be comparable."
-    : "Nothing was measured.";
+  if (all.every(({ trials }) => ran(trials) === 0)) return "Nothing was measured.";
+  return all.every(({ verdict }) => verdict === "inconclusive")
+    ? `Keep the recorded models for now: no candidate has been decided.${toProve(all, "settle")}`
+    : "Keep the recorded models: no candidate was shown to be comparable.";
 }
 
 function planOf({ header, workflow, evalCost }: Findings, swaps: Swaps, cost: Cost): Plan {

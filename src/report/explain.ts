@@ -56,9 +56,11 @@ export function explain(
   const reasons = isPositive(verdict)
     ? [...limits, ...notes, ...excused]
     : [...faults, ...limits, ...(faults.length > 0 ? notes : [])];
+  const { subject } = comparison.study;
+  const isNoted = subject.kind === "step" && comparison.study.cases.length === 0 && subject.untestable.length > 0;
   return {
     explanation: [...proven, ...lead, ...faults, ...(override ? [override] : []), ...limits, ...notes],
-    why: [...lead, ...reasons].slice(0, 2),
+    why: isNoted ? ["none of its calls can be tested, and the notes say why"] : [...lead, ...reasons].slice(0, 2),
     override,
   };
 }

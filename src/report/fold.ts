@@ -190,6 +190,7 @@ function estimateOf(entries: Entry[], estimated: Set<string>): SuiteReport["esti
   return {
     ...together(parts.map(({ most }) => most)),
     least: together(parts.map(({ least }) => least)),
+    faultless: together(parts.map(({ faultless }) => faultless)),
     budget: entry.budget,
   };
 }

@@ -43,8 +43,12 @@ export function suiteNotes(suite: SuiteReport, verbose: boolean): string[] {
 
 /** The sentences that close a report: what its words mean, and what the run cost. */
 export function runNotes(report: Report): string[] {
-  const key = report.format === 1 && report.suites.length > 0 ? OLD_RULE : legend(report.suites);
-  return [key, ...runTotal(report)].filter(Boolean);
+  return [report.format === 1 ? "" : legend(report.suites), ...runTotal(report)].filter(Boolean);
+}
+
+/** What to know before reading a report's verdicts. */
+export function caveats({ format, suites }: Report): string[] {
+  return format === 1 && suites.length > 0 ? [OLD_RULE] : [];
 }
 
 /** `20 of 57 inputs, recorded on claude/opus` */
@@ -77,7 +81,7 @@ function judgeLine(
   const checked = check
     ? check.trusted
       ? ` let through ${check.passed} of ${count(check.shown, "answer")} known to be wrong.`
-      : ` is not trusted: it passed ${check.passed} of ${count(check.shown, "wrong answer")}.`
+      : ` is not trusted: it accepted ${check.passed} of ${count(check.shown, "wrong answer")}.`
     : " scored the free text.";
   const orders =
     pairs > 0

@@ -107,9 +107,13 @@ const suiteSchema = z.object({
   gate: gateSchema,
   /** Nothing was called: the steps have no candidates' trials, and `estimate` is the news. */
   dryRun: z.boolean(),
-  /** The most that the suite can buy, with the least and the budget. */
+  /** The most that the suite can buy, with the least, what it buys if no answer fails, and the budget. */
   estimate: purchasesSchema
-    .extend({ least: purchasesSchema.optional(), budget: z.object({ usd: figure, calls: figure }) })
+    .extend({
+      least: purchasesSchema.optional(),
+      faultless: purchasesSchema.optional(),
+      budget: z.object({ usd: figure, calls: figure }),
+    })
     .nullable(),
   /** Each judge that was asked, with how many of its pairs of orders there were and disagreed, and its worst check. */
   judges: z.array(

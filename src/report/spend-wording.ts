@@ -6,8 +6,10 @@ import type { Report, Spend, SuiteReport } from "./report.js";
 /** What the whole run bought, against its budget, or in a dry run what it can buy. */
 export function runTotal({ suites, spend }: Report): string[] {
   const estimates = suites.flatMap(({ dryRun, estimate }) => (dryRun && estimate ? [estimate] : []));
-  const least = together(estimates.flatMap((one) => one.least ?? []));
-  const all = `Estimate for all suites, before any budget stops them: ${range(least, together(estimates))}.`;
+  const [least, faultless] = (["least", "faultless"] as const).map((key) =>
+    together(estimates.flatMap((one) => one[key] ?? [])),
+  );
+  const all = `Estimate for all suites, before any budget stops them: ${range({ ...together(estimates), least, faultless })}.`;
   const isSpent = spend && spend.calls + spend.reused > 0 && !(suites.length > 0 && estimates.length === suites.length);
   const budget = budgetOf(suites);
   return [
@@ -19,13 +21,11 @@ export function runTotal({ suites, spend }: Report): string[] {
 /** The least and the most that a suite's dry run found it can cost. */
 export function estimateLine({ estimate }: SuiteReport): string[] {
   if (!estimate) return [];
-  const { budget, least } = estimate;
+  const { budget } = estimate;
   const over = totalUsd(estimate) > budget.usd || estimate.unpriced > budget.calls;
   const cap = estimate.unpriced > 0 ? ` and ${count(budget.calls, "call")} of unknown cost` : "";
   const limit = `the budget of ${usd(budget.usd)}${cap}`;
-  return [
-    `Estimate: ${range(least, estimate)}. ${over ? `It spends no more than ${limit}` : `That is within ${limit}`}.`,
-  ];
+  return [`Estimate: ${range(estimate)}. ${over ? `It spends no more than ${limit}` : `That is within ${limit}`}.`];
 }
 
 /** `$1.20 for 90 calls (candidates $0.90, judge $0.30), 64 stored answers reused` */
@@ -42,9 +42,10 @@ function budgetOf(suites: SuiteReport[]): number | null {
   return counted.length > 0 ? total(counted.map((one) => one?.usd ?? null)) : null;
 }
 
-function range(least: Purchases | undefined, most: Purchases): string {
+function range({ least, faultless, ...most }: Purchases & { least?: Purchases; faultless?: Purchases }): string {
   if (most.calls === 0) return "nothing to buy";
-  return `${least?.calls ? `at least ${bill(least)}, and ` : ""}at most ${bill(most)}`;
+  const bounds = `${least?.calls ? `at least ${bill(least)}, and ` : ""}at most ${bill(most)}`;
+  return faultless?.calls ? `about ${bill(faultless)} if no answer fails. It can be ${bounds}` : bounds;
 }
 
 function bill(purchases: Purchases): string {

@@ -87,6 +87,8 @@ export function beneath(facts: string[], sentences: string[], columns: number, d
 /** Such as the name of a trace's file, which its start is enough to find. */
 const LONG_DIGEST = /\b([\da-f]{12})[\da-f]{12,}\b/g;
 
+const [BROKEN_END, BROKEN_START] = [/ \S{0,20}$/, /^\S{0,20} /];
+
 /** Up to two sentences, cut so that `beneath` sets them in two lines. What is too long loses its middle, not its remedy. */
 export function inTwoLines(sentences: string[], columns: number): string[] {
   let room = 2;
@@ -97,7 +99,7 @@ export function inTwoLines(sentences: string[], columns: number): string[] {
     const whole = [...(linesOf(line) > room ? line.replace(LONG_DIGEST, "$1…") : line)];
     let text = whole.join("");
     for (let half = Math.min(columns, whole.length >> 1); half > 0 && linesOf(text) > room; half--)
-      text = `${whole.slice(0, half).join("")}…${whole.slice(-half).join("")}`;
+      text = `${whole.slice(0, half).join("").replace(BROKEN_END, " ")}…${whole.slice(-half).join("").replace(BROKEN_START, " ")}`;
     room -= linesOf(text);
     return [text];
   });

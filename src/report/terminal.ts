@@ -3,7 +3,7 @@ import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { shorten } from "../data/shorten.js";
 import { isPositive, type Verdict } from "../verdict/decision.js";
 import { agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent-wording.js";
-import { runNotes, suiteNotes } from "./notes.js";
+import { caveats, runNotes, suiteNotes } from "./notes.js";
 import type { Finding, Report, SuiteReport } from "./report.js";
 import { beneath, inTwoLines, type Paint, type Row, table, wrap } from "./terminal-layout.js";
 import * as say from "./wording.js";
@@ -25,6 +25,7 @@ export function renderTerminal(
   const verbose = say.isVerbose(report, asked);
   const screen = { columns: Math.max(columns, NARROWEST), colors: picocolors.createColors(color), verbose };
   const blocks = [
+    caveats(report).flatMap((sentence) => wrap(sentence, screen.columns).map(screen.colors.yellow)),
     ...report.suites.flatMap((suite) => suiteBlocks(suite, screen)),
     ...report.agentSuites.flatMap((suite) => agentBlocks(suite, screen)),
     report.suites.length + report.agentSuites.length === 0 ? ["No verdicts or agent suites to report."] : [],

@@ -2,8 +2,8 @@ import { canonicalJson, sha256 } from "../data/json.js";
 import { profileOf } from "../model/runner.js";
 import { reachable } from "../replay/candidate.js";
 import { type Role, sideOf } from "../verdict/comparison.js";
-import { mostTrials, type Standing } from "../verdict/next-round.js";
-import { type Purchases, purchases } from "../verdict/purchases.js";
+import { faultlessTrials, mostTrials, type Standing } from "../verdict/next-round.js";
+import { type Purchases, purchases, together } from "../verdict/purchases.js";
 import type { Entry, EstimatePart } from "./log.js";
 import { type ExpectedCall, expectedCalls } from "./outlay.js";
 import { casesOf, type PlannedStudy, type Setup } from "./planned-study.js";
@@ -16,7 +16,7 @@ const JUDGE = { rounds: 2, check: 3 };
 
 /**
  * The least and the most that a suite can buy, from its studies as far as the stored answers took them. The least is
- * the first rounds. The most is every round, check and control that could be wanted, and every plan that could be tried.
+ * the candidates' first rounds. The most is every round, check and control that could be wanted, and every plan that could be tried.
  */
 export function estimateSuite(
   setup: Setup,
@@ -30,21 +30,33 @@ export function estimateSuite(
     if (candidate.blocked || obstacles.candidate?.kind === "no-judge") return false;
     return mayFailMore || obstacles.candidate !== undefined || (obstacles.control !== undefined && !uncontrolled);
   };
+  const mayBuy = (standing: Standing): boolean => isOpen(standing) || isUnchecked(standing);
   const parts = ended
     .filter(({ planned }) => !planned.optional)
     .flatMap(({ planned, standings }) =>
       standings
-        .filter(isOpen)
+        .filter(mayBuy)
         .flatMap((standing) =>
           (["candidate", "control"] as const).flatMap((role) => partOf(setup, planned, standing, role)),
         ),
     );
-  if (confirms && ended.some(({ standings }) => standings.some(isOpen)))
-    parts.push(confirmationOf(setup, ended.length));
+  const all = ended.flatMap(({ standings }) => standings);
+  if (confirms && all.some(mayBuy)) {
+    const part = confirmationOf(setup, ended.length);
+    parts.push(all.some(isOpen) ? part : { ...part, faultless: purchases([]) });
+  }
   return { kind: "estimate", parts, budget: { usd: context.budget.usd, calls: context.budget.calls } };
 }
 
-function partOf(setup: Setup, planned: PlannedStudy, { comparison }: Standing, role: Role): EstimatePart[] {
+/** Whether its judge was asked, and has yet to be checked on wrong answers. */
+function isUnchecked({ comparison }: Standing): boolean {
+  return [...comparison.trials("candidate"), ...comparison.trials("control")].some(
+    ({ judgement }) => judgement?.check === null,
+  );
+}
+
+function partOf(setup: Setup, planned: PlannedStudy, standing: Standing, role: Role): EstimatePart[] {
+  const { comparison } = standing;
   const { study, candidate } = comparison;
   if (role === "control" && comparison.uncontrolled) return [];
   const asked = { candidate, role };
@@ -74,11 +86,16 @@ function partOf(setup: Setup, planned: PlannedStudy, { comparison }: Standing, r
       setup.context.store.folder,
     ]),
   );
-  const trials = Math.max(mostTrials(study, role) - comparison.trials(role).length, 0);
+  const stored = comparison.trials(role).length;
+  const trials = Math.max(mostTrials(study, role) - stored, 0);
+  const needed =
+    role === "candidate" && comparison.obstacles.candidate ? Math.max(faultlessTrials(study) - stored, 0) : 0;
+  const check = role === "candidate" && (stored === 0 || isUnchecked(standing)) ? JUDGE.check : 0;
   return [
     {
       id,
       least: scaled(least, 1, 0),
+      faultless: scaled(calls, needed / study.cases.length, (needed + check) / study.cases.length),
       most: scaled(calls, trials / study.cases.length, (JUDGE.rounds * (trials + JUDGE.check)) / study.cases.length),
     },
   ];
@@ -103,37 +120,42 @@ function confirmationOf(setup: Setup, steps: number): EstimatePart {
       .map((model) => ({ role, ...estimateOf(context, model, prompt, like) }))
       .sort((a, b) => Number(a.priced) - Number(b.priced) || (b.usd ?? 0) - (a.usd ?? 0))
       .slice(0, 1);
-  const roles: Role[] = rules.control ? ["candidate", "control"] : ["candidate"];
-  const calls = roles.flatMap((role) => {
-    const answers = sources
-      .flatMap(({ baseline }) => baseline.calls.filter(({ kind }) => kind === "agent"))
-      .flatMap((like) =>
-        dearest(
-          role,
-          [reachable(like.options.model, context.models), ...(role === "candidate" ? models : [])],
-          like.prompt,
-          like,
-        ),
-      );
-    const orders = cases.flatMap((one) => {
-      const { task, reference } = referenceOf(one);
-      return dearest(
-        "judge",
-        judges.map(({ model }) => model),
-        task + JSON.stringify([reference, reference]),
-      );
-    });
-    const times = (mostTrials({ rules, cases }, role) * (steps > 1 ? steps + 1 : 1)) / cases.length;
-    return [
-      ...answers.map((call) => ({ ...call, times })),
-      ...orders.map((call) => ({ ...call, times: times * 2 * JUDGE.rounds })),
-    ];
+  const recorded = sources.flatMap(({ baseline }) => baseline.calls.filter(({ kind }) => kind === "agent"));
+  const orders = cases.flatMap((one) => {
+    const { task, reference } = referenceOf(one);
+    const order = dearest(
+      "judge",
+      judges.map(({ model }) => model),
+      task + JSON.stringify([reference, reference]),
+    );
+    return [...order, ...order];
   });
-  const id = sha256(canonicalJson([models, rules, cases, context.store.folder]));
+  /** One rerun of every recorded run, judged once. */
+  const reruns = (role: Role, among: (own: string | undefined) => (string | undefined)[]): ExpectedCall[] => [
+    ...recorded.flatMap((like) =>
+      dearest(role, among(reachable(like.options.model, context.models)), like.prompt, like),
+    ),
+    ...orders,
+  ];
+  const roles: Role[] = rules.control ? ["candidate", "control"] : ["candidate"];
+  const most = roles.map((role) => {
+    const times = (mostTrials({ rules, cases }, role) * (steps > 1 ? steps + 1 : 1)) / cases.length;
+    return scaled(
+      reruns(role, (own) => [own, ...(role === "candidate" ? models : [])]),
+      times,
+      times * JUDGE.rounds,
+    );
+  });
+  const needed = faultlessTrials({ rules, cases }) / cases.length;
   return {
-    id,
+    id: sha256(canonicalJson([models, rules, cases, context.store.folder])),
     least: purchases([]),
-    most: purchases(calls.map(({ role, usd, priced, times }) => ({ role, cost: priced ? usd : null, times }))),
+    faultless: scaled(
+      reruns("candidate", () => models),
+      needed,
+      needed,
+    ),
+    most: together(most),
   };
 }
 

@@ -33,6 +33,8 @@ export interface SuiteHeader {
 export interface EstimatePart {
   id: string;
   least: Purchases;
+  /** What it buys if no answer fails. */
+  faultless: Purchases;
   most: Purchases;
 }
 

@@ -97,7 +97,7 @@ export function moveOf({ sources }: Setup, step: string, option: CandidateOption
 function gateOf({ gate, script, plan, candidates = [] }: Setup["options"]): Gate {
   if (gate !== undefined)
     return { on: gate !== false, reason: "as set", ...(typeof gate === "string" && { level: gate }) };
-  if (script) return { on: true, reason: "the script has changed" };
+  if (script) return { on: true, reason: "the suite guards a script" };
   if (plan) return { on: true, reason: "a plan is named" };
   if (candidates.length > 1) return { on: false, reason: "several candidates are being compared" };
   return { on: true, reason: "there is one candidate" };

@@ -55,9 +55,11 @@ export async function refusals(
   const isTight = !fits(setup, outlayOf(rounds.flatMap(({ calls }) => calls)));
   const owed: ExpectedCall[] = [];
   for (const { one, round, calls } of rounds) {
-    const problem = (await whyOutOfReach(setup, one, round)) ?? whyJudgeIsOutOfReach(setup, one, round);
-    if ((!problem && !isTight) || (await isStored(one, round, means))) continue;
-    if (problem) problems.add(problem);
+    const found = [await whyOutOfReach(setup, one, round), whyJudgeIsOutOfReach(setup, one, round)].flatMap(
+      (why) => why ?? [],
+    );
+    if ((found.length === 0 && !isTight) || (await isStored(one, round, means))) continue;
+    for (const problem of found) problems.add(problem);
     owed.push(...calls);
   }
   if (!fits(setup, outlayOf(owed))) problems.add(overBudget(setup, outlayOf(owed)));

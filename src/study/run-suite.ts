@@ -26,7 +26,7 @@ export async function runSuite<Run extends TrialRun>(
   const means = { ...given, dryRun: header.dryRun, room: roomFor(mostOf("candidates"), mostOf("cases")) };
   const problems = await refusals(setup, studies, means);
   if (problems.length > 0 && !header.dryRun) throw new Error(`Nothing was bought. ${problems.join(" ")}`);
-  for (const text of problems) means.log({ kind: "note", text });
+  for (const text of problems) means.log({ kind: "note", text: `A real run would be refused. ${text}` });
 
   const firstCalls = (planned: PlannedStudy) => firstRounds(planned).flatMap((round) => callsOf(setup, planned, round));
   const waiting = studies.map((planned) => ({ planned, first: firstCalls(planned), saving: mostSaving(planned) }));

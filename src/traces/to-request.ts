@@ -68,8 +68,11 @@ function defectOf(
   if (UNFINISHED.includes(finish)) return "its recorded answer was cut short, so it has no reference answer.";
   if (REFUSED.includes(finish) || answer.some((part) => isLost(part) && part.what === "a refusal"))
     return "the recorded model refused, so it has no reference answer.";
+  const logs = missing.includes("the messages")
+    ? " If your exporter also writes logs, import them with the spans."
+    : "";
   if (missing.length > 0)
-    return `it cannot be rebuilt from its trace, for lack of ${missing.join(", and of ")}. See "What a trace can lose" in docs/traces.md.`;
+    return `it cannot be rebuilt from its trace, for lack of ${missing.join(", and of ")}.${logs} See "What a trace can lose" in docs/traces.md.`;
   return result === undefined ? "its recorded answer is not the JSON that its schema asks for." : undefined;
 }
 

@@ -63,6 +63,14 @@ export function mostTrials(study: Pick<Study, "rules" | "cases" | "borrowed">, r
   return Math.min(cases.length * eachChecked, sample + checked * eachChecked);
 }
 
+/** About how many trials a candidate needs if it never fails. Rare outcomes may add a few. */
+export function faultlessTrials(study: Pick<Study, "rules" | "cases">): number {
+  const { trials, earlyStop, margin } = study.rules;
+  const [all, fewest] = [inputsToTry(study).length, fewestInputs(margin)];
+  const inputs = earlyStop ? Math.min(all, ROUND_ENDS.find((end) => end >= fewest) ?? all) : all;
+  return trials ? inputs * trials : Math.max(inputs + Math.min(inputs, CHECKED.inputs) * (CHECKED.trials - 1), fewest);
+}
+
 function* decide(comparison: Comparison): Asking<Decision> {
   const { study, candidate } = comparison;
   const { trials, earlyStop, margin } = study.rules;

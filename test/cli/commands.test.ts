@@ -110,6 +110,7 @@ test("steps names a baseline in fixtures that lost its script", async () => {
 
 test.each([
   [["--help"], 0, /import[\s\S]*steps[\s\S]*init[\s\S]*report/],
+  [["--version"], 0, /^\d+\.\d+\.\d+\n$/],
   [["import", "--help"], 0, /--latest/],
   [["nope"], 2, /no command "nope"/],
   [["import", "--nope"], 2, /--nope/],

@@ -70,3 +70,12 @@ test("a swap is given with its line and its candidate's settings", async () => {
     'on line 3 of the script, add model: "sim/small", configOptions: {"reasoning_effort":"low"}',
   ]);
 });
+
+test("the advice does not speak against a candidate that is undecided, or was never tried", async () => {
+  const { run } = await project(30);
+  const options = { candidates: ["sim/small"], confirm: false };
+  const undecided = await run({ ...options, budget: { usd: 0.012 } });
+  expect(undecided.suite.advice).toBe("Keep the recorded models for now: no candidate has been decided.");
+  const unjudged = await (await projectWith()).run({ ...options, steps: ["reply"] });
+  expect(unjudged.suite.advice).toBe("Nothing was measured.");
+});

@@ -3,6 +3,7 @@ import stringWidth from "fast-string-width";
 import { marked } from "marked";
 import { expect, test } from "vitest";
 import { readReport, writeReport } from "../../src/report/files.js";
+import { renderHtml } from "../../src/report/html/page.js";
 import { renderMarkdown } from "../../src/report/markdown.js";
 import { renderTerminal } from "../../src/report/terminal.js";
 import { folderWith } from "../folders.js";
@@ -72,4 +73,17 @@ test("a saved report is read back whole, and a newer one says to upgrade", async
 test("trials that all went unscored do not read as failures", () => {
   const trials = { pass: 0, fail: 0, error: 0, unscored: 8, skipped: 0 };
   expect(plain(oneFinding({ verdict: "inconclusive", trials }))).toMatch(/inconclusive +n\/a\n/);
+});
+
+test("a long reason is cut between words", () => {
+  const why = [`it failed (${"somewhere ".repeat(50)}): run it again`];
+  expect(plain(oneFinding({ why }))).toMatch(/somewhere\s+…\s+somewhere/);
+});
+
+test("a report of 0.1.0 gives its warning before its advice", () => {
+  const old = reportOf({ format: 1 });
+  const html = renderHtml([old, full].map((report, at) => ({ name: `run ${at}`, report })));
+  for (const text of [plain(old), renderMarkdown(old), html]) {
+    expect(text.match(/Version 0\.1\.0 wrote|Move /)[0]).toBe("Version 0.1.0 wrote");
+  }
 });

@@ -98,6 +98,12 @@ test("a judge's check is reported, and without it a verdict is at best promising
     answers: (prompt) => (isCheck(prompt) ? Promise.reject(new Error("503")) : undefined),
   });
   expect(unchecked.finding).toMatchObject({ verdict: "promising", cause: { kind: "judge-unchecked" } });
+  const { estimate } = (await project.run({ ...options, dryRun: true })).suite;
+  expect([estimate.calls > 2, estimate.faultless.usd.judge > 0, estimate.faultless.usd.candidates]).toEqual([
+    true,
+    true,
+    0,
+  ]);
   const { finding, suite, bought } = await project.run(options);
   expect([finding.verdict, suite.judges[0].check, bought]).toEqual([
     "comparable",
@@ -370,13 +376,32 @@ test("a dry run calls nothing, and the run then costs between its least and its 
   expect((await project.run({ ...options, dryRun: true })).suite.estimate.calls).toBe(0);
 });
 
+test.each([
+  [8, {}],
+  [60, {}],
+  [60, { trials: 2 }],
+  [60, { earlyStop: false }],
+  [60, { margin: 0.06 }],
+])(
+  "with %i baselines and %j, a dry run foretells the calls of a candidate that never fails",
+  async (baselines, more) => {
+    const project = await projectWith({ baselines });
+    const options = { candidates: ["sim/small"], steps: ["extract"], confirm: false, ...more };
+    const { faultless } = (await project.run({ ...options, dryRun: true })).suite.estimate;
+    const { spend } = (await project.run(options)).suite;
+    expect(Math.abs(faultless.calls - spend.calls)).toBeLessThanOrEqual(3);
+  },
+);
+
 test("a dry run names what is out of reach", async () => {
   const { suite } = await (await projectWith()).run({
     candidates: ["sim/small", "nope/x"],
     runner: modelRouter({ sim: simulated() }),
     dryRun: true,
   });
-  expect(suite.notes.join("\n")).toMatch(/No runner serves "nope\/x"[\s\S]*reply on sim\/small: .*no judge is set/);
+  expect(suite.notes.join("\n")).toMatch(
+    /A real run would be refused\. .*No runner serves "nope\/x"[\s\S]*reply on sim\/small: .*no judge is set/,
+  );
 });
 
 test("a candidate that never gives some outcome is rejected without waiting for its mean to be decided", async () => {

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { groupBy } from "../../data/group-by.js";
-import { runNotes } from "../notes.js";
+import { caveats, runNotes } from "../notes.js";
 import type { Report } from "../report.js";
 import { dotted, INCOMPLETE, status } from "../wording.js";
 import { agentSection } from "./agent-suite.js";
@@ -49,6 +49,7 @@ ${DIALOG}${data.element()}<script>${new Markup(script)}</script></body></html>
 
 function alerts(run: string, report: Report): Markup {
   const problems = sentences(report.problems, "why");
-  return html`${!report.complete && html`<p class="alert inconclusive">${dotted([run, INCOMPLETE])}</p>`}
+  const warnings = [...caveats(report), ...(report.complete ? [] : [INCOMPLETE])];
+  return html`${warnings.map((text) => html`<p class="alert inconclusive">${dotted([run, text])}</p>`)}
 ${problems && html`<div class="alert not-comparable"><h2>${dotted([run, status(report)])}</h2>${problems}</div>`}`;
 }

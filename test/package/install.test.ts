@@ -68,7 +68,8 @@ test.each([
 
   sh(project, "npx tsc");
   expect(sh(project, "npx vitest run")).toContain("Tests  1 passed (1)");
-  expect(sh(project, "npx vitest run evals/")).toContain("triage");
+  const [, shown] = /```text\n(.*?)```/s.exec(readFileSync(join(REPOSITORY, "README.md"), "utf8"));
+  expect(sh(project, "npx vitest run evals/")).toContain(shown);
   const { complete, suites } = JSON.parse(readFileSync(join(project, ".agentprism-evals/report.json"), "utf8"));
   expect([complete, suites.map(({ name }) => name).sort()]).toEqual([true, ["own", "triage", "triage script"]]);
   expect(sh(project, "npx agentprism-evals steps")).toContain("classify");

@@ -29,7 +29,7 @@ No command calls a model. Exit codes: 0 done, 1 failed, 2 wrong usage.`;
 async function main([name = "", ...args]: string[]): Promise<Output> {
   if (["--help", "-h", "help"].includes(name)) return { text: HELP, json: { help: HELP } };
   if (name === "--version") {
-    const { version } = createRequire(import.meta.url)("../../package.json");
+    const { version } = createRequire(import.meta.url)("agentprism-evals/package.json");
     return { text: version, json: { version } };
   }
   const command = COMMANDS.get(name);

@@ -6,7 +6,7 @@ import { ran } from "../verdict/trial.js";
 import { count, percent, perThousand, usd } from "./figures.js";
 import { howToSwap } from "./how-to-swap.js";
 import type { Finding, Plan, StepReport, SuiteReport, WorkflowReport } from "./report.js";
-import { listOf, swapList, VERDICTS } from "./wording.js";
+import { listOf, moreInputs, swapList, VERDICTS } from "./wording.js";
 
 /** What a suite found, for `advise`. */
 export interface Findings {
@@ -159,10 +159,11 @@ function payback(plan: Plan | undefined, evalCost: number | null): string {
 }
 
 function toProve(findings: Finding[], verb = "prove"): string {
-  const runs = Math.max(0, ...findings.map(({ cause }) => (cause && "moreRuns" in cause ? cause.moreRuns : 0)));
-  const isCapped = findings.some(({ cause }) => cause?.kind === "too-few-inputs" && cause.capped);
-  if (runs === 0) return isCapped ? ` Raise casesPerStep to ${verb} it.` : "";
-  return ` Record about ${count(runs, "more run")}${isCapped ? " and raise casesPerStep" : ""} to ${verb} it.`;
+  const remedy = moreInputs({
+    moreRuns: Math.max(0, ...findings.map(({ cause }) => (cause && "moreRuns" in cause ? cause.moreRuns : 0))),
+    capped: findings.some(({ cause }) => cause?.kind === "too-few-inputs" && cause.capped),
+  });
+  return remedy && ` ${remedy.charAt(0).toUpperCase()}${remedy.slice(1)} to ${verb} it.`;
 }
 
 function blame(offered: WorkflowReport, full: WorkflowReport | undefined): string {

@@ -1,14 +1,14 @@
 import { shorten } from "../data/shorten.js";
 import type { Entry } from "../study/log.js";
 import type { Assessment } from "../verdict/assess.js";
-import type { Comparison } from "../verdict/comparison.js";
+import { type Comparison, usableInputs } from "../verdict/comparison.js";
 import { type Cause, isPositive } from "../verdict/decision.js";
 import { allCases, inputLimit } from "../verdict/study.js";
 import { ran, type Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
-import { fieldsSource, fileName, outOf, VERDICTS } from "./wording.js";
+import { fieldsSource, fileName, moreInputs, outOf, VERDICTS } from "./wording.js";
 
 type Override = Extract<Entry, { kind: "override" }>;
 
@@ -109,14 +109,9 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
   const these = inputs === 1 ? "this 1 input" : `these ${whole(inputs)} inputs`;
   switch (cause.kind) {
     case "too-few-inputs": {
-      const remedies = [
-        cause.moreRuns > 0 && `record about ${count(cause.moreRuns, "more run")}`,
-        cause.capped && "raise casesPerStep",
-      ];
-      const remedy = remedies.filter(Boolean).join(" and ");
+      const remedy = moreInputs(cause);
       if (verdict === "promising") return [`it holds on ${these}: ${remedy} to prove it for others`];
-      const recorded = new Set(comparison.study.cases.map(({ input }) => input)).size - comparison.setAside.size;
-      const allowed = Math.min(recorded, inputLimit(rules));
+      const allowed = Math.min(usableInputs(comparison), inputLimit(rules));
       return [`${allowed > inputs ? `${whole(allowed)} inputs are too few` : `${these} cannot settle it`}: ${remedy}`];
     }
     case "too-close":

@@ -5,7 +5,7 @@ import { agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent
 import { count, whole } from "./figures.js";
 import { fit, type Part } from "./markdown-fit.js";
 import { code, patchBlock, prose } from "./markdown-text.js";
-import { caveats, runNotes, suiteNotes } from "./notes.js";
+import { runNotes, suiteNotes, warnings } from "./notes.js";
 import type { CaseReport, Finding, Report, SuiteReport } from "./report.js";
 import * as say from "./wording.js";
 
@@ -31,7 +31,7 @@ export function renderMarkdown(report: Report, { verbose: asked = false } = {}):
   );
   return [
     `${MARKER}\n## Evals: ${say.status(report).toLowerCase()}\n\n`,
-    ...[...caveats(report), ...(report.complete ? [] : [say.INCOMPLETE])].map((line) => `> [!WARNING]\n> ${line}\n\n`),
+    ...warnings(report).map((line) => `> [!WARNING]\n> ${line}\n\n`),
     text,
     leftOut > 0 ? `_${count(leftOut, "item")} left out to fit a comment. The HTML report has everything._\n` : "",
   ].join("");

@@ -3,7 +3,7 @@ import { count, whole } from "./figures.js";
 import { verdictsOf } from "./problems.js";
 import type { Report, StepReport, SuiteReport } from "./report.js";
 import { estimateLine, runTotal, spent } from "./spend-wording.js";
-import { fieldsSource } from "./wording.js";
+import { fieldsSource, INCOMPLETE } from "./wording.js";
 
 const OLD_RULE =
   "Version 0.1.0 wrote this report, and took repeats of one input for separate evidence. Run the evals again before you act on it.";
@@ -49,6 +49,11 @@ export function runNotes(report: Report): string[] {
 /** What to know before reading a report's verdicts. */
 export function caveats({ format, suites }: Report): string[] {
   return format === 1 && suites.length > 0 ? [OLD_RULE] : [];
+}
+
+/** The warnings that head a page: its caveats, and that the run is incomplete. */
+export function warnings(report: Report): string[] {
+  return [...caveats(report), ...(report.complete ? [] : [INCOMPLETE])];
 }
 
 /** `20 of 57 inputs, recorded on claude/opus` */

@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
 import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { shorten } from "../data/shorten.js";
-import { isPositive, type Verdict } from "../verdict/decision.js";
+import type { Verdict } from "../verdict/decision.js";
 import { agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent-wording.js";
 import { caveats, runNotes, suiteNotes } from "./notes.js";
 import type { Finding, Report, SuiteReport } from "./report.js";
@@ -79,7 +79,7 @@ function planLines(suite: SuiteReport, screen: Screen): string[] {
     const isUnchanged = plan.script !== undefined && plan.changedSteps?.length === 0 && plan.verdict === "comparable";
     if (isUnchanged && !screen.verbose) return [];
     const { facts, sentences } = under(plan, screen);
-    const isAdvised = plan === suite.workflow && suite.plan && isPositive(plan.verdict) && plan.script === undefined;
+    const isAdvised = plan === suite.workflow && suite.plan && plan.script === undefined;
     const name = isAdvised && !screen.verbose ? "" : ` (${say.planName(plan)})`;
     const line = `${heading}: ${say.VERDICTS[plan.verdict]}, ${say.labelled("passed", say.passed(plan))}${name}`;
     return [

@@ -94,6 +94,12 @@ export function actions({ plan }: SuiteReport): string[] {
   return plan?.swaps.map(({ step, how }) => `${stepName(step)}: ${how}`) ?? [];
 }
 
+/** `record about 40 more runs and raise casesPerStep`, or as much of that as is needed. */
+export function moreInputs({ moreRuns, capped }: { moreRuns: number; capped: boolean }): string {
+  const remedies = [moreRuns > 0 && `record about ${count(moreRuns, "more run")}`, capped && "raise casesPerStep"];
+  return remedies.filter(Boolean).join(" and ");
+}
+
 /** A report in format 1 does not say which of its sentences matter most, so it is always given whole. */
 export function isVerbose({ format }: Report, asked = false): boolean {
   return asked || format === 1;

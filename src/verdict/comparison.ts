@@ -130,3 +130,8 @@ export function inputsOf(slots: Slot[]): [Slot, ...Slot[]][] {
 export function meanOf(values: number[]): number {
   return sum(values) / (values.length || 1);
 }
+
+/** How many distinct inputs the study has, tried or not, less those that were set aside. */
+export function usableInputs({ study, setAside }: Comparison): number {
+  return new Set(study.cases.map(({ input }) => input)).size - setAside.size;
+}

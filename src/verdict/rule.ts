@@ -1,5 +1,5 @@
 import { CHECKED, checkMissedOutcomes, checkRareOutcomes, checkReach, checkStale } from "./checks.js";
-import { type Asking, type Comparison, inputsOf, meanOf, type Reading } from "./comparison.js";
+import { type Asking, type Comparison, inputsOf, meanOf, type Reading, usableInputs } from "./comparison.js";
 import { type Cause, type Decision, inconclusive } from "./decision.js";
 import { evidence, evidenceUnder, fewestInputs, SHOWN } from "./evidence.js";
 import { inputLimit, type Slot, slotsOf } from "./study.js";
@@ -154,7 +154,7 @@ function tooFew(comparison: Comparison): Cause | undefined {
   const inputs = inputsToSettle(comparison);
   if (inputs === undefined) return undefined;
   const recorded = new Set(cases.map(({ baseline }) => baseline)).size;
-  const usable = new Set(cases.map(({ input }) => input)).size - comparison.setAside.size;
+  const usable = usableInputs(comparison);
   const moreRuns = Math.max(Math.ceil(((inputs - usable) * recorded) / usable), FEWEST_RUNS - recorded, 0);
   const capped = inputLimit(rules) < Math.max(inputs, FEWEST_RUNS);
   return moreRuns > 0 || capped ? { kind: "too-few-inputs", moreRuns, capped } : undefined;

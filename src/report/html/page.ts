@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { groupBy } from "../../data/group-by.js";
-import { caveats, runNotes } from "../notes.js";
+import { runNotes, warnings } from "../notes.js";
 import type { Report } from "../report.js";
-import { dotted, INCOMPLETE, status } from "../wording.js";
+import { dotted, status } from "../wording.js";
 import { agentSection } from "./agent-suite.js";
 import { html, Markup, sentences } from "./markup.js";
 import { pageScript } from "./script.js";
@@ -49,7 +49,6 @@ ${DIALOG}${data.element()}<script>${new Markup(script)}</script></body></html>
 
 function alerts(run: string, report: Report): Markup {
   const problems = sentences(report.problems, "why");
-  const warnings = [...caveats(report), ...(report.complete ? [] : [INCOMPLETE])];
-  return html`${warnings.map((text) => html`<p class="alert inconclusive">${dotted([run, text])}</p>`)}
+  return html`${warnings(report).map((text) => html`<p class="alert inconclusive">${dotted([run, text])}</p>`)}
 ${problems && html`<div class="alert not-comparable"><h2>${dotted([run, status(report)])}</h2>${problems}</div>`}`;
 }

@@ -17,10 +17,18 @@ export {
 export { worldOf } from "./vitest/agents/agent-run.js";
 export { type AgentSuiteOptions, describeAgent, starterCases } from "./vitest/agents/describe-agent.js";
 export { expectations } from "./vitest/agents/expectations.js";
-export { describeSubstitution } from "./vitest/describe-substitution.js";
-export type { JudgeOptions } from "./vitest/judge-access.js";
-export type { JudgeOption } from "./vitest/judge-option.js";
-export type { SubstitutionOptions } from "./vitest/open-suite.js";
+export {
+  type SubstitutionHarness,
+  type SubstitutionInput,
+  substitutionHarness,
+} from "./vitest/harnesses/substitution-harness.js";
+export {
+  type WorkflowHarnessOptions,
+  type WorkflowInput,
+  workflowHarness,
+} from "./vitest/harnesses/workflow-harness.js";
+export type { JudgeOptions } from "./vitest/scorers/judge-access.js";
+export type { JudgeOption } from "./vitest/scorers/judge-option.js";
 export {
   type ComparableOptions,
   comparable,
@@ -29,10 +37,6 @@ export {
   fieldScorer,
   type ReferenceJudgeOptions,
   referenceJudge,
-} from "./vitest/scorers.js";
-export {
-  type SubstitutionHarness,
-  type SubstitutionInput,
-  substitutionHarness,
-} from "./vitest/substitution-harness.js";
-export { type WorkflowHarnessOptions, type WorkflowInput, workflowHarness } from "./vitest/workflow-harness.js";
+} from "./vitest/scorers/scorers.js";
+export { describeSubstitution } from "./vitest/suite/describe-substitution.js";
+export type { SubstitutionOptions } from "./vitest/suite/open-suite.js";

@@ -1,1 +1,1 @@
-export { EvalsReporter as default } from "./vitest/reporter.js";
+export { EvalsReporter as default } from "./vitest/reporting/reporter.js";

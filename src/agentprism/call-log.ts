@@ -5,8 +5,8 @@ import * as z from "zod";
 import { errorMessage } from "../data/errors.js";
 import type { Json } from "../data/json.js";
 import { checkShape, errorShape, usageShape } from "../data/shape.js";
+import type { ToolUse } from "../model/calls/tool-use.js";
 import type { RequestOptions } from "../model/runner.js";
-import type { ToolUse } from "../model/tool-use.js";
 import type { FileEvent } from "../workspace/watch-run.js";
 import { storeRoot } from "./store-root.js";
 

@@ -3,10 +3,10 @@ import { addAttempt, checkpointCall, type RunCall, startCall } from "../baseline
 import type { CheckpointOptions } from "../baseline/run-settings.js";
 import { toPortable } from "../data/folder.js";
 import type { Json } from "../data/json.js";
-import { answerOf, observeCall } from "../model/observe-call.js";
+import { answerOf, observeCall } from "../model/calls/observe-call.js";
+import { recordedError, scriptFailure } from "../model/calls/runner-failure.js";
 import { callId, occurrenceCounter, portableRequest } from "../model/request.js";
 import { profileOf, type RunOptions } from "../model/runner.js";
-import { recordedError, scriptFailure } from "../model/runner-failure.js";
 import { headlessReply } from "./embedded/checkpoint.js";
 import { embeddedEngine } from "./embedded/run-workflow.js";
 import type { Engine, WorkflowOptions, WorkflowRun } from "./engine.js";

@@ -1,10 +1,10 @@
 import type { BaselineCall } from "../baseline/baseline.js";
 import { toPortable } from "../data/folder.js";
 import { canonicalJson } from "../data/json.js";
+import { changedFiles, isShell, isUnknownCommand, toolUses } from "../model/calls/tool-use.js";
 import { isReadOnly } from "../model/modes.js";
-import { changedFiles, isShell, isUnknownCommand, toolUses } from "../model/tool-use.js";
-import { addUsage } from "../model/usage.js";
-import { wholeUsage } from "../model/whole-usage.js";
+import { addUsage } from "../model/money/usage.js";
+import { wholeUsage } from "../model/money/whole-usage.js";
 import type { RecordedCall, Recording } from "./recording.js";
 import type { Capture } from "./rehearse.js";
 

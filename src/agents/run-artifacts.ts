@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { errorMessage } from "../data/errors.js";
 import { checkShape } from "../data/shape.js";
-import type { PriceList } from "../model/prices.js";
+import type { PriceList } from "../model/money/prices.js";
+import { NO_USAGE } from "../model/money/usage.js";
 import type { Usage } from "../model/runner.js";
-import { NO_USAGE } from "../model/usage.js";
 import type { Observed, ToolCall } from "./observed.js";
 
 /** A tool call, also with its arguments under the names that providers give them, or as OpenAI wraps it. */

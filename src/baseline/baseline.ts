@@ -1,7 +1,7 @@
 import type { RecordedError } from "../data/errors.js";
 import type { Json } from "../data/json.js";
+import type { ToolUse } from "../model/calls/tool-use.js";
 import type { RequestOptions, Usage } from "../model/runner.js";
-import type { ToolUse } from "../model/tool-use.js";
 import type { CallFiles, FileHistory } from "../workspace/file-history.js";
 import type { GitState } from "../workspace/git-state.js";
 import type { CheckpointOptions, Routing } from "./run-settings.js";

@@ -1,12 +1,12 @@
 import { errorMessage, WorkflowError } from "../data/errors.js";
 import { toLocal, toPortable } from "../data/folder.js";
 import type { Json } from "../data/json.js";
+import type { CallAttempt } from "../model/calls/observe-call.js";
+import { changedFiles, toolUses } from "../model/calls/tool-use.js";
 import { stepNames } from "../model/label.js";
-import type { CallAttempt } from "../model/observe-call.js";
+import { addUsage, NO_USAGE } from "../model/money/usage.js";
+import { wholeUsage } from "../model/money/whole-usage.js";
 import type { Request } from "../model/request.js";
-import { changedFiles, toolUses } from "../model/tool-use.js";
-import { addUsage, NO_USAGE } from "../model/usage.js";
-import { wholeUsage } from "../model/whole-usage.js";
 import { commitsOf, editsOf } from "../workspace/change.js";
 import type { BaselineCall } from "./baseline.js";
 import type { CheckpointOptions } from "./run-settings.js";

@@ -11,7 +11,7 @@ import { usd } from "../report/figures.js";
 import { plainLine } from "../report/plain-text.js";
 import { hasFreeText } from "../scoring/fields/has-free-text.js";
 import { modelFamily } from "../scoring/judge/model-family.js";
-import { modelOf } from "../study/pricing.js";
+import { modelOf } from "../study/money/pricing.js";
 import { toolCallsIn } from "../traces/lacks.js";
 import { firstRoundCost } from "./first-round.js";
 

@@ -1,9 +1,9 @@
 import type { BaselineCall } from "../baseline/baseline.js";
 import { groupBy } from "../data/group-by.js";
-import { priceList } from "../model/prices.js";
+import { priceList } from "../model/money/prices.js";
+import { NO_USAGE } from "../model/money/usage.js";
 import { isCodingAgent } from "../model/spec.js";
-import { NO_USAGE } from "../model/usage.js";
-import { modelOf } from "../study/pricing.js";
+import { modelOf } from "../study/money/pricing.js";
 import { FIRST_ROUND } from "../verdict/next-round.js";
 
 const CHARACTERS_PER_TOKEN = 4;

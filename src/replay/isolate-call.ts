@@ -1,7 +1,7 @@
 import type { BaselineCall } from "../baseline/baseline.js";
 import { addAttempt, type RunCall, startCall } from "../baseline/run-call.js";
 import { toLocal } from "../data/folder.js";
-import { type CallAttempt, observeCall } from "../model/observe-call.js";
+import { type CallAttempt, observeCall } from "../model/calls/observe-call.js";
 import { type AgentRunner, profileOf, type RunOptions } from "../model/runner.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Candidate, type ModelMap, requestFor } from "./candidate.js";

@@ -4,7 +4,7 @@ import type { RunCall } from "../baseline/run-call.js";
 import { mayUseOption } from "../baseline/script-facts.js";
 import { errorMessage, WorkflowError } from "../data/errors.js";
 import { isRecord } from "../data/json.js";
-import { answerOf } from "../model/observe-call.js";
+import { answerOf } from "../model/calls/observe-call.js";
 import type { AgentRunner } from "../model/runner.js";
 import type { Candidate } from "./candidate.js";
 import { attemptCall, isolatedCall, type LiveSetting } from "./isolate-call.js";

@@ -1,11 +1,11 @@
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
+import { isStructuredOutput } from "../model/calls/tool-use.js";
 import { type AgentRunner, profileOf } from "../model/runner.js";
-import { isStructuredOutput } from "../model/tool-use.js";
 import { RECORD_FILES } from "../workspace/workspace-source.js";
 import type { Workspaces } from "../workspace/workspaces.js";
 
 /** Why a trial can only end in an error, and what to do about it. */
-export interface Obstacle {
+export interface Hindrance {
   reason: string;
   /** One that stands only in the way of `buying` is this machine's, and leaves stored answers usable. */
   when: "always" | "buying";
@@ -22,7 +22,7 @@ interface Subject {
 export async function whyBoundToError(
   { baseline, call, model }: Subject,
   { workspaces, runner }: { workspaces: Workspaces; runner?: AgentRunner },
-): Promise<Obstacle | undefined> {
+): Promise<Hindrance | undefined> {
   const always = call
     ? (whyNoCase(call) ??
       (runner && whyUnsendable([call], runner, model)) ??

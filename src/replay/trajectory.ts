@@ -2,10 +2,10 @@ import type { CallRecord } from "../agentprism/engine.js";
 import type { BaselineCall } from "../baseline/baseline.js";
 import { groupBy } from "../data/group-by.js";
 import { isRecord, type Json } from "../data/json.js";
+import type { ToolUse } from "../model/calls/tool-use.js";
 import { stepNames } from "../model/label.js";
-import { type Prices, priceList } from "../model/prices.js";
+import { type Prices, priceList } from "../model/money/prices.js";
 import type { Usage } from "../model/runner.js";
-import type { ToolUse } from "../model/tool-use.js";
 import type { ReplayCall } from "./replay-report.js";
 
 /** One agent call, whatever it was read from. What the source does not hold is absent. */

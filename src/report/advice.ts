@@ -1,4 +1,4 @@
-import type { SuiteHeader } from "../study/log.js";
+import type { SuiteHeader } from "../study/log/log.js";
 import { type Cost, isSaving, total } from "../verdict/cost.js";
 import { isPositive } from "../verdict/decision.js";
 import { cheapestPlan, holdsAndPays } from "../verdict/plan.js";

@@ -1,5 +1,5 @@
 import { shorten } from "../data/shorten.js";
-import type { Entry } from "../study/log.js";
+import type { Entry } from "../study/log/log.js";
 import type { Assessment } from "../verdict/assess.js";
 import { type Comparison, usableInputs } from "../verdict/comparison.js";
 import { type Cause, isPositive } from "../verdict/decision.js";

@@ -1,8 +1,8 @@
 import { groupBy } from "../data/group-by.js";
-import { PRICE_DATE } from "../model/prices.js";
+import { PRICE_DATE } from "../model/money/prices.js";
 import { orderAgreement } from "../scoring/judge/judge.js";
 import type { Loosening } from "../scoring/loosening/loosening.js";
-import { type Entry, type SuiteHeader, studyOf } from "../study/log.js";
+import { type Entry, type SuiteHeader, studyOf } from "../study/log/log.js";
 import { assess, inOrder } from "../verdict/assess.js";
 import { nextRound, type Standing } from "../verdict/next-round.js";
 import { holdsAndPays } from "../verdict/plan.js";

@@ -1,5 +1,5 @@
 import type { ModelSite } from "../baseline/model-site.js";
-import type { SuiteHeader } from "../study/log.js";
+import type { SuiteHeader } from "../study/log/log.js";
 import { listOf } from "./wording.js";
 
 const SETTERS = { tier: "tier", agentType: "agent type", phase: "phase" };

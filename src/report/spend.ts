@@ -1,5 +1,5 @@
 import { groupBy } from "../data/group-by.js";
-import type { Receipt } from "../model/receipt.js";
+import type { Receipt } from "../model/money/receipt.js";
 import { purchases, totalUsd } from "../verdict/purchases.js";
 import type { Spend } from "./report.js";
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { groupBy } from "../data/group-by.js";
 import { type Loosening, looseningSource } from "../scoring/loosening/loosening.js";
-import { type Change, isSaving } from "../verdict/cost.js";
+import { type BeforeAndAfter, isSaving } from "../verdict/cost.js";
 import { isPositive, type Verdict } from "../verdict/decision.js";
 import { ran, type Tally } from "../verdict/trial.js";
 import { count, duration, percent, perThousand, whole } from "./figures.js";
@@ -194,7 +194,7 @@ function stepName(step: string): string {
   return step === "*" ? "every step" : step;
 }
 
-function known(name: string, { baseline, candidate }: Change, format: (figure: number) => string): string {
+function known(name: string, { baseline, candidate }: BeforeAndAfter, format: (figure: number) => string): string {
   if (candidate === null) return "";
   return `${name} ${baseline === null ? "unknown" : format(baseline)} → ${format(candidate)}`;
 }

@@ -3,7 +3,7 @@ import { violationOf } from "../data/json-schema.js";
 import { schemaViolation } from "../data/schema-check.js";
 import { redactor } from "../secrets/secrets.js";
 import { compareAnswers } from "./fields/compare-fields.js";
-import type { Comparison } from "./fields/comparison.js";
+import type { FieldsCompared } from "./fields/comparison.js";
 import { describeDifference } from "./fields/describe-difference.js";
 import { needsPairing } from "./fields/finding-lists.js";
 import type { FieldOptions, Shape } from "./fields/place.js";
@@ -51,7 +51,7 @@ export async function scoreAnswer(input: Attempt & FieldOptions & { judge?: Text
 }
 
 /** Scores the findings and then the free text of an answer whose other fields all match. */
-async function weigh(task: string, { lists, freeText }: Comparison, judge: TextJudge | undefined): Promise<Result> {
+async function weigh(task: string, { lists, freeText }: FieldsCompared, judge: TextJudge | undefined): Promise<Result> {
   const open = lists.find(needsPairing);
   if (open && !judge) return noJudge("findings differ", open.place.path);
   const paired = judge && lists.some(mayPair) ? await pairFindings(task, lists, judge) : undefined;

@@ -2,16 +2,16 @@ import { resolve } from "node:path";
 import type { Engine } from "../agentprism/engine.js";
 import type { Baseline } from "../baseline/baseline.js";
 import type { WorkspaceOption } from "../baseline/workspace-option.js";
-import { type AnswerStore, openAnswers } from "../model/answer-store.js";
-import { type Budget, type BudgetLimits, createBudget } from "../model/budget.js";
-import { openLedger, SHARED_ACCOUNT } from "../model/ledger.js";
-import { type PriceList, type Prices, priceList } from "../model/prices.js";
+import { type AnswerStore, openAnswers } from "../model/answers/answer-store.js";
+import { stopOnRefusal } from "../model/calls/stop-on-refusal.js";
+import { type Budget, type BudgetLimits, createBudget } from "../model/money/budget.js";
+import { openLedger, SHARED_ACCOUNT } from "../model/money/ledger.js";
+import { type PriceList, type Prices, priceList } from "../model/money/prices.js";
 import { besideEngine, defaultRunner } from "../model/router.js";
 import type { AgentRunner } from "../model/runner.js";
-import { stopOnRefusal } from "../model/stop-on-refusal.js";
 import type { ModelMap } from "../replay/candidate.js";
 import { openWorkspaces, type Workspaces } from "../workspace/workspaces.js";
-import { openSources, type Sources } from "./sources.js";
+import { openSources, type Sources } from "./planning/sources.js";
 
 /** The files as a trial left them. */
 export interface CheckedWorkspace {

@@ -3,9 +3,9 @@ import { safeOverrides } from "../scoring/loosening/safe-overrides.js";
 import { meanOf, sideOf } from "../verdict/comparison.js";
 import { isPositive } from "../verdict/decision.js";
 import type { Standing } from "../verdict/next-round.js";
-import type { PlannedStudy, Setup } from "./planned-study.js";
-import type { Means, TrialRun } from "./play-trial.js";
-import { runStudy } from "./run-study.js";
+import type { PlannedStudy, Setup } from "./planning/planned-study.js";
+import { runStudy } from "./rounds/run-study.js";
+import type { Means, TrialRun } from "./trials/run-trial.js";
 
 const MOST_TRIED = 3;
 

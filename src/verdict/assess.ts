@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Comparison, inputsOf, meanOf } from "./comparison.js";
-import { type Change, changeSchema, costSchema, delta, perRunChange } from "./cost.js";
+import { type BeforeAndAfter, changeSchema, costSchema, delta, perRunChange } from "./cost.js";
 import { causeSchema, inconclusive, verdictSchema } from "./decision.js";
 import { lowerLimit, upperLimit } from "./evidence.js";
 import type { Standing } from "./next-round.js";
@@ -53,7 +53,7 @@ export function assess(standing: Standing): Assessment & { inputs: number } {
     .map((own) => own.filter((trial) => pointsOf(trial) !== undefined))
     .filter(({ length }) => length > 0);
   const most = scored.reduce((longest, { length }) => Math.max(longest, length), 0);
-  const change = (of: "tokens" | "latencyMs"): Change => {
+  const change = (of: "tokens" | "latencyMs"): BeforeAndAfter => {
     const { error: _, ...figures } = perRunChange(of, study, inputs.flat());
     return figures;
   };

@@ -1,7 +1,7 @@
 import { groupBy } from "../data/group-by.js";
 import { sum } from "../data/sum.js";
 import { evidenceUnder } from "./evidence.js";
-import { type Candidate, type Case, type Side, type Slot, type Study, slotKey, type Trials } from "./study.js";
+import { type Case, type Side, type Slot, type Study, type StudyCandidate, slotKey, type Trials } from "./study.js";
 import { type Obstacle, pointsOf, type Trial } from "./trial.js";
 
 /** Who answers. */
@@ -9,7 +9,7 @@ export type Role = "candidate" | "control";
 
 /** Trials that a verdict needs next. */
 export interface Round {
-  candidate: Candidate;
+  candidate: StudyCandidate;
   role: Role;
   slots: Slot[];
 }
@@ -31,7 +31,7 @@ type Points = (trial: Trial | undefined) => number | undefined;
  */
 export class Comparison {
   readonly study: Study;
-  readonly candidate: Candidate;
+  readonly candidate: StudyCandidate;
   /** The slots that the mean is taken over. Trials that were chosen for their outcome stay out of it. */
   sample: Slot[] = [];
   /** The cases with a redacted request whose reference the control does not reproduce. */
@@ -41,7 +41,7 @@ export class Comparison {
   readonly #all: Record<Role, Map<string, Trial>>;
   readonly #asked: Record<Role, Map<string, Trial>>;
 
-  constructor(study: Study, candidate: Candidate, trials: Trials) {
+  constructor(study: Study, candidate: StudyCandidate, trials: Trials) {
     this.study = study;
     this.candidate = candidate;
     const of = (role: Role): Map<string, Trial> => trials.of(sideOf(candidate, role));
@@ -117,7 +117,7 @@ export class Comparison {
 }
 
 /** The side of a study on which a candidate's trials, or those of its control, are kept. */
-export function sideOf({ name, judge }: Candidate, role: Role): Side {
+export function sideOf({ name, judge }: StudyCandidate, role: Role): Side {
   return role === "candidate" ? { candidate: name } : { controlFor: judge };
 }
 

@@ -8,7 +8,7 @@ const known = z.number().nullable();
 
 /** A figure for one workflow run, as recorded and with the candidate in its place. `null` is unknown. */
 export const changeSchema = z.object({ baseline: known, candidate: known });
-export type Change = z.infer<typeof changeSchema>;
+export type BeforeAndAfter = z.infer<typeof changeSchema>;
 
 /** USD for one workflow run. */
 export const costSchema = changeSchema.extend({
@@ -53,7 +53,7 @@ export function perRunChange(
   figure: keyof Price,
   { perRun, cases }: Study,
   trials: Trial[],
-): Change & { error: number | null } {
+): BeforeAndAfter & { error: number | null } {
   const byCase = groupBy(trials, (trial) => trial.case);
   const answered = cases.flatMap(({ id, recorded }) => {
     const priced = (byCase.get(id) ?? []).filter(({ price }) => price);
@@ -83,8 +83,8 @@ export function perRunChange(
   };
 }
 
-/** Candidate less baseline; unknown if either is. Float noise is no change, so it can never pass for a saving. */
-export function delta({ baseline, candidate }: Change): number | null {
+/** StudyCandidate less baseline; unknown if either is. Float noise is no change, so it can never pass for a saving. */
+export function delta({ baseline, candidate }: BeforeAndAfter): number | null {
   if (baseline === null || candidate === null) return null;
   return Math.abs(candidate - baseline) <= baseline * 1e-9 ? 0 : candidate - baseline;
 }

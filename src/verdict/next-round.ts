@@ -5,12 +5,12 @@ import { fewestInputs } from "./evidence.js";
 import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh } from "./rule.js";
 import {
   allCases,
-  type Candidate,
   type Case,
   inputLimit,
   MOST_INPUTS,
   type Slot,
   type Study,
+  type StudyCandidate,
   slotKey,
   slotsOf,
   type Trials,
@@ -26,20 +26,20 @@ const MOST_REPEATED = 100;
 const REPEAT_ENDS = [FIRST_ROUND, 16, 30, 45, 70, MOST_REPEATED];
 
 /** By how many standard errors the trials that are left may favour each claim. */
-interface Luck {
+interface Allowance {
   within: number;
   worse: number;
 }
-/** A study is given up only if this much luck would not decide it. */
-const LUCK: Luck = { within: 2, worse: 2 };
+/** A study is given up only if the inputs that are left would not decide it with this allowance. */
+const ALLOWANCE: Allowance = { within: 2, worse: 2 };
 /** A survey looks for candidates that hold. To reject one that is already undecided would change nothing that it advises. */
-const SURVEY_LUCK: Luck = { within: 1.5, worse: 0 };
+const SURVEY_ALLOWANCE: Allowance = { within: 1.5, worse: 0 };
 
 /** Where one candidate stands: it needs another round, or it has its verdict. */
 export type Standing = { comparison: Comparison } & ({ round: Round } | Decision);
 
 /** The trials that a candidate needs next, or its verdict. It depends on nothing but the study and its trials. */
-export function nextRound(study: Study, candidate: Candidate, trials: Trials): Standing {
+export function nextRound(study: Study, candidate: StudyCandidate, trials: Trials): Standing {
   const comparison = new Comparison(study, candidate, trials);
   const next = (study.rules.byHand ? decideByHand(comparison) : decide(comparison)).next();
   return next.done ? { comparison, ...next.value } : { comparison, round: next.value };
@@ -88,8 +88,9 @@ function* decide(comparison: Comparison): Asking<Decision> {
     if (isMostlyOpen(comparison)) return yield* giveUp(comparison, isWhole);
     if (!earlyStop || isWhole) continue;
     const isSurvey = study.candidates.length > 1 && !study.rules.gated;
-    if (isHopeless(comparison, all.length, isSurvey ? SURVEY_LUCK : LUCK)) {
-      const mayYetHold = isSurvey && !isHopeless(comparison, all.length, { ...LUCK, worse: SURVEY_LUCK.worse });
+    if (isHopeless(comparison, all.length, isSurvey ? SURVEY_ALLOWANCE : ALLOWANCE)) {
+      const mayYetHold =
+        isSurvey && !isHopeless(comparison, all.length, { ...ALLOWANCE, worse: SURVEY_ALLOWANCE.worse });
       return yield* giveUp(
         comparison,
         false,
@@ -154,11 +155,11 @@ function isMostlyOpen(comparison: Comparison): boolean {
 }
 
 /** Whether the inputs that are left could not decide it, even if they were kinder to either claim than those seen. */
-function isHopeless(comparison: Comparison, inputs: number, luck: Luck): boolean {
+function isHopeless(comparison: Comparison, inputs: number, allowance: Allowance): boolean {
   const { margin } = comparison.study.rules;
   const gaps = { against: comparison.inputGaps("against"), for: comparison.inputGaps("hopeful") };
   if (gaps.against.length < fewestInputs(margin) || inputs < MOST_REPEATED) return false;
-  return !mayShow(gaps, inputs, margin, luck);
+  return !mayShow(gaps, inputs, margin, allowance);
 }
 
 /** Repeats that have all scored alike tell nothing new. They are bought only up to the count that a verdict needs. */
@@ -168,7 +169,7 @@ function areRepeatsWorthIt(comparison: Comparison, most: number): boolean {
   const inputs = inputsOf(comparison.sample);
   const scores = inputs.map((own) => new Set(own.map((slot) => pointsOf(comparison.trial("candidate", slot)))));
   const areIdentical = gaps.for.length - inputs.length >= FIRST_ROUND && scores.every(({ size }) => size === 1);
-  if (!areIdentical) return mayShow(gaps, most, margin, LUCK);
+  if (!areIdentical) return mayShow(gaps, most, margin, ALLOWANCE);
   const enough = Math.max(fewestInputs(margin), inputs.length * CHECKED.trials);
   const repeated = (seen: number[]): number[] => (seen.length < enough ? projected(seen, enough, 0) : []);
   return (
@@ -177,13 +178,18 @@ function areRepeatsWorthIt(comparison: Comparison, most: number): boolean {
   );
 }
 
-/** Whether either claim would be shown at `size` values, if the mean of the new ones moved by `luck`. */
-function mayShow(gaps: { against: number[]; for: number[] }, size: number, margin: number, luck: Luck): boolean {
+/** Whether either claim would be shown at `size` values, if the mean of the new ones moved by `allowance`. */
+function mayShow(
+  gaps: { against: number[]; for: number[] },
+  size: number,
+  margin: number,
+  allowance: Allowance,
+): boolean {
   const mean = meanOf(gaps.against);
   const error = Math.sqrt(meanOf(gaps.against.map((gap) => (gap - mean) ** 2)) / gaps.against.length);
   return (
-    showsWithin(projected(gaps.against, size, -luck.within * error), margin) ||
-    showsWorse(projected(gaps.for, size, luck.worse * error), margin)
+    showsWithin(projected(gaps.against, size, -allowance.within * error), margin) ||
+    showsWorse(projected(gaps.for, size, allowance.worse * error), margin)
   );
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Role } from "../model/receipt.js";
+import type { Buyer } from "../model/money/receipt.js";
 
 const figure = z.number();
 
@@ -12,13 +12,13 @@ export const purchasesSchema = z.object({
 export type Purchases = z.infer<typeof purchasesSchema>;
 
 /** Adds up some calls, each made so many `times`, or once. The sum does not depend on their order. */
-export function purchases(calls: { role: Role; cost: number | null; times?: number }[]): Purchases {
+export function purchases(calls: { role: Buyer; cost: number | null; times?: number }[]): Purchases {
   const sumOf = (term: (call: (typeof calls)[number]) => number): number =>
     calls
       .map((call) => term(call) * (call.times ?? 1))
       .sort((a, b) => a - b)
       .reduce((sum, value) => sum + value, 0);
-  const of = (role: Role): number => sumOf((call) => (call.role === role ? (call.cost ?? 0) : 0));
+  const of = (role: Buyer): number => sumOf((call) => (call.role === role ? (call.cost ?? 0) : 0));
   return {
     usd: { candidates: of("candidate"), judge: of("judge"), control: of("control") },
     calls: Math.round(sumOf(() => 1)),

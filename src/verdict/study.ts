@@ -22,7 +22,7 @@ export interface Case {
 }
 
 /** What is tried in place of the recorded model: another model, a plan or a changed script. */
-export interface Candidate {
+export interface StudyCandidate {
   name: string;
   /** The judge of its free text, and of the control that it is held against. */
   judge: string | null;
@@ -84,7 +84,7 @@ export interface Study {
   cases: Case[];
   /** Cases of the same step on other recorded models, with the outcomes that `cases` lack. They stay out of the mean. */
   borrowed?: Case[];
-  candidates: Candidate[];
+  candidates: StudyCandidate[];
   rules: Rules;
   perRun: PerRun;
   /** So many of its answers are free text that a candidate with no judge cannot get a verdict. */

@@ -64,14 +64,14 @@ export const trialSchema = scoreSchema.extend({
 export type Trial = z.infer<typeof trialSchema>;
 
 /** How a trial ended. */
-export type Outcome = Trial["outcome"];
+export type TrialOutcome = Trial["outcome"];
 
 /** Trials, counted by outcome. */
 export const tallySchema = z.object({ pass: count, fail: count, error: count, unscored: count, skipped: count });
 export type Tally = z.infer<typeof tallySchema>;
 
 /** Counts trials by outcome. */
-export function tally(trials: Iterable<{ outcome: Outcome }>): Tally {
+export function tally(trials: Iterable<{ outcome: TrialOutcome }>): Tally {
   const counts = { pass: 0, fail: 0, error: 0, unscored: 0, skipped: 0 };
   for (const { outcome } of trials) counts[outcome]++;
   return counts;

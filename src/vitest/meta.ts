@@ -1,6 +1,6 @@
 import type { AgentTrial } from "../agents/agent-report.js";
 import type { RunSettings } from "../study/context.js";
-import type { Entry, SuiteHeader } from "../study/log.js";
+import type { Entry, SuiteHeader } from "../study/log/log.js";
 
 /** What our tests keep in their `meta`. What is declared up front survives skips, time-outs and merges of shards. */
 interface EvalMeta {

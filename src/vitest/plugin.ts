@@ -12,9 +12,9 @@ import {
 import * as z from "zod";
 import { checkShape } from "../data/shape.js";
 import { EVAL_FILE, EVAL_GLOB } from "./eval-files.js";
-import { VerdictJsonReporter } from "./json-reporter.js";
 import { DEFAULTS } from "./meta.js";
-import { EvalsReporter } from "./reporter.js";
+import { VerdictJsonReporter } from "./reporting/json-reporter.js";
+import { EvalsReporter } from "./reporting/reporter.js";
 
 /** Options of `evalsPlugin`. */
 export interface PluginOptions {

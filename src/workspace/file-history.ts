@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { groupBy } from "../data/group-by.js";
 import { mapStrings } from "../data/json.js";
-import { mayWrite, mayWriteNamed, type ToolUse } from "../model/tool-use.js";
+import { mayWrite, mayWriteNamed, type ToolUse } from "../model/calls/tool-use.js";
 import { formatChange, MAIN, OUTSIDE, type Part } from "./change.js";
 import { belowRoot, isWithin, SMALL } from "./paths.js";
 import type { FileEvent, Place, SeenPart } from "./watch-run.js";

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { cp, mkdir } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
 import { toPortable } from "../data/folder.js";
-import { mayWriteNamed, type ToolUse } from "../model/tool-use.js";
+import { mayWriteNamed, type ToolUse } from "../model/calls/tool-use.js";
 import { names } from "./file-history.js";
 import { belowRoot, expanded, isWithin, realPathsIn, smallFiles } from "./paths.js";
 

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, lstatSync, readdirSync, readFileSync
 import { appendFile, cp, mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { errorCode } from "../data/errors.js";
-import { CLAIM_PREFIX } from "../model/answer-claim.js";
+import { CLAIM_PREFIX } from "../model/answers/answer-claim.js";
 import { emptyTree } from "./commits.js";
 import { askGit, git, itemsOf } from "./git.js";
 import { type FilePatch, filesBetween, type Git, patchesBetween } from "./patches.js";

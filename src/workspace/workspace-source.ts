@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { FOLDER } from "../data/folder.js";
+import type { ToolUse } from "../model/calls/tool-use.js";
 import type { RequestOptions } from "../model/runner.js";
-import type { ToolUse } from "../model/tool-use.js";
 import { serversOf } from "../secrets/credentials.js";
 import { marksIn, unredacted } from "../secrets/secrets.js";
 import { formatChange, MAIN, parseChange } from "./change.js";

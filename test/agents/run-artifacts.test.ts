@@ -4,7 +4,7 @@ import { agentSuiteReportSchema } from "../../src/agents/agent-report.js";
 import { checkExpectations } from "../../src/agents/check-expectations.js";
 import { expectation } from "../../src/agents/expectation.js";
 import { costOf, readArtifacts } from "../../src/agents/run-artifacts.js";
-import { priceList } from "../../src/model/prices.js";
+import { priceList } from "../../src/model/money/prices.js";
 import { LEADERBOARD } from "../../src/report/agent-wording.js";
 
 const prices = priceList({ mine: { input: 2, output: 10, cacheRead: 0.5 }, local: { input: 0, output: 0 } });

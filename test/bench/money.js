@@ -40,7 +40,9 @@ export async function survey() {
   const folder = process.env.PASS_RATES ?? "../shared/real-models/pass-rates";
   const pairs = (existsSync(folder) ? pairsIn(folder) : []).filter((one) => one.candidate.cost < one.control.cost);
   if (pairs.length === 0) return [[measure, "skipped", "at least 3×", `no pass rates with costs in ${folder}`]];
-  const [{ runStudy }, { createBudget }] = await Promise.all(["study/run-study.js", "model/budget.js"].map(load));
+  const [{ runStudy }, { createBudget }] = await Promise.all(
+    ["study/rounds/run-study.js", "model/money/budget.js"].map(load),
+  );
   const simulate = simulator({ runStudy, createBudget });
   const random = generator(1);
   const totals = { ours: 0, control: 0, all: 0, verdicts: 0, open: 0 };

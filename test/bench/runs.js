@@ -120,7 +120,7 @@ export async function size() {
 
 export async function length() {
   const [{ recordBaseline }, { openContext }, { answerTrial, unjudgedTrial }] = await Promise.all(
-    ["core.js", "study/context.js", "study/answer-trial.js"].map(load),
+    ["core.js", "study/context.js", "study/trials/answer-trial.js"].map(load),
   );
   const options = { runner: simulated(), prices: PRICES, budget: { usd: 1000 } };
   const { root } = sandbox.project();

@@ -5,7 +5,9 @@ import { drawFrom, measure, pairsIn, ROWS } from "../verdict/real-models.js";
 import { simulator } from "../verdict/simulation.js";
 import { load } from "./projects.js";
 
-const [{ runStudy }, { createBudget }] = await Promise.all(["study/run-study.js", "model/budget.js"].map(load));
+const [{ runStudy }, { createBudget }] = await Promise.all(
+  ["study/rounds/run-study.js", "model/money/budget.js"].map(load),
+);
 const RUNS = 2000;
 const [folder = "../shared/real-models/pass-rates"] = process.argv.slice(2);
 const simulate = simulator({ runStudy, createBudget });

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { pruneCommand } from "../../src/cli/prune.js";
-import { openAnswers } from "../../src/model/answer-store.js";
-import { startLastRun } from "../../src/vitest/answers-used.js";
+import { openAnswers } from "../../src/model/answers/answer-store.js";
+import { startLastRun } from "../../src/vitest/reporting/answers-used.js";
 import { folderWith } from "../folders.js";
 
 const [OLD, NEWER, FUTURE] = ["2020", "2021", "2999"].map((year) => `${year}-01-01T00:00:00.000Z`);

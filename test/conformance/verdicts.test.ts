@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { createBudget } from "../../src/model/budget.js";
-import { runStudy } from "../../src/study/run-study.js";
+import { createBudget } from "../../src/model/money/budget.js";
+import { runStudy } from "../../src/study/rounds/run-study.js";
 import { generator } from "../random.js";
 import { drawFrom, measure, pairsIn, ROWS } from "../verdict/real-models.js";
 import { simulator } from "../verdict/simulation.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { callsByStep } from "../../src/baseline/cases.js";
 import { howToSwap } from "../../src/report/how-to-swap.js";
-import { placesOf } from "../../src/study/step-places.js";
+import { placesOf } from "../../src/study/planning/step-places.js";
 
 const SCRIPT = `export const meta = { name: "w", description: "d", phases: [{ title: "Draft", model: "big" }] };
 await agent("Sort " + args.n, {

@@ -10,7 +10,7 @@ import { nameSteps } from "../../src/baseline/steps.js";
 import { foldSuite } from "../../src/report/fold.js";
 import { suiteProblems } from "../../src/report/problems.js";
 import { reportSchema } from "../../src/report/report.js";
-import { openSuite } from "../../src/vitest/open-suite.js";
+import { openSuite } from "../../src/vitest/suite/open-suite.js";
 import { folderWith } from "../folders.js";
 import { FAMILIES, PRICES, SCRIPT, simulated } from "../simulated.js";
 

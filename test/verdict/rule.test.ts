@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createBudget } from "../../src/model/budget.js";
-import { runStudy } from "../../src/study/run-study.js";
+import { createBudget } from "../../src/model/money/budget.js";
+import { runStudy } from "../../src/study/rounds/run-study.js";
 import { isSaving, perRunChange } from "../../src/verdict/cost.js";
 import { evidence, evidenceUnder, fewestInputs, lowerLimit, SHOWN, upperLimit } from "../../src/verdict/evidence.js";
 import { nextRound } from "../../src/verdict/next-round.js";

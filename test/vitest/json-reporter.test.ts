@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { VerdictJsonReporter } from "../../src/vitest/json-reporter.js";
+import { VerdictJsonReporter } from "../../src/vitest/reporting/json-reporter.js";
 import { folderWith } from "../folders.js";
 
 test("in the JSON that vitest-evals serves, what did not hold has failed, and the run's success is its own", async () => {

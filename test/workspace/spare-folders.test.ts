@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { openAnswers } from "../../src/model/answer-store.js";
-import { createBudget } from "../../src/model/budget.js";
-import { priceList } from "../../src/model/prices.js";
-import { storedAnswers } from "../../src/model/stored-answers.js";
+import { openAnswers } from "../../src/model/answers/answer-store.js";
+import { storedAnswers } from "../../src/model/answers/stored-answers.js";
+import { createBudget } from "../../src/model/money/budget.js";
+import { priceList } from "../../src/model/money/prices.js";
 import { openWorkspaces } from "../../src/workspace/workspaces.js";
 import { git } from "../folders.js";
 import { checkout } from "./trials.js";

@@ -1,8 +1,8 @@
 import { WorkflowError } from "../../data/errors.js";
-import { untilAborted, usable } from "../../model/observe-call.js";
+import { untilAborted, usable } from "../../model/calls/observe-call.js";
+import { recordedError, runnerFailure } from "../../model/calls/runner-failure.js";
+import { addUsage, isUsage, NO_USAGE } from "../../model/money/usage.js";
 import type { RunOptions, Usage } from "../../model/runner.js";
-import { recordedError, runnerFailure } from "../../model/runner-failure.js";
-import { addUsage, isUsage, NO_USAGE } from "../../model/usage.js";
 import { type AgentOptions, agentRequest, unknownOptionsOf } from "./agent-request.js";
 import { type OpenCall, openCall, type RunState, type Scope } from "./run-state.js";
 

@@ -1,7 +1,7 @@
 import type { CheckpointOptions } from "../../baseline/run-settings.js";
 import { WorkflowError } from "../../data/errors.js";
 import { jsonCopy } from "../../data/json-copy.js";
-import { recordedError, scriptFailure } from "../../model/runner-failure.js";
+import { recordedError, scriptFailure } from "../../model/calls/runner-failure.js";
 import { checkpointHash, checkpointInputsHash } from "../call-hash.js";
 import { openCall, type Scope } from "./run-state.js";
 

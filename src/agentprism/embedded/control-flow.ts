@@ -1,6 +1,6 @@
 import { errorCode } from "../../data/errors.js";
 import { isRecord } from "../../data/json.js";
-import { isWorkflowError } from "../../model/runner-failure.js";
+import { isWorkflowError } from "../../model/calls/runner-failure.js";
 
 type Stage = (previous: unknown, item: unknown, index: number) => unknown;
 

@@ -1,6 +1,6 @@
 import { type ParsedScript, parseScript } from "../../baseline/script.js";
 import { errorMessage, WorkflowError } from "../../data/errors.js";
-import { isWorkflowError, scriptFailure } from "../../model/runner-failure.js";
+import { isWorkflowError, scriptFailure } from "../../model/calls/runner-failure.js";
 import type { CallRecord } from "../engine.js";
 import { callAgent } from "./agent-call.js";
 import { callCheckpoint } from "./checkpoint.js";

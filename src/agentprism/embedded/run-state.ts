@@ -2,8 +2,8 @@ import type { LimitFunction } from "p-limit";
 import type { AgentDefinition } from "../../baseline/run-settings.js";
 import type { ScriptMeta } from "../../baseline/script.js";
 import { WorkflowError } from "../../data/errors.js";
+import { recordedError } from "../../model/calls/runner-failure.js";
 import type { Usage } from "../../model/runner.js";
-import { recordedError } from "../../model/runner-failure.js";
 import type { CallRecord, WorkflowOptions } from "../engine.js";
 import type { Supervisor } from "./supervisor.js";
 

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { WorkflowError } from "../../data/errors.js";
 import { type Json, sha256 } from "../../data/json.js";
-import { type CallFacts, collectInto } from "../../model/call-facts.js";
+import { type CallFacts, collectInto } from "../../model/calls/call-facts.js";
+import { isWorkflowError } from "../../model/calls/runner-failure.js";
+import { wholeUsage } from "../../model/money/whole-usage.js";
 import type { AgentRunner, RunnerProfile, RunOptions } from "../../model/runner.js";
-import { isWorkflowError } from "../../model/runner-failure.js";
 import { backendName, CODING_AGENTS } from "../../model/spec.js";
-import { wholeUsage } from "../../model/whole-usage.js";
 import { callEvents } from "./call-events.js";
 import type { AcpRunner, AgentPrismOptions, AgentPrismSdk, CustomBackend } from "./sdk-types.js";
 

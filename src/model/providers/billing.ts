@@ -1,6 +1,6 @@
 import { isRecord } from "../../data/json.js";
+import { NO_USAGE } from "../money/usage.js";
 import type { Usage } from "../runner.js";
-import { NO_USAGE } from "../usage.js";
 
 const STANDARD_TIERS = ["default", "standard", "auto", "on_demand"];
 const XAI_TICKS_PER_USD = 1e10;

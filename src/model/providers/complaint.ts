@@ -1,6 +1,6 @@
 import { errorMessage } from "../../data/errors.js";
 import { isRecord } from "../../data/json.js";
-import type { Outcome } from "./exchange.js";
+import type { Exchanged } from "./exchange.js";
 
 /** What a server said, whichever fields it said it in. */
 interface Complaint {
@@ -17,7 +17,7 @@ interface Complaint {
 const ECHO = /['"]input\\?['"]:.*/s;
 
 /** Reads the error of a failed request. */
-export function complaintOf(outcome: Outcome): Complaint {
+export function complaintOf(outcome: Exchanged): Complaint {
   const stated = statedIn(outcome);
   const error = (isRecord(stated) && stated.error) || stated;
   const fields = isRecord(error) ? error : {};
@@ -34,7 +34,7 @@ export function complaintOf(outcome: Outcome): Complaint {
   };
 }
 
-function statedIn(outcome: Outcome): unknown {
+function statedIn(outcome: Exchanged): unknown {
   if (outcome.kind === "status") return outcome.body;
   if (outcome.kind === "lost") return rootCause(outcome.error);
   return outcome.reply.ending === "error" ? outcome.reply.error : undefined;

@@ -5,7 +5,7 @@ import type { Call, Prepared } from "./prepare.js";
 import type { Api, Reply } from "./provider.js";
 
 /** How one HTTP request ended. */
-export type Outcome =
+export type Exchanged =
   | { kind: "reply"; reply: Reply }
   | { kind: "status"; status: number; headers: Headers; body: unknown }
   | { kind: "lost"; error: unknown; connected: boolean };
@@ -35,9 +35,9 @@ const PATIENT: Dispatcher = {
  * Sends one request, which only `signal` can end. The SDK words it, but the reply is read here: the SDKs drop the
  * error bodies of other servers, and throw away a stream that differs from their provider's own.
  */
-export async function exchange({ api, question }: Prepared, call: Call, signal: AbortSignal): Promise<Outcome> {
+export async function exchange({ api, question }: Prepared, call: Call, signal: AbortSignal): Promise<Exchanged> {
   const { endpoint, options } = call;
-  let failure: Outcome | undefined;
+  let failure: Exchanged | undefined;
   const send: typeof fetch = async (input, init) => {
     const headers = headersFor(endpoint, init?.headers, options);
     const began = performance.now();
@@ -68,12 +68,12 @@ export async function exchange({ api, question }: Prepared, call: Call, signal: 
   if (question.stream && !/json|html/.test(response.headers.get("content-type") ?? ""))
     return readStream(response, api);
   return response.text().then(
-    (text): Outcome => ({ kind: "reply", reply: api.read(parsed(text)) }),
-    (error): Outcome => ({ kind: "lost", error, connected: true }),
+    (text): Exchanged => ({ kind: "reply", reply: api.read(parsed(text)) }),
+    (error): Exchanged => ({ kind: "lost", error, connected: true }),
   );
 }
 
-async function readStream(response: Response, api: Api): Promise<Outcome> {
+async function readStream(response: Response, api: Api): Promise<Exchanged> {
   const { Stream } = await import("openai/streaming");
   const events: unknown[] = [];
   const soFar = (): Reply => api.read(api.assemble(events));

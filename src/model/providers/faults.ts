@@ -1,9 +1,9 @@
 import { WorkflowError } from "../../data/errors.js";
 import { redactor } from "../../secrets/secrets.js";
-import type { Reach } from "../stop-on-refusal.js";
+import type { Reach } from "../calls/stop-on-refusal.js";
 import { complaintOf } from "./complaint.js";
 import { type Concession, namedIn } from "./concessions.js";
-import type { Outcome } from "./exchange.js";
+import type { Exchanged } from "./exchange.js";
 import type { Call } from "./prepare.js";
 
 /** What follows from a request that brought no answer. */
@@ -46,7 +46,7 @@ const MODEL_FAILURES = [
 ];
 
 /** Reads a failed request. The original error is not kept as `cause`, since it may quote the key. */
-export function readFault(outcome: Outcome, { model, endpoint, options }: Call, negotiable: string[]): Fault {
+export function readFault(outcome: Exchanged, { model, endpoint, options }: Call, negotiable: string[]): Fault {
   const { status, codes, message, param, raw } = complaintOf(outcome);
   const secrets = [endpoint.key ?? "", ...Object.values(options.headers ?? {})].flatMap((one) => one.split(/\s+/));
   const redact = redactor(secrets.filter((word) => word.length > 3));
@@ -119,7 +119,7 @@ export function readFault(outcome: Outcome, { model, endpoint, options }: Call, 
     : { next: "fail", error };
 }
 
-function leavesUnknownBill(outcome: Outcome): boolean {
+function leavesUnknownBill(outcome: Exchanged): boolean {
   if (outcome.kind === "status") return GATEWAY_TIMEOUTS.includes(outcome.status);
   return outcome.kind === "lost" ? outcome.connected : !outcome.reply.usage;
 }

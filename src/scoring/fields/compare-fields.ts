@@ -1,7 +1,7 @@
 import { canonicalJson, isRecord, type Json, type JsonObject, own } from "../../data/json.js";
 import type { Difference } from "../score.js";
 import { checkFieldPaths } from "./check-field-paths.js";
-import type { Comparison } from "./comparison.js";
+import type { FieldsCompared } from "./comparison.js";
 import type { Fields } from "./field.js";
 import { findingLists, measureOf, needsPairing } from "./finding-lists.js";
 import { isFreeText } from "./has-free-text.js";
@@ -25,7 +25,7 @@ import { visible, walk } from "./walk.js";
 import { bareWord } from "./words.js";
 
 /** How an answer's fields compare with its reference's. `needs-judge`: nothing differs but `freeText`. */
-export interface FieldComparison extends Omit<Comparison, "lists"> {
+export interface FieldComparison extends Omit<FieldsCompared, "lists"> {
   outcome: "pass" | "fail" | "needs-judge";
 }
 
@@ -62,7 +62,7 @@ export function compareCase(reference: unknown, answer: unknown, options: FieldO
 }
 
 /** Compares two whole answers. Their lists of findings are left to be scored. */
-export function compareAnswers(reference: unknown, answer: unknown, options: FieldOptions): Comparison {
+export function compareAnswers(reference: unknown, answer: unknown, options: FieldOptions): FieldsCompared {
   const [referenceJson, answerJson] = [JSON.stringify(reference) ?? "null", JSON.stringify(answer) ?? "null"];
   const hasFindings = Object.values(options.fields ?? {}).some((rule) => rule?.kind === "findings");
   if (referenceJson === answerJson && !hasFindings) return nothingFound();
@@ -74,17 +74,17 @@ export function compareAnswers(reference: unknown, answer: unknown, options: Fie
 }
 
 /** Compares the two values at one place. */
-export function compareAt(reference: Json, answer: Json, place: Place): Comparison {
+export function compareAt(reference: Json, answer: Json, place: Place): FieldsCompared {
   const found = nothingFound();
   compare(reference, answer, place, found);
   return found;
 }
 
-function nothingFound(): Comparison {
+function nothingFound(): FieldsCompared {
   return { differences: [], freeText: [], notes: [], lists: [] };
 }
 
-function compare(reference: Json, answer: Json, place: Place, found: Comparison): void {
+function compare(reference: Json, answer: Json, place: Place, found: FieldsCompared): void {
   const { rule, path } = place;
   if (reference === answer || rule?.kind === "ignore") return;
   if (reference === null || answer === null) {
@@ -113,7 +113,7 @@ function compare(reference: Json, answer: Json, place: Place, found: Comparison)
   }
 }
 
-function compareObjects(reference: JsonObject, answer: JsonObject, place: Place, found: Comparison): void {
+function compareObjects(reference: JsonObject, answer: JsonObject, place: Place, found: FieldsCompared): void {
   for (const key of new Set([...Object.keys(reference), ...Object.keys(answer)])) {
     const [left = null, right = null] = [own(reference, key), own(answer, key)];
     if (left === right) continue;
@@ -150,7 +150,7 @@ function isClose(reference: number, answer: number, { rule }: Place): boolean {
   return isWithin(reference, answer, allowed);
 }
 
-function compareLists(reference: Json[], answer: Json[], place: Place, found: Comparison): void {
+function compareLists(reference: Json[], answer: Json[], place: Place, found: FieldsCompared): void {
   if (place.rule?.kind === "findings") {
     found.lists.push(findingLists(reference, answer, place));
     return;
@@ -160,7 +160,7 @@ function compareLists(reference: Json[], answer: Json[], place: Place, found: Co
     compareTextLists(reference, answer, place, found);
     return;
   }
-  const compareItems = (left: number, right: number): Comparison =>
+  const compareItems = (left: number, right: number): FieldsCompared =>
     compareAt(reference[left] ?? null, answer[right] ?? null, itemPlace(place, left));
   const inOrder = (_: Json, at: number) => ({ reference: at, answer: at, comparison: compareItems(at, at) });
   const { pairs, approximate } =
@@ -189,7 +189,7 @@ function compareLists(reference: Json[], answer: Json[], place: Place, found: Co
   if (place.rule?.kind !== "superset") leftOver(answer, "answer", extra);
 }
 
-function compareTextLists(reference: Json[], answer: Json[], place: Place, found: Comparison): void {
+function compareTextLists(reference: Json[], answer: Json[], place: Place, found: FieldsCompared): void {
   const normal = (items: Json[]): string[] => items.map((item) => normalText(String(item)));
   const [left, right] = [normal(reference), normal(answer)];
   if (canonicalJson(left) === canonicalJson(right)) return;

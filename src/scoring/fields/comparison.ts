@@ -20,7 +20,7 @@ export interface ItemPair {
 }
 
 /** What comparing two values turned up. */
-export interface Comparison {
+export interface FieldsCompared {
   differences: Difference[];
   freeText: FreeText[];
   notes: string[];

@@ -1,7 +1,7 @@
 import { munkres } from "munkres";
 import { groupBy } from "../../data/group-by.js";
 import type { Json } from "../../data/json.js";
-import type { Comparison } from "./comparison.js";
+import type { FieldsCompared } from "./comparison.js";
 import { itemPlace, type Place } from "./place.js";
 import { signature } from "./signature.js";
 import { wordDistance, wordsOf } from "./words.js";
@@ -10,7 +10,7 @@ import { wordDistance, wordsOf } from "./words.js";
 interface Pair {
   reference: number;
   answer: number;
-  comparison: Comparison;
+  comparison: FieldsCompared;
 }
 
 interface Item {
@@ -30,14 +30,14 @@ const BLOCK = 300;
 export function pairItems(
   lists: { reference: Json[]; answer: Json[] },
   place: Place,
-  compare: (reference: number, answer: number) => Comparison,
+  compare: (reference: number, answer: number) => FieldsCompared,
 ): { pairs: Pair[]; approximate: boolean } {
   const inside = itemPlace(place, 0);
   const distance = textDistance();
   let approximate = false;
 
   // In order of weight: whether the items match, in how many fields they differ, how alike their text is.
-  const cost = ({ differences, freeText, lists }: Comparison): number =>
+  const cost = ({ differences, freeText, lists }: FieldsCompared): number =>
     (differences.length > 0 ? 1e6 + 100 * differences.length : 0) +
     [...freeText, ...lists.filter(({ rest }) => rest.reference.length + rest.answer.length > 0)].reduce(
       (sum, { reference, answer }) => sum + 0.1 + distance(reference, answer),

@@ -18,7 +18,7 @@ export interface TextJudge {
   trusted?(): Promise<boolean>;
 }
 
-type Decision = Pick<Score, "outcome" | "reason" | "cause" | "fault">;
+type JudgeDecision = Pick<Score, "outcome" | "reason" | "cause" | "fault">;
 
 /** Has `judge` weigh all of an answer's free text, blind and in both orders. A split gets one more round. */
 export async function judgeFreeText(task: string, freeText: FreeText[], judge: TextJudge): Promise<Score> {
@@ -85,7 +85,7 @@ export function judgementOf({ model, rubric }: TextJudge, votes: Vote[]): NonNul
 }
 
 /** The outcome when the judge's reply had `problem`. */
-export function unusable(problem: string): Decision {
+export function unusable(problem: string): JudgeDecision {
   return {
     outcome: "unscored",
     cause: "judge-unusable",
@@ -113,7 +113,7 @@ function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim();
 }
 
-function decide(votes: Vote[]): Decision {
+function decide(votes: Vote[]): JudgeDecision {
   const spoilt = votes.find(({ worse }) => worse === null);
   if (spoilt) return unusable(spoilt.reason);
   const against = votes.filter(isAgainst);

@@ -6,9 +6,9 @@ import { type ReportedCall, type RunArtifacts, readArtifacts } from "../../agent
 import { errorMessage } from "../../data/errors.js";
 import { isRecord } from "../../data/json.js";
 import { checkOptions } from "../../data/shape.js";
-import { untilAborted } from "../../model/observe-call.js";
+import { untilAborted } from "../../model/calls/observe-call.js";
+import { secretKeeper } from "../harnesses/secret-keeper.js";
 import { afterEachUse, dryRunGuard } from "../hooks.js";
-import { secretKeeper } from "../secret-keeper.js";
 import { credentialsUsed, OBSERVED, runOf } from "./agent-run.js";
 
 /** An instruction, with the `setup` from which a `worldHarness` builds its world. */

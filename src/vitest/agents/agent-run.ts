@@ -4,8 +4,8 @@ import type { Instruction } from "../../agents/instruction.js";
 import type { Observed } from "../../agents/observed.js";
 import { argumentsOf } from "../../agents/tool-expectations.js";
 import { canonicalJson, isRecord } from "../../data/json.js";
+import { NO_USAGE } from "../../model/money/usage.js";
 import type { Usage } from "../../model/runner.js";
-import { NO_USAGE } from "../../model/usage.js";
 import { credentialsIn } from "../../secrets/credentials.js";
 
 /** The artifact that holds what an agent did, world and all. Reporters copy no key that is a symbol. */

@@ -5,9 +5,9 @@ import { sumUp } from "../../agents/check-expectations.js";
 import type { ExpectationResult, Observed } from "../../agents/observed.js";
 import { argumentsOf } from "../../agents/tool-expectations.js";
 import { errorMessage } from "../../data/errors.js";
-import { publishTest } from "../publish-test.js";
-import type { ScorerContext } from "../scorers.js";
-import { secretsOf } from "../secret-keeper.js";
+import { secretsOf } from "../harnesses/secret-keeper.js";
+import { publishTest } from "../reporting/publish-test.js";
+import type { ScorerContext } from "../scorers/scorers.js";
 import { credentialsUsed, observedIn } from "./agent-run.js";
 
 /** What scores, prices and reports a trial. */

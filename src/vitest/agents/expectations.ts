@@ -2,13 +2,13 @@ import type { Judge } from "vitest-evals";
 import { checkExpectations, sumUp } from "../../agents/check-expectations.js";
 import type { Expectation, ExpectationContext, Observed } from "../../agents/observed.js";
 import { sha256 } from "../../data/json.js";
-import type { Receipt } from "../../model/receipt.js";
+import type { Receipt } from "../../model/money/receipt.js";
 import { redactor, secretsWrittenIn } from "../../secrets/secrets.js";
-import { askJudge, judgeFor } from "../../study/judges.js";
-import { type JudgeAccess, type JudgeOptions, judgeAccess } from "../judge-access.js";
-import { judgeResult } from "../judge-result.js";
-import type { ScorerContext } from "../scorers.js";
-import { secretsOf } from "../secret-keeper.js";
+import { askJudge, judgeFor } from "../../study/trials/judges.js";
+import { secretsOf } from "../harnesses/secret-keeper.js";
+import { type JudgeAccess, type JudgeOptions, judgeAccess } from "../scorers/judge-access.js";
+import { judgeResult } from "../scorers/judge-result.js";
+import type { ScorerContext } from "../scorers/scorers.js";
 import { credentialsUsed, observedIn } from "./agent-run.js";
 
 /** A vitest-evals judge that passes only if the run had no error and every expectation holds. It reports each by name. */

@@ -1,0 +1,70 @@
+import type { AgentRunner, HistoryEntry, RunOptions, Usage } from "../runner.js";
+
+/** What a runner reports beside its answer. */
+export interface CallFacts {
+  usage?: Usage;
+  durationMs: number;
+  modelResolved?: string;
+  modelFallback?: string;
+  backend?: string;
+  history?: HistoryEntry[];
+  diff?: string;
+  /** The settings that the model could not take. */
+  leftOut?: string[];
+}
+
+/** How a model call ended, with its usage, tool calls and patch. */
+export type Reply = CallFacts & ({ answer: unknown } | { thrown: unknown });
+
+/** Calls a runner, and returns as one value what it reports through its callbacks. It never rejects. */
+export async function callModel(runner: AgentRunner, prompt: string, options: RunOptions): Promise<Reply> {
+  const facts: Partial<CallFacts> = {};
+  const started = performance.now();
+  const ended = await (async () => runner.run(prompt, { ...options, ...collectInto(facts) }))().then(
+    (answer) => ({ answer }),
+    (thrown) => ({ thrown }),
+  );
+  return { durationMs: Math.round(performance.now() - started), ...facts, ...ended };
+}
+
+/** Callbacks that write what a runner reports into `facts`. */
+export function collectInto(facts: Partial<CallFacts>): RunOptions {
+  return {
+    onUsage: (usage) => Object.assign(facts, { usage: counted(usage) }),
+    onModelResolved: (modelResolved) => Object.assign(facts, { modelResolved }),
+    onModelFallback: (modelFallback) => Object.assign(facts, { modelFallback }),
+    onSessionOpen: ({ backendId }) => Object.assign(facts, { backend: backendId }),
+    onHistory: (history) => Object.assign(facts, { history }),
+    onLeftOut: (leftOut) => Object.assign(facts, { leftOut }),
+    onDuration: (durationMs) => Object.assign(facts, { durationMs }),
+    onDiff: (diff) => Object.assign(facts, { diff }),
+  };
+}
+
+/** Reports `facts` through a call's callbacks, as the runner did. */
+export function reportTo(options: RunOptions, facts: CallFacts): void {
+  if (facts.backend !== undefined) options.onSessionOpen?.({ backendId: facts.backend });
+  if (facts.modelResolved !== undefined) options.onModelResolved?.(facts.modelResolved);
+  if (facts.modelFallback !== undefined) options.onModelFallback?.(facts.modelFallback);
+  if (facts.usage) options.onUsage?.(facts.usage);
+  if (facts.history) options.onHistory?.(facts.history);
+  if (facts.leftOut) options.onLeftOut?.(facts.leftOut);
+  if (facts.diff) options.onDiff?.(facts.diff);
+  options.onDuration?.(facts.durationMs);
+}
+
+/** A user's runner may leave out a bucket or report NaN, which JSON cannot hold. Both are 0: unknown. */
+function counted(usage: Usage): Usage {
+  const of = (bucket: Exclude<keyof Usage, "tier">): number =>
+    Number.isFinite(usage[bucket]) ? Math.max(0, usage[bucket] ?? 0) : 0;
+  return {
+    input: of("input"),
+    output: of("output"),
+    cacheRead: of("cacheRead"),
+    cacheWrite: of("cacheWrite"),
+    total: of("total"),
+    cost: of("cost"),
+    ...(of("cacheWriteHour") > 0 && { cacheWriteHour: of("cacheWriteHour") }),
+    ...(typeof usage.tier === "string" && { tier: usage.tier }),
+  };
+}

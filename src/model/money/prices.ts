@@ -1,0 +1,59 @@
+import { isRecord } from "../../data/json.js";
+import type { Usage } from "../runner.js";
+import { listedRates, type Rates, resolveAlias } from "./listed-prices.js";
+
+/** USD per million tokens, by model spec or by the id after its prefix. Cache prices default to `input`, and `cacheWriteHour` to twice that. */
+export type Prices = Record<string, Rates>;
+
+/**
+ * The time to price at when none is given. The hour is within the peak hours of the providers that have them, so that
+ * no saving rests on a discount for working at night.
+ */
+export const PRICE_DATE = "2027-01-01T08:00:00Z";
+
+/** Turns usage into USD at the prices of the time `at`. `null` is unknown, which is never the same as free. */
+export interface PriceList {
+  /** The backend's reported cost, else `ofTokens`. A reported 0 means unpriced. */
+  cost(spec: string | undefined, usage: Usage | undefined, at?: Date): number | null;
+  /** Tokens × price, whatever the backend reported. Usage with only a `total` is unknown. */
+  ofTokens(spec: string | undefined, usage: Usage | undefined, at?: Date): number | null;
+}
+
+/** Prices calls from the user's `prices`, then from the list bundled with `@pydantic/genai-prices`, by default as of `date`. */
+export function priceList(prices: Prices = {}, date: Date = new Date(PRICE_DATE)): PriceList {
+  const own = new Map(Object.entries(prices));
+  for (const [spec, rates] of own) checkRates(spec, rates);
+  const ownRates = (spec: string): Rates | undefined => own.get(spec) ?? own.get(spec.slice(spec.indexOf("/") + 1));
+  const listed = listedRates();
+
+  const ofTokens: PriceList["ofTokens"] = (spec, usage, at = date) => {
+    if (spec === undefined || usage === undefined) return null;
+    const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0, cacheWriteHour = 0, tier } = usage;
+    const promptTokens = input + cacheRead + cacheWrite;
+    if (!(promptTokens + output > 0)) return null;
+    const model = resolveAlias(spec);
+    const rates = ownRates(spec) ?? ownRates(model) ?? listed(model, { promptTokens, tier, at });
+    if (!rates) return null;
+    const forHour = Math.min(cacheWriteHour, cacheWrite);
+    const cached =
+      cacheRead * (rates.cacheRead ?? rates.input) +
+      (cacheWrite - forHour) * (rates.cacheWrite ?? rates.input) +
+      forHour * (rates.cacheWriteHour ?? 2 * rates.input);
+    return (input * rates.input + output * rates.output + cached) / 1e6;
+  };
+  return { ofTokens, cost: (spec, usage, at) => (usage && usage.cost > 0 ? usage.cost : ofTokens(spec, usage, at)) };
+}
+
+function checkRates(spec: string, rates: unknown): void {
+  const { input, output, cacheRead = 0, cacheWrite = 0, cacheWriteHour = 0, ...others } = isRecord(rates) ? rates : {};
+  const [stray] = Object.keys(others);
+  const [bad] =
+    Object.entries({ input, output, cacheRead, cacheWrite, cacheWriteHour }).find(
+      ([, rate]) => typeof rate !== "number" || !Number.isFinite(rate) || rate < 0,
+    ) ?? [];
+  if (stray === undefined && bad === undefined) return;
+  const fault = stray === undefined ? `${bad} must be a number, 0 or more` : `there is no price named ${stray}`;
+  throw new Error(
+    `prices[${JSON.stringify(spec)}]: ${fault}. Give { input, output, cacheRead?, cacheWrite?, cacheWriteHour? } in USD per million tokens.`,
+  );
+}

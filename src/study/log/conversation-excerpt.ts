@@ -1,0 +1,21 @@
+import { excerpt } from "../../data/excerpt.js";
+import type { Json } from "../../data/json.js";
+import { redactor } from "../../secrets/secrets.js";
+import type { Work } from "../trials/work.js";
+
+const LONGEST = 8000;
+
+/** For a request with a history, its turns as they are logged. They take the place of the task's text. */
+export function conversationExcerpt(work: Work, room: number): { task: ""; conversation: Json[] } | undefined {
+  if (!("call" in work) || !work.call.options.messages) return undefined;
+  const { instructions, tools, messages } = work.call.options;
+  const turns = [
+    ...(instructions ? [{ role: "system", content: instructions }] : []),
+    ...(tools ? [{ role: "tools", content: tools.map(({ name }) => name).join(", ") }] : []),
+    ...messages.map(({ role, content }) => ({
+      role,
+      content: content.map((part) => (part.type === "image" ? { type: "text", text: "[an image]" } : part)),
+    })),
+  ];
+  return { task: "", conversation: excerpt(redactor()(turns) as Json[], Math.min(room, LONGEST)) };
+}

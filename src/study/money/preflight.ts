@@ -1,0 +1,102 @@
+import { NOT_BOUGHT } from "../../model/answers/stored-answers.js";
+import { requestProfile } from "../../model/runner.js";
+import { type Round, sideOf } from "../../verdict/comparison.js";
+import { firstRound } from "../../verdict/next-round.js";
+import { slotsOf } from "../../verdict/study.js";
+import { candidateOf } from "../options.js";
+import type { PlannedStudy, Setup } from "../planning/planned-study.js";
+import type { Means } from "../trials/run-trial.js";
+import {
+  type ExpectedCall,
+  type ExpectedCost,
+  expectedCalls,
+  expectedCostOf,
+  fits,
+  runnerProblems,
+  whyJudgeIsOutOfReach,
+  whyOutOfReach,
+} from "./expected-cost.js";
+
+/** The first round of each candidate that may buy one. */
+export function firstRounds({ study }: PlannedStudy): Round[] {
+  const slots = slotsOf(firstRound(study), study.rules.trials ?? 1);
+  return study.candidates
+    .filter(({ blocked, judge }) => !blocked && !(study.needsJudge && judge === null))
+    .map((candidate) => ({ candidate, role: "candidate", slots }));
+}
+
+/** Why a suite cannot start: a model that nothing serves, or a first round that is neither stored nor to be bought. */
+export async function refusals(
+  setup: Setup,
+  studies: PlannedStudy[],
+  means: Pick<Means, "harness" | "schedule">,
+): Promise<string[]> {
+  const { candidates = [], plan = {} } = setup.options;
+  const planned = typeof plan === "string" ? [plan] : Object.values(plan);
+  const named = [...[...candidates, ...planned].map(candidateOf), ...setup.judges.filter(({ runner }) => !runner)];
+  const recorded = studies.flatMap(({ study, callsOf }) =>
+    setup.rules.control ? study.cases.flatMap((one) => callsOf({ controlFor: null }, one)) : [],
+  );
+  const problems = new Set([
+    ...named.flatMap((one) => requestProfile(setup.context.runner, one).unhonoured ?? []),
+    ...runnerProblems(
+      setup,
+      named.map(({ model }) => model),
+      true,
+    ),
+    ...runnerProblems(setup, [...new Set(recorded.map(({ model }) => model))], false),
+  ]);
+  // Strict replay buys nothing, and names each answer that it lacks.
+  if (setup.context.store.mode === "strict") return [...problems];
+
+  const rounds = studies.flatMap((one) =>
+    firstRounds(one).map((round) => ({ one, round, calls: callsOf(setup, one, round) })),
+  );
+  const isTight = !fits(setup, expectedCostOf(rounds.flatMap(({ calls }) => calls)));
+  const owed: ExpectedCall[] = [];
+  for (const { one, round, calls } of rounds) {
+    const found = [await whyOutOfReach(setup, one, round), whyJudgeIsOutOfReach(setup, one, round)].flatMap(
+      (why) => why ?? [],
+    );
+    if ((found.length === 0 && !isTight) || (await isStored(one, round, means))) continue;
+    for (const problem of found) problems.add(problem);
+    owed.push(...calls);
+  }
+  if (!fits(setup, expectedCostOf(owed))) problems.add(overBudget(setup, expectedCostOf(owed)));
+  return [...problems];
+}
+
+/** The calls that a round may have to buy. */
+export function callsOf(setup: Setup, planned: PlannedStudy, round: Round): ExpectedCall[] {
+  return round.slots.flatMap((slot) => expectedCalls(setup, planned, round, slot.case));
+}
+
+async function isStored(
+  planned: PlannedStudy,
+  round: Round,
+  { harness, schedule }: Pick<Means, "harness" | "schedule">,
+): Promise<boolean> {
+  for (const slot of round.slots) {
+    const work = planned.workOf(sideOf(round.candidate, round.role), slot);
+    const { code } = (await schedule((signal) => harness(work, { limit: "quote", signal }))).artifacts.substitution
+      .trial;
+    if (code === NOT_BOUGHT || code === "REPLAY_TARGET_INVALID") return false;
+  }
+  return true;
+}
+
+function overBudget({ context: { budget } }: Setup, { usd, unpriced, ceiling }: ExpectedCost): string {
+  const { used } = budget.account.totals();
+  const dollars = (amount: number): number => Number(amount.toPrecision(3));
+  const lacksMoney = usd + ceiling > 0 && used.usd + usd + ceiling > budget.usd;
+  const reserve = ceiling > 0 ? `, with $${dollars(ceiling)} held back for an answer of the greatest length` : "";
+  const [wanted, room] = lacksMoney
+    ? [`$${dollars(usd)}${reserve}`, `$${dollars(Math.max(budget.usd - used.usd, 0))}`]
+    : [`${unpriced} calls of unknown price`, `${Math.max(budget.calls - used.calls, 0)}`];
+  const enough = [
+    ...(lacksMoney ? [`usd: ${dollars((used.usd + usd + ceiling) * 1.01)}`] : []),
+    ...(used.calls + unpriced > budget.calls ? [`calls: ${used.calls + unpriced}`] : []),
+  ];
+  const shared = used.usd > 0 ? " after the answers of earlier suites" : "";
+  return `The first round is estimated at ${wanted}, and the budget has room for ${room}${shared}. Set budget: { ${enough.join(", ")} } or more, or choose fewer steps or candidates.`;
+}

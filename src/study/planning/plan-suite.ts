@@ -1,0 +1,142 @@
+import { callsByStep, type SourceCall } from "../../baseline/cases.js";
+import { textsOf } from "../../baseline/script-facts.js";
+import { errorMessage } from "../../data/errors.js";
+import type { Candidate } from "../../replay/candidate.js";
+import { checkFieldPaths } from "../../scoring/fields/check-field-paths.js";
+import type { Gate } from "../../verdict/gate.js";
+import { DEFAULT_MARGIN } from "../../verdict/rule.js";
+import type { SuiteContext } from "../context.js";
+import { isDryRun } from "../dry-run.js";
+import type { Entry, Log, SuiteHeader } from "../log/log.js";
+import { perRunOf } from "../money/pricing.js";
+import { type CandidateOption, candidateName, candidateOf } from "../options.js";
+import type { JudgeModel } from "../trials/judges.js";
+import { partsOf } from "../trials/work.js";
+import { readChangedScript } from "./changed-script.js";
+import { type PlannedStudy, type Setup, unknownStep } from "./planned-study.js";
+import { placesOf } from "./step-places.js";
+import { candidatesByName, stepStudies } from "./step-study.js";
+import { type Move, type WorkflowChange, workflowStudy } from "./workflow-study.js";
+
+/** All that a suite will try, known before any trial. */
+export interface PlannedSuite {
+  header: SuiteHeader;
+  setup: Setup;
+  studies: PlannedStudy[];
+  /** The studies, and notes on them. */
+  entries: Entry[];
+  /** Whether the cheapest plan is to be tried once the steps have their verdicts. */
+  confirms: boolean;
+}
+
+/** Loads a suite's baselines and lays out its studies. It calls no model. */
+export async function planSuite(
+  name: string,
+  options: Setup["options"],
+  judges: JudgeModel[],
+  context: SuiteContext,
+): Promise<PlannedSuite> {
+  const { margin = DEFAULT_MARGIN, earlyStop = true, control = true, trials, casesPerStep, candidates = [] } = options;
+  const sources = await context.sources.find([options.baselines].flat(), options.requests);
+  const gate = gateOf(options);
+  const rules = { margin, earlyStop, control, trials, mostInputs: casesPerStep, gated: gate.on };
+  const setup: Setup = { context, sources, judges, options, rules };
+  const steps = callsByStep(sources);
+  checkFields(setup, steps);
+  const studies: PlannedStudy[] = [];
+  for (const step of new Set(options.steps ?? steps.keys())) {
+    const calls = steps.get(step);
+    if (!calls) throw unknownStep("steps", step, steps);
+    if (candidates.length > 0) studies.push(...(await stepStudies(setup, step, calls)));
+  }
+
+  const entries: Entry[] = [];
+  const log: Log = (entry) => entries.push(entry);
+  for (const [step, calls] of steps) {
+    const names = [...new Set(calls.flatMap(({ call }) => call.unknownOptions ?? []))].join(", ");
+    if (names)
+      log({
+        kind: "note",
+        text: `${step}: agent() was given options that are not known, and are sent to no model: ${names}.`,
+      });
+  }
+  const change = await namedChange(setup, steps, log);
+  if (change) studies.push(await workflowStudy(setup, change, log));
+  entries.push(...studies.map(({ study }): Entry => ({ kind: "study", study })));
+  const baselines = sources.map(({ baseline }) => baseline);
+  const header = {
+    name,
+    baselines: sources.length,
+    margin,
+    gate,
+    dryRun: options.dryRun === true || isDryRun(),
+    runCost: perRunOf(context, baselines).cost,
+    scripted: baselines.some(({ script }) => script !== undefined),
+    budget: { usd: context.budget.usd, shared: !options.budget },
+    places: placesOf(steps, change?.script && { script: change.script.text, workflows: change.script.workflows }),
+    candidates: [
+      ...candidatesByName(setup),
+      ...(change?.moves ?? []).map(({ candidate, target }): [string, Candidate] => [candidate, target]),
+    ],
+  };
+  return { header, setup, studies, entries, confirms: !change && header.scripted && options.confirm !== false };
+}
+
+/** A move of the step, or of one model's part of it, that a plan calls `step`. */
+export function moveOf({ sources }: Setup, step: string, option: CandidateOption): Move {
+  const parts = [...callsByStep(sources)].flatMap(([name, calls]) => partsOf(name, calls));
+  const part = parts.find(({ name }) => name === step);
+  const substitute = candidateOf(option);
+  return {
+    step,
+    candidate: candidateName(substitute),
+    target: { step: part?.step ?? step, from: part?.from, ...substitute },
+  };
+}
+
+function gateOf({ gate, script, plan, candidates = [] }: Setup["options"]): Gate {
+  if (gate !== undefined)
+    return { on: gate !== false, reason: "as set", ...(typeof gate === "string" && { level: gate }) };
+  if (script) return { on: true, reason: "the suite guards a script" };
+  if (plan) return { on: true, reason: "a plan is named" };
+  if (candidates.length > 1) return { on: false, reason: "several candidates are being compared" };
+  return { on: true, reason: "there is one candidate" };
+}
+
+async function namedChange(setup: Setup, steps: Map<string, unknown>, log: Log): Promise<WorkflowChange | undefined> {
+  const { context, sources, options } = setup;
+  const { plan, script: path, steps: chosen = ["*"], candidates = [] } = options;
+  if (!plan && !path) return undefined;
+  const script = path ? await readChangedScript({ root: context.root, sources }, path, options.workflows) : undefined;
+  for (const name of script?.asRecorded ?? [])
+    log({ kind: "note", text: `The nested workflow ${name} ran as recorded. Give today's file in workflows.` });
+  if (script && candidates.length > 0) {
+    log({
+      kind: "note",
+      text: "The steps' verdicts are on the recorded prompts. To try a model on the new script, set plan.",
+    });
+  }
+  const texts = textsOf({ script: script?.text, workflows: script?.workflows });
+  const named = typeof plan === "string" ? chosen.map((step) => [step, plan] as const) : Object.entries(plan ?? {});
+  const moves = named.map(([step, option]) => moveOf(setup, step, option));
+  for (const { step } of moves.map(({ target }) => target))
+    if (step !== "*" && !steps.has(step) && !texts.some((text) => text.includes(step)))
+      throw unknownStep("plan", step, steps);
+  return { moves, script };
+}
+
+/** Throws for an override in `fields` that could never apply. */
+function checkFields({ options, sources }: Setup, steps: Map<string, SourceCall[]>): void {
+  for (const [owner, fields] of Object.entries(options.fields ?? {})) {
+    const samples =
+      owner === "$result"
+        ? sources.map(({ baseline }) => ({ reference: baseline.result }))
+        : steps.get(owner)?.map(({ call }) => ({ ...call.options, reference: call.result }));
+    if (!samples) throw unknownStep("fields", owner, steps);
+    try {
+      checkFieldPaths(fields, samples);
+    } catch (cause) {
+      throw new Error(`fields.${owner}: ${errorMessage(cause)}`, { cause });
+    }
+  }
+}

@@ -1,0 +1,116 @@
+import { inStableOrder, type SourceCall } from "../../baseline/cases.js";
+import { NOT_BOUGHT } from "../../model/answers/stored-answers.js";
+import { profileOf } from "../../model/runner.js";
+import { type Candidate, reachable } from "../../replay/candidate.js";
+import { whyUnsendable, whyUntestable } from "../../replay/obstacles.js";
+import { hasFreeText, mayNeedJudge } from "../../scoring/fields/has-free-text.js";
+import type { Case, Side, StudyCandidate } from "../../verdict/study.js";
+import { crossesHarness, perRunOf } from "../money/pricing.js";
+import { candidateName, candidateOf } from "../options.js";
+import { answerTrial } from "../trials/answer-trial.js";
+import { judgeIfAny } from "../trials/judges.js";
+import { partsOf, type StepPart } from "../trials/work.js";
+import { casesOf, type PlannedStudy, type Setup } from "./planned-study.js";
+
+/** A suite's candidates by name. A name shows a candidate's settings only where its model alone would not do. */
+export function candidatesByName({ options }: Setup): Map<string, ReturnType<typeof candidateOf>> {
+  const all = (options.candidates ?? []).map(candidateOf);
+  const isShared = (model: string): boolean => all.filter((one) => one.model === model).length > 1;
+  const named = new Map(all.map((one) => [isShared(one.model) ? candidateName(one) : one.model, one]));
+  if (named.size < all.length) throw new Error("A candidate is listed twice. List each once.");
+  return named;
+}
+
+/** Tries every candidate on one step's calls, each in isolation. There is a study for each recorded model. */
+export async function stepStudies(setup: Setup, step: string, recorded: SourceCall[]): Promise<PlannedStudy[]> {
+  const reasons = new Map<SourceCall, string | undefined>();
+  const withTools = [...candidatesByName(setup).values()].find(
+    ({ model }) => profileOf(setup.context.runner, model).tools,
+  );
+  for (const one of recorded) reasons.set(one, await whyNotTried(setup, one, withTools));
+  const testable = inStableOrder(recorded.filter((one) => !reasons.get(one)));
+  return partsOf(step, recorded).map((part) => studyOf(setup, part, testable, reasons));
+}
+
+/** Files that this machine lacks, such as a commit, stand in the way only of answers that are not stored. */
+async function whyNotTried(
+  { context }: Setup,
+  { source, call }: SourceCall,
+  candidate: Candidate | undefined,
+): Promise<string | undefined> {
+  const always = whyUntestable(source.baseline, call, context.workspaces);
+  const here = !always && candidate && (await context.workspaces.problem({ baseline: source.baseline, call }));
+  if (!here || !candidate) return always;
+  const { failure } = await answerTrial({ ...context, limit: "quote" }, { source, call, candidate, trial: 1 });
+  return failure?.code === NOT_BOUGHT ? here : undefined;
+}
+
+function studyOf(
+  setup: Setup,
+  part: StepPart<SourceCall>,
+  testable: SourceCall[],
+  reasons: Map<SourceCall, string | undefined>,
+): PlannedStudy {
+  const { context, options, rules, sources } = setup;
+  const { step, name, models } = part;
+  const untestable = part.calls.flatMap((one) => {
+    const reason = one.call.outcome === "result" && reasons.get(one);
+    return reason ? [{ baseline: one.source.name, label: one.call.label, reason }] : [];
+  });
+  const own = new Set(part.calls.map(({ call }) => call));
+  const ownFirst = testable.toSorted((a, b) => Number(own.has(b.call)) - Number(own.has(a.call)));
+  const { cases: all, itemOf, ...scoring } = casesOf(setup, step, ownFirst);
+  const cases = all.filter((one) => own.has(itemOf(one).call));
+  const calls = cases.map((one) => itemOf(one).call);
+  const withText = calls.filter((call) => hasFreeText(call.result, { ...call.options, fields: scoring.fields }));
+  const mayBeJudged = calls.some((call) => mayNeedJudge(call.result, { ...call.options, fields: scoring.fields }));
+
+  const substitutes = candidatesByName(setup);
+  const candidates = [...substitutes].map(([name, { model }]): StudyCandidate => {
+    const reason =
+      cases.length > 0
+        ? whyUnsendable(calls, context.runner, model)
+        : `no testable case: ${untestable[0]?.reason ?? "every recorded call failed. Record a run in which one succeeds."}`;
+    const judges = mayBeJudged && !reason ? setup.judges : [];
+    return {
+      name,
+      judge: judgeIfAny(judges, [model], options.families, withText.length > 0)?.model ?? null,
+      crossHarness: calls.some((call) => crossesHarness(call, model)),
+      blocked: reason ? { kind: "untestable", reason } : undefined,
+    };
+  });
+  const substituteOf = (side: Side): Candidate => ("candidate" in side && substitutes.get(side.candidate)) || {};
+  const perRun = perRunOf(
+    context,
+    sources.map(({ baseline }) => baseline),
+    (call) => own.has(call),
+  );
+  return {
+    ...scoring,
+    study: {
+      id: `step ${name}`,
+      subject: { kind: "step", step, name, models, untestable },
+      cases,
+      borrowed: borrowedFor(cases, all),
+      candidates,
+      rules,
+      perRun,
+      needsJudge: withText.length > cases.length * rules.margin,
+    },
+    hasText: withText.length > 0,
+    workOf: (side, slot) => ({ ...itemOf(slot.case), candidate: substituteOf(side), trial: slot.trial }),
+    callsOf(side, one) {
+      const like = itemOf(one).call;
+      return [{ model: substituteOf(side).model ?? reachable(like.options.model, context.models), like }];
+    },
+  };
+}
+
+/** A jury member that happened to approve all that it saw must not be replaced by a model that approves everything. */
+function borrowedFor(own: Case[], all: Case[]): Case[] | undefined {
+  const shown = new Set(own.flatMap(({ outcomes }) => outcomes));
+  const borrowed = all
+    .map((one) => ({ ...one, outcomes: one.outcomes.filter((outcome) => !shown.has(outcome)) }))
+    .filter(({ outcomes }) => outcomes.length > 0);
+  return borrowed.length > 0 ? borrowed : undefined;
+}

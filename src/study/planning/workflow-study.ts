@@ -1,0 +1,167 @@
+import { inStableOrder } from "../../baseline/cases.js";
+import type { Source } from "../../baseline/source.js";
+import { groupBy } from "../../data/group-by.js";
+import { canonicalJson, own } from "../../data/json.js";
+import { reachable } from "../../replay/candidate.js";
+import { whyNoRerun } from "../../replay/obstacles.js";
+import { type Target, targetFor } from "../../replay/targets.js";
+import { hasFreeText, mayNeedJudge } from "../../scoring/fields/has-free-text.js";
+import { fewestInputs } from "../../verdict/evidence.js";
+import type { Side, StudyCandidate } from "../../verdict/study.js";
+import type { Log } from "../log/log.js";
+import { crossesHarness, perRunOf } from "../money/pricing.js";
+import { NO_OUTCOME, rerunOf } from "../trials/answer-trial.js";
+import { judgeIfAny } from "../trials/judges.js";
+import type { ChangedScript } from "./changed-script.js";
+import { casesOf, type PlannedStudy, type Setup } from "./planned-study.js";
+import { breaks, type Probe, probe, replacedCalls } from "./probe.js";
+
+/** Moving a step, or the part of it that `target.from` names, to the model in `target`. */
+export interface Move {
+  /** The names of the step and of the candidate. */
+  step: string;
+  candidate: string;
+  target: Extract<Target, { step: string }>;
+}
+
+/** A change to a whole workflow. */
+export interface WorkflowChange {
+  moves: Move[];
+  script?: ChangedScript;
+  /** For a plan that was chosen: the runs that took part in that, and how many more would leave enough unseen. */
+  chosen?: { seen: Set<string>; moreRuns: number };
+}
+
+/** Reruns whole baselines with a change, and holds each result against the recorded one. */
+export async function workflowStudy(setup: Setup, change: WorkflowChange, log: Log): Promise<PlannedStudy> {
+  const { context, options, rules } = setup;
+  const { moves, script, chosen } = change;
+  const live = moves.map(({ target }) => target);
+  const { probes, touched, changes } = await survey(setup, change, log);
+  const overProbes = (of: (one: Probe) => string[]): string[] => [...new Set([...probes.values()].flatMap(of))];
+  const probeOf = (source: Source): Probe => probes.get(source) as Probe;
+
+  const overrides = own(options.fields ?? {}, "$result");
+  const broken = new Set(
+    script && touched.filter((source) => breaks(probeOf(source), overrides)).map(({ name }) => name),
+  );
+  const unseen = touched.filter(({ name }) => chosen && !chosen.seen.has(name));
+  // Unseen runs that are too few to prove anything are not worth more than those whose answers are stored.
+  const canProve = unseen.length >= fewestInputs(rules.margin);
+  const first = new Set(canProve ? unseen.map(({ name }) => name) : broken);
+  const ordered = inStableOrder(touched.map((source) => ({ source })));
+  ordered.sort((a, b) => Number(first.has(b.source.name)) - Number(first.has(a.source.name)));
+  const { cases, itemOf, ...scoring } = casesOf(setup, "$result", ordered);
+
+  const hasText = touched.some(({ baseline }) => hasFreeText(baseline.result, scoring));
+  const judges = touched.some(({ baseline }) => mayNeedJudge(baseline.result, scoring)) ? setup.judges : [];
+  const models = [...live.flatMap(({ model }) => model ?? []), ...overProbes(({ newModels }) => newModels)];
+  const reason = obstacleTo(setup, touched, changes);
+  const candidate: StudyCandidate = {
+    name: "workflow",
+    judge: judgeIfAny(judges, models, options.families, hasText)?.model ?? null,
+    crossHarness: touched.some(({ baseline }) =>
+      baseline.calls.some((call) =>
+        crossesHarness(call, targetFor(live, call)?.model ?? reachable(call.options.model, context.models)),
+      ),
+    ),
+    blocked: reason ? { kind: "untestable", reason } : undefined,
+  };
+  const swaps = Object.fromEntries(moves.map((move) => [move.step, move.candidate]));
+  const subject = {
+    kind: "workflow" as const,
+    swaps,
+    steps: live.map(({ step }) => step),
+    share: touched.length / (probes.size || 1),
+    script: script && {
+      path: script.path,
+      changedSteps: overProbes(({ changedSteps }) => changedSteps),
+      probedSteps: overProbes(({ rows }) => rows.flatMap(({ step }) => step ?? [])),
+    },
+    chosen: chosen && { unseen: canProve ? unseen.length : 0, moreRuns: chosen.moreRuns },
+  };
+  const targetsOf = (side: Side, source: Source): Target[] =>
+    live
+      .filter((target) => script || source.baseline.calls.some((call) => targetFor([target], call)))
+      .map((target) => ("candidate" in side ? target : { step: target.step, from: target.from }));
+  return {
+    ...scoring,
+    study: {
+      id: `workflow ${canonicalJson(swaps)}`,
+      subject,
+      cases: cases.map((one) => (broken.has(one.id) ? { ...one, broken: true } : one)),
+      candidates: [candidate],
+      rules,
+      perRun: perRunOf(
+        context,
+        touched.map(({ baseline }) => baseline),
+      ),
+    },
+    hasText,
+    workOf(side, { case: one, trial }, paired) {
+      const { source } = itemOf(one);
+      if ("candidate" in side || !script) return { source, trial, script, live: targetsOf(side, source) };
+      return { source, trial, live: replacedCalls(probeOf(source), paired ?? probeOf(source).rows) };
+    },
+    callsOf(side, one) {
+      const { source } = itemOf(one);
+      const { rows, touches } = probeOf(source);
+      const firstLive = rows.findIndex(({ mode }) => mode !== "served");
+      // Once one answer is new, every later call may be.
+      const served = new Set(rows.slice(0, Math.max(firstLive, 0)).map(({ recordedIndex }) => recordedIndex));
+      const open = touches && firstLive >= 0 ? source.baseline.calls : [];
+      const targets = targetsOf(side, source);
+      return open
+        .filter(({ kind, index }) => kind === "agent" && !served.has(index))
+        .map((like) => {
+          const asked = script && "candidate" in side && rows.find(({ label }) => label === like.label)?.overrideModel;
+          return {
+            model: targetFor(targets, like)?.model ?? (asked || reachable(like.options.model, context.models)),
+            like,
+          };
+        });
+    },
+  };
+}
+
+/** Probes the baselines that can be rerun. Those that a change leaves alone would pass for nothing, and water failures down. */
+async function survey(
+  { context, sources }: Setup,
+  { moves, script }: WorkflowChange,
+  log: Log,
+): Promise<{ probes: Map<Source, Probe>; touched: Source[]; changes: boolean }> {
+  const probes = new Map<Source, Probe>();
+  const live = moves.map(({ target }) => target);
+  const unfit: { name: string; why: string }[] = [];
+  for (const source of sources) {
+    const why = whyNoRerun(source.baseline);
+    if (why) unfit.push({ name: source.name, why });
+    else probes.set(source, await probe(rerunOf(context, { source, live, script })));
+  }
+  for (const [why, [first, ...others]] of groupBy(unfit, (one) => one.why)) {
+    const more = others.length > 0 ? ` and ${others.length} more` : "";
+    log({ kind: "note", text: `${first.name}${more} cannot be rerun whole: ${why}` });
+  }
+  const changed = sources.filter((source) => probes.get(source)?.touches);
+  if (changed.length > 0 && changed.length < probes.size) {
+    log({
+      kind: "note",
+      text: `Whole workflow: the change touches ${changed.length} of ${probes.size} baselines. Its verdict and cost are of those.`,
+    });
+  }
+  // A script that changes nothing holds on every baseline. A swap that changes nothing was never tried.
+  const changes = changed.length > 0;
+  return { probes, changes, touched: changes || moves.length > 0 ? changed : [...probes.keys()] };
+}
+
+function obstacleTo({ context, sources }: Setup, touched: Source[], changes: boolean): string | undefined {
+  if (touched.length === 0) {
+    const why = sources.map(({ baseline }) => whyNoRerun(baseline)).find(Boolean);
+    return why
+      ? `no baseline that it touches can be rerun whole: ${why}`
+      : "no baseline reaches its steps. Record a run that does.";
+  }
+  const showsOutcome = ({ baseline }: Source): boolean =>
+    baseline.result !== null || (context.check !== undefined && baseline.calls.some(({ wrote }) => wrote));
+  return changes && !touched.some(showsOutcome) ? NO_OUTCOME : undefined;
+}

@@ -1,0 +1,147 @@
+import { errorMessage } from "../../data/errors.js";
+import { own } from "../../data/json.js";
+import { targetFor } from "../../replay/targets.js";
+import { hasFreeText } from "../../scoring/fields/has-free-text.js";
+import { assess } from "../../verdict/assess.js";
+import { fewestInputs } from "../../verdict/evidence.js";
+import type { Standing } from "../../verdict/next-round.js";
+import { cheapestPlan, holdsAndPays, type StepChoices, type Swap } from "../../verdict/plan.js";
+import { allCases } from "../../verdict/study.js";
+import { runAndAdvise } from "../overrides.js";
+import { moveOf } from "../planning/plan-suite.js";
+import type { PlannedStudy, Setup } from "../planning/planned-study.js";
+import { candidatesByName } from "../planning/step-study.js";
+import { type WorkflowChange, workflowStudy } from "../planning/workflow-study.js";
+import { type JudgeModel, judgeIfAny } from "../trials/judges.js";
+import type { Means, TrialRun } from "../trials/run-trial.js";
+
+/** A study that has ended, with where each of its candidates stands. */
+export interface Ended {
+  planned: PlannedStudy;
+  standings: Standing[];
+}
+
+/** Tries the cheapest plan on the whole workflow. If it fails, leaves out one swap at a time, the least saving first. */
+export async function confirm<Run extends TrialRun>(setup: Setup, ended: Ended[], means: Means<Run>): Promise<void> {
+  const steps = ended.map(({ planned: { study }, standings }) => ({
+    step: study.subject.kind === "step" ? study.subject.name : "",
+    candidates: standings.map((standing) => ({ model: standing.comparison.candidate.name, ...assess(standing) })),
+  }));
+  const order = [...new Set(setup.sources.flatMap(({ baseline }) => baseline.calls.map(({ step }) => step)))];
+  const stepOf = new Map(
+    ended.flatMap(
+      ({
+        planned: {
+          study: { subject },
+        },
+      }) => (subject.kind === "step" ? [[subject.name, subject.step]] : []),
+    ),
+  );
+  const place = ({ step }: Swap): number => order.indexOf(stepOf.get(step) ?? step);
+  const plan = judgeablePlan(setup, steps, means).sort((a, b) => place(a) - place(b));
+  if (plan.length === 0) return;
+  const tried = steps.flatMap(({ candidates }) => candidates.filter(({ inputs }) => inputs > 0)).length;
+
+  const tryPlan = async (swaps: Swap[]): Promise<ReturnType<typeof assess>> => {
+    const candidates = candidatesByName(setup);
+    const moves = swaps.map(({ step, model }) => ({
+      ...moveOf(setup, step, candidates.get(model) ?? model),
+      candidate: model,
+    }));
+    const planned = await confirmation(
+      setup,
+      { moves, chosen: swaps.length < tried ? choiceOf(setup, ended) : undefined },
+      means,
+    );
+    means.log({ kind: "study", study: planned.study, optional: true });
+    const standings = await runAndAdvise(setup, planned, means);
+    ended.push({ planned, standings });
+    return assess(standings[0] as Standing);
+  };
+  const whole = await tryPlan(plan);
+  if (plan.length === 1 || whole.verdict === "inconclusive" || holdsAndPays(whole)) return;
+  for (const suspect of plan.toSorted((a, b) => a.saving - b.saving)) {
+    const without = await tryPlan(plan.filter((swap) => swap !== suspect));
+    if (without.inputs === 0 || holdsAndPays(without)) return;
+  }
+  means.log({
+    kind: "note",
+    text: "No single swap is to blame: the plan does not hold without any one of them. Name a smaller one in plan.",
+  });
+}
+
+/** No judge scores its own maker's text. A plan that uses every judge's maker gives way to the best that does not. */
+function judgeablePlan(setup: Setup, steps: StepChoices[], { log }: Pick<Means, "log">): Swap[] {
+  const { judges, options, sources } = setup;
+  const candidates = candidatesByName(setup);
+  const canJudge = (among: JudgeModel[], names: string[]): boolean =>
+    !!judgeIfAny(
+      among,
+      names.map((name) => candidates.get(name)?.model ?? name),
+      options.families,
+      false,
+    );
+  const cheapest = cheapestPlan(steps);
+  const fields = own(options.fields ?? {}, "$result");
+  const hasText = sources.some(({ baseline }) => hasFreeText(baseline.result, { fields }));
+  if (
+    !hasText ||
+    canJudge(
+      judges,
+      cheapest.map(({ model }) => model),
+    )
+  )
+    return cheapest;
+  const savingOf = (plan: Swap[]): number => plan.reduce((sum, { saving }) => sum + saving, 0);
+  const [best = []] = judges
+    .map((judge) =>
+      cheapestPlan(
+        steps.map((one) => ({ ...one, candidates: one.candidates.filter(({ model }) => canJudge([judge], [model])) })),
+      ),
+    )
+    .sort((a, b) => savingOf(b) - savingOf(a));
+  if (best.length === 0) return cheapest;
+  log({
+    kind: "note",
+    text: "The cheapest plan uses the maker of every judge, so the best plan that one of them can judge was tried. To try the cheapest, add a judge from another maker.",
+  });
+  return best;
+}
+
+/** A plan that the suite chose itself is no fault of the user's options, so what stands in its way only blocks it. */
+async function confirmation(setup: Setup, change: WorkflowChange, { log }: Pick<Means, "log">): Promise<PlannedStudy> {
+  const targets = change.moves.map(({ target }) => target);
+  const writes = setup.sources.some(({ baseline: { calls, files } }) => {
+    // Recorded edits that come before every swap are served, if the baseline has them.
+    const first = files ? calls.findIndex((call) => targetFor(targets, call)) : 0;
+    return first >= 0 && calls.slice(first).some(({ wrote }) => wrote);
+  });
+  let reason = writes && !setup.context.check ? "it writes files. Set check, to score them." : undefined;
+  const planned = await workflowStudy(setup, change, log).catch((error) => {
+    reason = errorMessage(error);
+    return workflowStudy({ ...setup, judges: [] }, change, log);
+  });
+  for (const candidate of planned.study.candidates) if (reason) candidate.blocked ??= { kind: "untestable", reason };
+  return { ...planned, optional: true };
+}
+
+/** The best of many candidates is partly the luckiest, so the runs on which it was chosen cannot prove it. */
+function choiceOf({ sources, rules }: Setup, ended: Ended[]): WorkflowChange["chosen"] {
+  const used = ended.map(({ planned: { study }, standings }) => {
+    const ids = new Set(
+      standings.flatMap(({ comparison }) => comparison.trials("candidate").map((trial) => trial.case)),
+    );
+    return new Set(
+      allCases(study)
+        .filter(({ id }) => ids.has(id))
+        .map(({ baseline }) => baseline),
+    );
+  });
+  // Each study draws its own runs, and with more of them would go on to about the fewest that prove anything.
+  const wanted = fewestInputs(rules.margin) + 1;
+  const draws = used.flatMap(({ size }) => (size === 0 ? [] : size === sources.length ? Math.max(size, wanted) : size));
+  const unseenOf = (runs: number): number => draws.reduce((left, drawn) => left * Math.max(0, 1 - drawn / runs), runs);
+  let runs = sources.length + 1;
+  while (unseenOf(runs) < wanted * 1.5) runs++;
+  return { seen: new Set(used.flatMap((own) => [...own])), moreRuns: runs - sources.length };
+}

@@ -1,0 +1,137 @@
+import { routingFor } from "../../agentprism/frozen-routing.js";
+import { errorCode, errorMessage } from "../../data/errors.js";
+import { storedAnswers } from "../../model/answers/stored-answers.js";
+import type { Receipt } from "../../model/money/receipt.js";
+import type { LiveSetting } from "../../replay/isolate-call.js";
+import { isolationResult, runIsolation } from "../../replay/run-isolation.js";
+import { type PropagationOptions, runPropagation } from "../../replay/run-propagation.js";
+import type { Trial } from "../../verdict/trial.js";
+import type { SuiteContext } from "../context.js";
+import { cacheUseOf, cutPromptOf, estimateOf, priceOf } from "../money/pricing.js";
+import { checkFiles } from "./check-files.js";
+import { byLabel, withRecordedCommits } from "./commit-ids.js";
+import { type Answered, caseIdOf, isControl, liveCalls, type Work } from "./work.js";
+
+/** Why a rerun of a workflow that returns nothing proves nothing. */
+export const NO_OUTCOME =
+  "the workflow returns nothing to compare. Have its script return its outcome, and record it again.";
+
+/** Does a trial's work in a fresh workspace, buying only what is not stored. It never rejects. */
+export async function answerTrial(context: SuiteContext, work: Work, signal?: AbortSignal): Promise<Answered> {
+  const { baseline, sampleOf: sample } = work.source;
+  const call = "call" in work ? work.call : undefined;
+  const workspace = context.workspaces.open({ baseline, call });
+  const receipts: Receipt[] = [];
+  const runner = storedAnswers(context.runner, {
+    ...context,
+    workspace,
+    scope: { role: isControl(work) ? "control" : "candidate", sample, trial: work.trial, commit: baseline.git?.commit },
+    onReceipt: (receipt) => receipts.push(receipt),
+    estimate: (prompt, { model, label }) =>
+      estimateOf(context, model, prompt, call ?? baseline.calls.find((one) => one.label === label)),
+  });
+  try {
+    const setting = { runner, cwd: workspace.path, files: workspace, models: context.models, signal };
+    const answered = { work, receipts, ...(await replay(context, work, setting)) };
+    return answered.failure ? answered : { ...answered, files: await checkFiles(context, answered, workspace, signal) };
+  } catch (error) {
+    const failure = {
+      outcome: "error" as const,
+      code: errorCode(error) ?? "TRIAL_ERROR",
+      message: errorMessage(error),
+    };
+    return { work, receipts, failure, calls: [], report: isolationResult(baseline, [], []).report };
+  } finally {
+    await workspace.dispose();
+  }
+}
+
+/** A trial before any judge has seen it. It is a `pass` unless its call or its files have already decided otherwise. */
+export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial {
+  const { work, failure, files, calls, receipts, report } = answered;
+  const live = liveCalls(answered);
+  const isolated = "call" in work ? work.call : undefined;
+  // A run that crashed is cheap only because it stopped.
+  const isPriced = isolated ? failure?.outcome !== "error" : !failure;
+  const billed = calls.map((call) => (isolated ? { ...call, outcome: "result" as const } : call));
+  const like = (label: string) => isolated ?? work.source.baseline.calls.find((call) => call.label === label);
+  const cutPrompt = live.map((call) => cutPromptOf(call, like(call.label))).find(Boolean);
+  const leftOut = [...new Set(live.flatMap((call) => call.leftOut ?? []))];
+  return {
+    case: caseIdOf(work),
+    trial: work.trial,
+    differences: [],
+    notes: [...(report.notes ?? []), ...leftOut.map(leftOutNote)],
+    ...endingOf(answered),
+    diff: files?.diff,
+    stored: receipts.map(({ key }) => key).sort(),
+    price: isPriced && !cutPrompt ? priceOf(context, billed) : undefined,
+    cache: isPriced ? cacheUseOf(context, live) : undefined,
+    cutPrompt,
+    unanswered: report.notes?.[0],
+    answeredBy: live.flatMap(({ options: { model = "default" }, modelResolved: id }) => (id ? [{ model, id }] : [])),
+    answeredAt: receipts
+      .map(({ at }) => at)
+      .sort()
+      .at(-1),
+    liveSteps: isolated ? undefined : [...new Set(live.map(({ step }) => step))],
+  };
+}
+
+/** The options of a rerun. A changed script is today's, and so are the agent types that it names. */
+export function rerunOf(
+  { engine, root }: SuiteContext,
+  { source: { baseline }, live, script }: Omit<Extract<Work, { live: unknown }>, "trial">,
+): Omit<PropagationOptions, "runner"> {
+  const { routing } = baseline;
+  if (script === undefined) return { baseline, live, engine };
+  const { text } = script;
+  const workflows = { ...baseline.workflows, ...script.workflows };
+  return {
+    baseline,
+    live,
+    script: text,
+    workflows,
+    engine,
+    routing: routingFor({ script: text, workflows }, routing, root),
+  };
+}
+
+async function replay(
+  context: SuiteContext,
+  work: Work,
+  setting: LiveSetting,
+): Promise<Pick<Answered, "answer" | "failure" | "calls" | "report">> {
+  const { baseline } = work.source;
+  if ("live" in work) {
+    const { result, error, calls, report } = await runPropagation({ ...rerunOf(context, work), ...setting });
+    return { answer: withRecordedCommits(result, byLabel(calls, baseline), baseline), failure: error, calls, report };
+  }
+  const { error, calls, report } = await runIsolation({
+    baseline,
+    live: [{ callIndex: work.call.index, ...work.candidate }],
+    engine: context.limit ? undefined : context.engine,
+    rows: "live",
+    ...setting,
+  });
+  const pairs = calls.map((live) => ({ live, recorded: work.call.index }));
+  return { answer: withRecordedCommits(calls[0]?.result, pairs, baseline), failure: error, calls, report };
+}
+
+function leftOutNote(name: string): string {
+  return name === "maxTokens"
+    ? "the recorded maxTokens was not kept, since a model that may think needs more room: raise it in your app too"
+    : `the model does not take ${name}, so that was left out`;
+}
+
+function endingOf(answered: Answered): Pick<Trial, "outcome" | "reason" | "cause" | "code"> {
+  const { work, answer, failure, files, report } = answered;
+  if (failure?.code === "CHECKPOINT_REQUIRED") {
+    return { outcome: "unscored", cause: "new-checkpoint", reason: report.notes?.[0] ?? failure.message };
+  }
+  if (failure)
+    return { outcome: failure.outcome === "fault" ? "fail" : "error", reason: failure.message, code: failure.code };
+  if (files) return { outcome: files.outcome, reason: files.reason, cause: files.cause };
+  const isEmpty = "live" in work && work.source.baseline.result === null && answer === null;
+  return isEmpty && liveCalls(answered).length > 0 ? { outcome: "unscored", reason: NO_OUTCOME } : { outcome: "pass" };
+}

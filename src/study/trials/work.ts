@@ -1,0 +1,134 @@
+import type { BaselineCall } from "../../baseline/baseline.js";
+import type { RunCall } from "../../baseline/run-call.js";
+import type { Source } from "../../baseline/source.js";
+import { groupBy } from "../../data/group-by.js";
+import { canonicalJson, type Json, type JsonSchema, sha256 } from "../../data/json.js";
+import type { ToolDefinition } from "../../model/conversation.js";
+import type { Receipt } from "../../model/money/receipt.js";
+import { requestKey } from "../../model/request.js";
+import type { Candidate } from "../../replay/candidate.js";
+import type { Failure } from "../../replay/failure.js";
+import type { ReplayReport } from "../../replay/replay-report.js";
+import type { Target } from "../../replay/targets.js";
+import { credentialsIn } from "../../secrets/credentials.js";
+import { marksIn, requestRedactor } from "../../secrets/secrets.js";
+import type { Case } from "../../verdict/study.js";
+import type { Trial } from "../../verdict/trial.js";
+import type { SuiteContext } from "../context.js";
+import { modelOf, priceOf } from "../money/pricing.js";
+import type { ChangedScript } from "../planning/changed-script.js";
+
+/** What a case is: one recorded call, or a whole recorded run. */
+export interface Recorded {
+  source: Source;
+  call?: BaselineCall;
+}
+
+/** What a trial does: answer one recorded call again, or rerun the workflow with some changes. */
+export type Work = { source: Source; trial: number } & (
+  | { call: BaselineCall; candidate: Candidate }
+  | { live: Target[]; script?: ChangedScript }
+);
+
+/** What came of a trial's work, before it is scored. */
+export interface Answered {
+  work: Work;
+  answer?: Json;
+  failure?: Failure;
+  /** Served and live, in the order of `report.calls`. */
+  calls: RunCall[];
+  report: ReplayReport;
+  receipts: Receipt[];
+  /** Set for a trial that writes: its changes, and how they score. */
+  files?: { diff: string } & Pick<Trial, "outcome" | "reason" | "cause">;
+}
+
+/** What an answer is held against. */
+export interface Reference {
+  /** All that the model was asked, as text. */
+  task: string;
+  reference: Json;
+  schema?: JsonSchema;
+  tools?: ToolDefinition[];
+}
+
+/** Work in which nothing is changed is the control's. */
+export function isControl(work: Work): boolean {
+  return "call" in work ? !work.candidate.model : !work.script && work.live.every(({ model }) => !model);
+}
+
+/** The calls of a trial that a model answered, or was about to. */
+export function liveCalls({ calls, report }: Pick<Answered, "calls" | "report">): RunCall[] {
+  return calls.filter(({ kind }, at) => kind === "agent" && report.calls[at]?.mode !== "served");
+}
+
+/** The id of a case. */
+export function caseIdOf({ source, call }: Recorded): string {
+  return call ? `${source.name}#${call.index}` : source.name;
+}
+
+/** A case as a verdict knows it, apart from its outcomes. */
+export function caseOf(context: SuiteContext, { source, call }: Recorded): Omit<Case, "outcomes"> {
+  const { name, baseline } = source;
+  const requests = (call ? [call] : baseline.calls).map(({ prompt, options }) => [prompt, options]);
+  return {
+    id: caseIdOf({ source, call }),
+    baseline: name,
+    file: source.file,
+    label: call?.label ?? baseline.workflow,
+    input: inputOf({ source, call }),
+    recorded: priceOf(context, call ? [call] : baseline.calls),
+    ...(marksIn(requests).length > 0 && { redacted: true }),
+  };
+}
+
+/**
+ * Two cases are one input if they ask the same, of the same files. Two runs are one input if all their requests are
+ * equal, as when a file was copied.
+ */
+function inputOf({ source: { baseline }, call }: Recorded): string {
+  const calls = call ? [call] : baseline.calls;
+  const { git, files: history } = baseline;
+  const seen = [git, history?.start, history?.changes.slice(0, call?.saw ?? 0)];
+  const files = calls.some(({ tools, wrote }) => wrote || tools?.length) ? seen : undefined;
+  return sha256(canonicalJson([call ? null : baseline.args, calls.map(requestKey), files])).slice(0, 16);
+}
+
+/** What the answers to a case are held against. */
+export function referenceOf({ source, call }: Recorded): Reference {
+  if (call) {
+    const { instructions, messages, schema, tools } = call.options;
+    const history = messages?.map(({ role, content }) => {
+      const parts = content.map((part) =>
+        part.type === "text" ? part.text : part.type === "image" ? "[an image]" : JSON.stringify(part),
+      );
+      return `${role}: ${parts.join("\n")}`;
+    });
+    const task = [instructions, tools && `Tools: ${JSON.stringify(tools)}`, ...(history ?? [call.prompt])];
+    return { task: task.filter(Boolean).join("\n\n"), reference: call.result ?? null, schema, tools };
+  }
+  const { workflow, args, result } = source.baseline;
+  const input = JSON.stringify(requestRedactor(credentialsIn(args))(args ?? {}));
+  return { task: `Give the result of the workflow "${workflow}" for this input: ${input}`, reference: result };
+}
+
+/** The calls of one step that were recorded on one model. `name` is how a plan knows them. */
+export interface StepPart<T> {
+  step: string;
+  name: string;
+  /** The model spec that the calls asked for, if the step has several. */
+  from?: string;
+  models: string[];
+  calls: T[];
+}
+
+/** A step that runs on several models, such as a jury, has one part for each. */
+export function partsOf<T extends { call: BaselineCall }>(step: string, calls: T[]): StepPart<T>[] {
+  const byModel = [...groupBy(calls, ({ call }) => call.options.model ?? "default")];
+  return byModel.map(([from, own]) => ({
+    step,
+    ...(byModel.length > 1 ? { name: `${step} (${from})`, from } : { name: step }),
+    models: [...new Set(own.map(({ call }) => modelOf(call) ?? "default"))],
+    calls: own,
+  }));
+}

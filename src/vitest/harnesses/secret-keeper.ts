@@ -1,0 +1,27 @@
+import type { HarnessRun } from "vitest-evals/harness";
+import { testFinder } from "../hooks.js";
+import { publishTest } from "../reporting/publish-test.js";
+import { publishable } from "./harness-run.js";
+
+/** Reporters copy no key that is a symbol. */
+const SECRETS = Symbol.for("agentprism-evals.secrets");
+
+/**
+ * Makes the function with which a harness hands over a run. Its test gets the real text, or an assertion that no secret
+ * was told would always hold, and what the test leaves for reporters is redacted when it ends. A run whose test is not
+ * known is redacted at once.
+ */
+export function secretKeeper(): <Run extends HarnessRun>(run: Run, secrets: string[], signal?: AbortSignal) => Run {
+  const testOf = testFinder();
+  return (run, secrets, signal) => {
+    const test = testOf(signal);
+    test?.context.onTestFinished(() => publishTest(test, secrets));
+    const handed = test ? JSON.parse(JSON.stringify(run)) : publishable(run, secrets);
+    return { ...handed, artifacts: { ...run.artifacts, ...handed.artifacts, [SECRETS]: secrets } };
+  };
+}
+
+/** The credentials that a run of one of our harnesses was given, or used. */
+export function secretsOf({ artifacts = {} }: HarnessRun): string[] {
+  return Reflect.get(artifacts, SECRETS) ?? [];
+}

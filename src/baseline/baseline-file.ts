@@ -10,11 +10,33 @@ const flag = z.boolean().optional();
 const json = z.custom<Json>((value) => value !== undefined, "missing");
 const object = z.record(z.string(), z.custom<Json>()) satisfies z.ZodType<JsonObject>;
 
+const imageShape = z.object({ mimeType: text, data: text, url: text });
 const partShape = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
-  z.object({ type: z.literal("image"), mimeType: text, data: text, url: text }),
+  imageShape.extend({ type: z.literal("image") }),
   z.object({ type: z.literal("toolCall"), id: z.string(), name: z.string(), arguments: json }),
-  z.object({ type: z.literal("toolResult"), id: z.string(), content: z.string(), isError: flag }),
+  z.object({
+    type: z.literal("toolResult"),
+    id: z.string(),
+    content: z.string(),
+    isError: flag,
+    images: z.array(imageShape).optional(),
+  }),
+]);
+const thoughtShape = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("text"), text: z.string() }),
+  z.object({ kind: z.literal("gemini"), signature: z.string() }),
+  z.object({ kind: z.enum(["anthropic", "openrouter", "responses"]), block: object }),
+]);
+const messageShape = z.object({
+  role: z.enum(["user", "assistant", "tool"]),
+  content: z.array(partShape),
+  thoughts: z.array(thoughtShape).optional(),
+});
+const ttl = z.literal("1h").optional();
+const cacheMarkShape = z.discriminatedUnion("after", [
+  z.object({ after: z.enum(["tools", "instructions", "prompt"]), characters: count.optional(), ttl }),
+  z.object({ after: z.literal("message"), message: count, part: count.optional(), ttl }),
 ]);
 const number = z.number().optional();
 const optionsShape = z.object({
@@ -24,7 +46,8 @@ const optionsShape = z.object({
   cwd: text,
   instructions: text,
   schema: object.optional(),
-  messages: z.array(z.object({ role: z.enum(["user", "assistant", "tool"]), content: z.array(partShape) })).optional(),
+  messages: z.array(messageShape).optional(),
+  cacheMarks: z.array(cacheMarkShape).optional(),
   tools: z.array(z.object({ name: z.string(), description: text, parameters: object, strict: flag })).optional(),
   toolChoice: z.union([z.enum(["auto", "required", "none"]), z.object({ name: z.string() })]).optional(),
   settings: z
@@ -39,6 +62,7 @@ const optionsShape = z.object({
       presencePenalty: number,
       parallelToolCalls: flag,
       reasoningEffort: text,
+      thinking: z.enum(["disabled", "adaptive", "between_tools"]).optional(),
       thinkingBudget: number,
       json: flag,
     })

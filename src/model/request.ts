@@ -29,6 +29,7 @@ const REQUEST_OPTIONS = [
   "tools",
   "toolChoice",
   "settings",
+  "cacheMarks",
 ] as const satisfies (keyof RequestOptions)[];
 
 const WORKTREE = /[\\/]\.agentprism[\\/]worktrees[\\/][^\\/]+/;
@@ -43,9 +44,13 @@ export function portableRequest(prompt: string, options: RunOptions, folder: str
   return toPortable({ prompt, options: JSON.parse(JSON.stringify(given)) }, folder);
 }
 
-/** Equal for two requests when a model is asked the same. The label is left out, since default labels move. */
+/**
+ * Equal for two requests when a model is asked the same. The label is left out, since default labels move. So are cache
+ * marks, and the thoughts behind turns that are themselves in the key.
+ */
 export function requestKey({ prompt, options }: Request): string {
-  const { label: _label, schema, ...rest } = options;
+  const { label: _label, cacheMarks: _marks, schema, ...rest } = options;
+  if (rest.messages) rest.messages = rest.messages.map(({ thoughts: _thoughts, ...message }) => message);
   // A schema's key order is part of the request: models write fields in that order.
   return sha256(JSON.stringify([prompt, schema, canonicalJson(rest)]));
 }

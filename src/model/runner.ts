@@ -1,5 +1,13 @@
 import { type Json, type JsonObject, type JsonSchema, sha256 } from "../data/json.js";
-import type { Message, Settings, ToolChoice, ToolDefinition } from "./conversation.js";
+import type {
+  CacheMark,
+  Message,
+  Settings,
+  Thought,
+  TokenLogprob,
+  ToolChoice,
+  ToolDefinition,
+} from "./conversation.js";
 
 /** Tokens in disjoint buckets, and cost in USD. A `total` of 0 is unknown; a `cost` of 0 is unpriced, not free. */
 export interface Usage {
@@ -49,6 +57,8 @@ export interface RequestOptions {
   tools?: ToolDefinition[];
   toolChoice?: ToolChoice;
   settings?: Settings;
+  /** They change the price and not the answer, so they are no part of its key. */
+  cacheMarks?: CacheMark[];
 }
 
 /** A request's options, with the call's identity and the callbacks through which a runner reports. */
@@ -63,6 +73,8 @@ export interface RunOptions extends RequestOptions {
   occurrence?: number;
   /** How many attempts at this call have failed before this one. Absent on the first. */
   retry?: number;
+  /** Asks for `onLogprobs`. */
+  logprobs?: boolean;
   /** The last report wins. */
   onUsage?(usage: Usage): void;
   onModelResolved?(id: string): void;
@@ -71,6 +83,10 @@ export interface RunOptions extends RequestOptions {
   onSessionOpen?(session: { backendId: string }): void;
   /** Names the settings of the request that this model cannot take, and that were left out. */
   onLeftOut?(settings: string[]): void;
+  /** What the model thought before it called tools. Give it back as `thoughts` of that turn in the next request. */
+  onThoughts?(thoughts: Thought[]): void;
+  /** The answer's tokens. The list is empty if they were asked for and the server gave none. */
+  onLogprobs?(tokens: TokenLogprob[]): void;
   /** Await it before sending again a request that may have been billed. It rejects if there is no money for that. */
   beforeResend?(): Promise<void>;
   /** What the call changed in its workspace, as a git patch. */

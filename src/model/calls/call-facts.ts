@@ -1,3 +1,4 @@
+import type { Thought, TokenLogprob } from "../conversation.js";
 import type { AgentRunner, HistoryEntry, RunOptions, Usage } from "../runner.js";
 
 /** What a runner reports beside its answer. */
@@ -11,6 +12,9 @@ export interface CallFacts {
   diff?: string;
   /** The settings that the model could not take. */
   leftOut?: string[];
+  thoughts?: Thought[];
+  /** Empty if they were asked for and not given. */
+  logprobs?: TokenLogprob[];
 }
 
 /** How a model call ended, with its usage, tool calls and patch. */
@@ -36,6 +40,8 @@ export function collectInto(facts: Partial<CallFacts>): RunOptions {
     onSessionOpen: ({ backendId }) => Object.assign(facts, { backend: backendId }),
     onHistory: (history) => Object.assign(facts, { history }),
     onLeftOut: (leftOut) => Object.assign(facts, { leftOut }),
+    onThoughts: (thoughts) => Object.assign(facts, { thoughts }),
+    onLogprobs: (logprobs) => Object.assign(facts, { logprobs }),
     onDuration: (durationMs) => Object.assign(facts, { durationMs }),
     onDiff: (diff) => Object.assign(facts, { diff }),
   };
@@ -49,6 +55,8 @@ export function reportTo(options: RunOptions, facts: CallFacts): void {
   if (facts.usage) options.onUsage?.(facts.usage);
   if (facts.history) options.onHistory?.(facts.history);
   if (facts.leftOut) options.onLeftOut?.(facts.leftOut);
+  if (facts.thoughts) options.onThoughts?.(facts.thoughts);
+  if (facts.logprobs) options.onLogprobs?.(facts.logprobs);
   if (facts.diff) options.onDiff?.(facts.diff);
   options.onDuration?.(facts.durationMs);
 }

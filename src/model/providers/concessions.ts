@@ -12,6 +12,7 @@ const NAMED_BY = {
   presencePenalty: /presence_?penalty|penalty is not/i,
   stop: /\bstop(_sequences)?\b/i,
   parallelToolCalls: /parallel[_ ]?tool/i,
+  thinking: /thinking/i,
   thinkingBudget: /thinking/i,
   reasoningEffort: /effort|reasoning|thinking/i,
   maxTokens: /max_?(completion_?|output_?|new_?)?tokens/i,

@@ -1,5 +1,4 @@
 import { shorten } from "../data/shorten.js";
-import type { Entry } from "../study/log/log.js";
 import type { Assessment } from "../verdict/assess.js";
 import { type Comparison, usableInputs } from "../verdict/comparison.js";
 import { type Cause, isPositive } from "../verdict/decision.js";
@@ -8,9 +7,7 @@ import { ran, type Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
-import { fieldsSource, fileName, moreInputs, outOf, VERDICTS } from "./wording.js";
-
-type Override = Extract<Entry, { kind: "override" }>;
+import { fileName, moreInputs, outOf } from "./wording.js";
 
 const LONGEST_CAUSE = 300;
 
@@ -25,11 +22,7 @@ const SCORING_REMEDIES: Record<NonNullable<Trial["cause"]>, string> = {
 };
 
 /** All that there is to say of a verdict, and the part of it that a decision turns on. */
-export function explain(
-  comparison: Comparison,
-  assessment: Assessment,
-  safe?: Override,
-): Pick<Finding, "explanation" | "why" | "override"> {
+export function explain(comparison: Comparison, assessment: Assessment): Pick<Finding, "explanation" | "why"> {
   const { verdict, cause, results, trials, control, uncontrolled, setAside } = assessment;
   const [{ rules }, cases] = [comparison.study, allCases(comparison.study)];
   const lead = verdict !== "comparable" && cause ? causeLines(cause, comparison, assessment) : [];
@@ -39,7 +32,6 @@ export function explain(
       ? `it is out of reach (${unstopped(comparison.obstacles.control.message)}). Map it to one in reach with models`
       : "control is off";
   const faults = [...failureLines(results, cases), ...findingsLines(results, comparison.trials("control"))];
-  const override = safe && overrideLine(comparison.study, safe);
   const limits = [
     ...(uncontrolled ? [`the recorded model was not asked again, and counts as never failing: ${unasked}`] : []),
     ...(setAside
@@ -59,9 +51,8 @@ export function explain(
   const { subject } = comparison.study;
   const isNoted = subject.kind === "step" && comparison.study.cases.length === 0 && subject.untestable.length > 0;
   return {
-    explanation: [...proven, ...lead, ...faults, ...(override ? [override] : []), ...limits, ...notes],
+    explanation: [...proven, ...lead, ...faults, ...limits, ...notes],
     why: isNoted ? ["none of its calls can be tested, and the notes say why"] : [...lead, ...reasons].slice(0, 2),
-    override,
   };
 }
 
@@ -86,13 +77,6 @@ export function whyNotRun(cause: Cause): string {
     default:
       return "no trial ran";
   }
-}
-
-function overrideLine({ subject }: Comparison["study"], { loosening, verdict }: Override): string {
-  const then = verdict
-    ? `the stored answers make it ${VERDICTS[verdict]}`
-    : "the stored answers no longer speak against it";
-  return `if ${loosening.field || "the answer"} may vary, ${then}: ${fieldsSource(subject.kind === "step" ? subject.step : "$result", [loosening])}`;
 }
 
 function proof({ inputs = 0, gap }: Assessment): string {

@@ -115,12 +115,9 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
   });
   const findings = standings.map((standing) => {
     const assessment = assess(standing);
-    const override = entries
-      .filter((entry) => entry.kind === "override")
-      .find(({ candidate }) => candidate === standing.comparison.candidate.name);
     return {
       ...assessment,
-      ...explain(standing.comparison, assessment, override),
+      ...explain(standing.comparison, assessment),
       results: assessment.results.map(shown),
     };
   });
@@ -186,7 +183,8 @@ function dryRunNotes({ study: { subject }, standings }: Folded): string[] {
 function estimateOf(entries: Entry[], estimated: Set<string>): SuiteReport["estimate"] {
   const entry = entries.find((one) => one.kind === "estimate");
   if (!entry) return null;
-  const parts = entry.parts.filter(({ id }) => estimated.size < estimated.add(id).size);
+  const parts = entry.parts.filter(({ id }) => !estimated.has(id));
+  for (const { id } of parts) estimated.add(id);
   return {
     ...together(parts.map(({ most }) => most)),
     least: together(parts.map(({ least }) => least)),

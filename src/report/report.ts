@@ -40,7 +40,7 @@ const findingSchema = assessmentSchema.extend({
   explanation: texts,
   /** The two sentences, at most, that the short report prints. */
   why: texts.optional(),
-  /** The sentence that names a safe entry of `fields` under which the verdict would change. */
+  /** Only in format 2: the sentence that names a safe entry of `fields` under which the verdict would change. */
   override: text.optional(),
 });
 

@@ -123,18 +123,6 @@ test("a confidence and a commit id that always differ are set aside, and excuse 
   expect(suite.steps[0].candidates[1].explanation.join()).not.toContain("field.");
 });
 
-test("where one safe override would change the verdict, that is said without buying anything for it", async () => {
-  const schema = shape({ real: { type: "boolean" }, line: { type: "integer" } });
-  const answers = (prompt, { model }) => ({
-    real: true,
-    line: numberIn(prompt) * 40 + (model === "sim/small" ? 1 : 0),
-  });
-  const project = await projectWith({ baselines: 40, script: oneStep(schema), change: answers });
-  const { finding, bought } = await project.run({ confirm: false, candidates: ["sim/small"] });
-  expect([finding.verdict, bought]).toEqual(["not-comparable", { "sim/small": 8, "sim/big": 8 }]);
-  expect(finding.explanation.at(-1)).toMatch(/fields: \{ step: \{ line: field\.number\(/);
-});
-
 test("a word that differs only in case goes to the judge, and is no error where that judge cannot be asked", async () => {
   const script = `${META} return agent("Input " + args.n, { label: "step" });`;
   const project = await projectWith({ script, change: () => "Yes" });

@@ -136,6 +136,19 @@ test("the user's own judges score candidate and control alike, after ours", asyn
   expect([...new Set(seen.map(String))]).toEqual(["sim/small,sim/small", "sim/big,"]);
 });
 
+test.each([{ note: "fine" }, { deferred: true }, { score: { outcome: "pass" } }, { receipts: "none" }])(
+  "a judge of the user's counts by its score, whatever its metadata holds: %j",
+  async (metadata) => {
+    const project = await projectWith({ baselines: 12 });
+    const verdictAt = async (score) => {
+      const assess = ({ run }) => ({ score: run.usage.model === "sim/big" ? 1 : score, metadata });
+      const judges = [{ name: "mine", assess }];
+      return (await project.run({ candidates: ["sim/small"], steps: ["classify"], judges })).finding.verdict;
+    };
+    expect([await verdictAt(0), await verdictAt(1)]).toEqual(["not-comparable", "promising"]);
+  },
+);
+
 test("a judge of the user's asks the suite's judge through the stored answers, and its throw is an error", async () => {
   const project = await projectWith();
   const asking = {

@@ -13,28 +13,23 @@ export function simulator({ runStudy, createBudget }) {
     const planned = {
       study: { id: "step", subject, cases, candidates, rules },
       referenceOf: () => ({ task: "", reference: null }),
-      workOf: (side, slot) => ({ role: side.candidate ?? "control", slot, source: {} }),
+      workOf: () => ({ source: {} }),
       callsOf: () => [],
-      outcomesOf: () => [],
+      async answer(side, slot) {
+        const role = side.candidate ?? "control";
+        calls[role]++;
+        return { slot, passes: random() < inputs[slot.case.id][role] };
+      },
+      scorer: () => scored,
     };
     const calls = Object.fromEntries(names.map((name) => [name, 0]));
-    const means = {
-      async harness({ role, slot }) {
-        calls[role]++;
-        const trial = { case: slot.case.id, trial: slot.trial, outcome: "pass", differences: [], notes: [] };
-        return {
-          passes: random() < inputs[slot.case.id][role],
-          artifacts: { substitution: { trial, receipts: [] }, report: {} },
-        };
-      },
-      judges: async ({ passes }) => [
-        { name: "comparable", metadata: { score: { outcome: passes ? "pass" : "fail", differences: [], notes: [] } } },
-      ],
-      schedule: (trial) => trial(),
-      log() {},
-      room: { trial: 200, case: 200 },
-    };
-    const verdicts = (await runStudy(setup, planned, means)).standings.map(({ verdict }) => verdict);
+    const run = { schedule: (trial) => trial({}), log() {}, room: { trial: 200, case: 200 } };
+    const verdicts = (await runStudy(setup, planned, run)).map(({ verdict }) => verdict);
     return { verdict: verdicts[0], verdicts, calls };
   };
+}
+
+function scored({ slot, passes }) {
+  const outcome = passes ? "pass" : "fail";
+  return { trial: { case: slot.case.id, trial: slot.trial, outcome, differences: [], notes: [] }, receipts: [] };
 }

@@ -44,7 +44,7 @@ test("a judge that calls everything equivalent passes nothing", async () => {
   await projectWith({ baselines: 0 });
   const judge = createJudgeHarness({ run: () => ({ reason: "Fine.", verdict: "equivalent" }) });
   const { score, metadata } = await comparable({ judge }).assess(contextOf("asdf asdf", "Your refund is on its way."));
-  expect([score, metadata.score.cause, metadata.score.judgement.check]).toEqual([
+  expect([score, metadata.agentprismEvals.score.cause, metadata.agentprismEvals.score.judgement.check]).toEqual([
     null,
     "judge-untrusted",
     { shown: 2, passed: 2, trusted: false },

@@ -3,7 +3,6 @@ import type { BudgetLimits } from "../../model/money/budget.js";
 import type { Receipt } from "../../model/money/receipt.js";
 import type { Candidate } from "../../replay/candidate.js";
 import type { Loosening } from "../../scoring/loosening/loosening.js";
-import type { Verdict } from "../../verdict/decision.js";
 import type { Gate } from "../../verdict/gate.js";
 import type { Purchases } from "../../verdict/purchases.js";
 import type { Side, Study } from "../../verdict/study.js";
@@ -47,8 +46,6 @@ export type Entry =
   | { kind: "trial"; study: string; side: Side; trial: Trial }
   /** What the control has shown may vary. */
   | { kind: "loosened"; study: string; loosened: Loosening[] }
-  /** An override under which the stored answers would give a better verdict or, without one, no rejection. */
-  | { kind: "override"; study: string; candidate: string; loosening: Loosening; verdict?: Verdict }
   | { kind: "receipts"; study?: string; receipts: Receipt[] }
   | { kind: "estimate"; parts: EstimatePart[]; budget: BudgetLimits }
   | { kind: "note"; text: string };

@@ -5,8 +5,9 @@ import { type Role, sideOf } from "../../verdict/comparison.js";
 import { faultlessTrials, mostTrials, type Standing } from "../../verdict/next-round.js";
 import { type Purchases, purchases, together } from "../../verdict/purchases.js";
 import type { Entry, EstimatePart } from "../log/log.js";
-import { casesOf, type PlannedStudy, type Setup } from "../planning/planned-study.js";
+import { casesOf, type PlannedStudy } from "../planning/planned-study.js";
 import { candidatesByName } from "../planning/step-study.js";
+import type { Setup } from "../setup.js";
 import { type ExpectedCall, expectedCalls } from "./expected-cost.js";
 import { callsOf, firstRounds } from "./preflight.js";
 import { estimateOf } from "./pricing.js";
@@ -23,9 +24,9 @@ export function estimateSuite(
   ended: { planned: PlannedStudy; standings: Standing[] }[],
   confirms: boolean,
 ): Entry {
-  const { options, context } = setup;
+  const { context } = setup;
   // A dry run leaves out the user's own judges and check, which could fail what it passed.
-  const mayFailMore = Boolean(options.judges?.length || context.check);
+  const mayFailMore = Boolean(setup.ownJudges || context.check);
   const isOpen = ({ comparison: { obstacles, candidate, uncontrolled } }: Standing): boolean => {
     if (candidate.blocked || obstacles.candidate?.kind === "no-judge") return false;
     return mayFailMore || obstacles.candidate !== undefined || (obstacles.control !== undefined && !uncontrolled);

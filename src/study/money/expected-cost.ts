@@ -6,7 +6,8 @@ import { hasFreeText } from "../../scoring/fields/has-free-text.js";
 import { judgePrompt } from "../../scoring/judge/judge-prompt.js";
 import { type Round, sideOf } from "../../verdict/comparison.js";
 import type { Case } from "../../verdict/study.js";
-import type { PlannedStudy, Setup } from "../planning/planned-study.js";
+import type { PlannedStudy } from "../planning/planned-study.js";
+import type { Setup } from "../setup.js";
 import { estimateOf } from "./pricing.js";
 
 /** A call that a trial may have to buy. */

@@ -4,8 +4,9 @@ import { type Round, sideOf } from "../../verdict/comparison.js";
 import { firstRound } from "../../verdict/next-round.js";
 import { slotsOf } from "../../verdict/study.js";
 import { candidateOf } from "../options.js";
-import type { PlannedStudy, Setup } from "../planning/planned-study.js";
-import type { Means } from "../trials/run-trial.js";
+import type { PlannedStudy } from "../planning/planned-study.js";
+import type { Setup } from "../setup.js";
+import type { Schedule } from "../trials/work.js";
 import {
   type ExpectedCall,
   type ExpectedCost,
@@ -26,11 +27,7 @@ export function firstRounds({ study }: PlannedStudy): Round[] {
 }
 
 /** Why a suite cannot start: a model that nothing serves, or a first round that is neither stored nor to be bought. */
-export async function refusals(
-  setup: Setup,
-  studies: PlannedStudy[],
-  means: Pick<Means, "harness" | "schedule">,
-): Promise<string[]> {
+export async function refusals(setup: Setup, studies: PlannedStudy[], schedule: Schedule): Promise<string[]> {
   const { candidates = [], plan = {} } = setup.options;
   const planned = typeof plan === "string" ? [plan] : Object.values(plan);
   const named = [...[...candidates, ...planned].map(candidateOf), ...setup.judges.filter(({ runner }) => !runner)];
@@ -58,7 +55,7 @@ export async function refusals(
     const found = [await whyOutOfReach(setup, one, round), whyJudgeIsOutOfReach(setup, one, round)].flatMap(
       (why) => why ?? [],
     );
-    if ((found.length === 0 && !isTight) || (await isStored(one, round, means))) continue;
+    if ((found.length === 0 && !isTight) || (await isStored(one, round, schedule))) continue;
     for (const problem of found) problems.add(problem);
     owed.push(...calls);
   }
@@ -71,15 +68,11 @@ export function callsOf(setup: Setup, planned: PlannedStudy, round: Round): Expe
   return round.slots.flatMap((slot) => expectedCalls(setup, planned, round, slot.case));
 }
 
-async function isStored(
-  planned: PlannedStudy,
-  round: Round,
-  { harness, schedule }: Pick<Means, "harness" | "schedule">,
-): Promise<boolean> {
+async function isStored(planned: PlannedStudy, round: Round, schedule: Schedule): Promise<boolean> {
   for (const slot of round.slots) {
-    const work = planned.workOf(sideOf(round.candidate, round.role), slot);
-    const { code } = (await schedule((signal) => harness(work, { limit: "quote", signal }))).artifacts.substitution
-      .trial;
+    const side = sideOf(round.candidate, round.role);
+    const { code } =
+      (await schedule((terms) => planned.answer(side, slot, { ...terms, limit: "quote" }))).failure ?? {};
     if (code === NOT_BOUGHT || code === "REPLAY_TARGET_INVALID") return false;
   }
   return true;

@@ -5,15 +5,14 @@ import type { Candidate } from "../../replay/candidate.js";
 import { checkFieldPaths } from "../../scoring/fields/check-field-paths.js";
 import type { Gate } from "../../verdict/gate.js";
 import { DEFAULT_MARGIN } from "../../verdict/rule.js";
-import type { SuiteContext } from "../context.js";
 import { isDryRun } from "../dry-run.js";
 import type { Entry, Log, SuiteHeader } from "../log/log.js";
 import { perRunOf } from "../money/pricing.js";
 import { type CandidateOption, candidateName, candidateOf } from "../options.js";
-import type { JudgeModel } from "../trials/judges.js";
+import type { Setup } from "../setup.js";
 import { partsOf } from "../trials/work.js";
 import { readChangedScript } from "./changed-script.js";
-import { type PlannedStudy, type Setup, unknownStep } from "./planned-study.js";
+import { type PlannedStudy, unknownStep } from "./planned-study.js";
 import { placesOf } from "./step-places.js";
 import { candidatesByName, stepStudies } from "./step-study.js";
 import { type Move, type WorkflowChange, workflowStudy } from "./workflow-study.js";
@@ -32,15 +31,14 @@ export interface PlannedSuite {
 /** Loads a suite's baselines and lays out its studies. It calls no model. */
 export async function planSuite(
   name: string,
-  options: Setup["options"],
-  judges: JudgeModel[],
-  context: SuiteContext,
+  given: Pick<Setup, "context" | "options" | "judges" | "ownJudges">,
 ): Promise<PlannedSuite> {
+  const { context, options } = given;
   const { margin = DEFAULT_MARGIN, earlyStop = true, control = true, trials, casesPerStep, candidates = [] } = options;
   const sources = await context.sources.find([options.baselines].flat(), options.requests);
   const gate = gateOf(options);
   const rules = { margin, earlyStop, control, trials, mostInputs: casesPerStep, gated: gate.on };
-  const setup: Setup = { context, sources, judges, options, rules };
+  const setup: Setup = { ...given, sources, rules, dryRun: options.dryRun === true || isDryRun() };
   const steps = callsByStep(sources);
   checkFields(setup, steps);
   const studies: PlannedStudy[] = [];
@@ -69,7 +67,7 @@ export async function planSuite(
     baselines: sources.length,
     margin,
     gate,
-    dryRun: options.dryRun === true || isDryRun(),
+    dryRun: setup.dryRun,
     runCost: perRunOf(context, baselines).cost,
     scripted: baselines.some(({ script }) => script !== undefined),
     budget: { usd: context.budget.usd, shared: !options.budget },

@@ -1,30 +1,21 @@
 import type { BaselineCall } from "../../baseline/baseline.js";
-import type { Source } from "../../baseline/source.js";
 import { own } from "../../data/json.js";
-import type { ReplayCall } from "../../replay/replay-report.js";
 import type { Fields } from "../../scoring/fields/field.js";
-import type { Case, Rules, Side, Slot, Study } from "../../verdict/study.js";
+import { firstRound } from "../../verdict/next-round.js";
+import type { Case, Side, Slot, Study } from "../../verdict/study.js";
 import type { Trial } from "../../verdict/trial.js";
-import type { SuiteContext } from "../context.js";
-import type { SuiteOptions } from "../options.js";
-import type { JudgeModel } from "../trials/judges.js";
+import type { Setup } from "../setup.js";
+import { answerTrial } from "../trials/answer-trial.js";
+import { type ScoringRules, type TrialScorer, trialScorer } from "../trials/trial-scorer.js";
+import type { Answered, TrialTerms } from "../trials/work.js";
 import { caseIdOf, caseOf, type Recorded, type Reference, referenceOf, type Work } from "../trials/work.js";
 import { stepOutcomes } from "./outcomes.js";
-
-/** A suite's options, resolved. */
-export interface Setup {
-  context: SuiteContext;
-  sources: Source[];
-  judges: JudgeModel[];
-  rules: Rules;
-  options: Omit<SuiteOptions<never>, "judge">;
-}
 
 /** A study's cases, with what their answers are held against. */
 interface Cases {
   fields: Fields | undefined;
   referenceOf(one: Case): Reference;
-  outcomesOf(one: Case, trial: Trial): string[] | undefined;
+  outcomesOf(trial: Trial): string[] | undefined;
 }
 
 /** A study, and the work behind each of its trials. */
@@ -34,10 +25,29 @@ export interface PlannedStudy extends Cases {
   hasText: boolean;
   /** It confirms a plan that the suite chose itself, so it is left out if it cannot be bought. */
   optional?: boolean;
-  /** `paired` holds the calls of the candidate's rerun that a trial of the control is held against. */
-  workOf(side: Side, slot: Slot, paired?: ReplayCall[]): Work;
+  workOf(side: Side, slot: Slot): Work;
+  /** Does the work of one trial. It never rejects. */
+  answer(side: Side, slot: Slot, terms: TrialTerms): Promise<Answered>;
+  scorer(rules: ScoringRules): TrialScorer;
   /** The calls that a trial may have to buy, each with the recorded call that it is like. */
   callsOf(side: Side, one: Case): { model: string | undefined; like: BaselineCall }[];
+}
+
+/** Completes a study with the two things that its rounds call: the answering of a trial, and its scoring. */
+export function plannedStudy(setup: Setup, laidOut: Omit<PlannedStudy, "answer" | "scorer">): PlannedStudy {
+  const { study, hasText, workOf, referenceOf, outcomesOf } = laidOut;
+  return {
+    ...laidOut,
+    answer: (side, slot, { signal, ...terms }) =>
+      answerTrial({ ...setup.context, ...terms }, workOf(side, slot), signal),
+    scorer(rules) {
+      const score = trialScorer(setup, { ...rules, hasText, cases: firstRound(study).map(referenceOf) });
+      return async (answered, terms) => {
+        const { trial, receipts } = await score(answered, terms);
+        return { trial: { ...trial, outcomes: outcomesOf(trial) }, receipts };
+      };
+    },
+  };
 }
 
 /** Makes the cases of a study, in the order given. Of several with the same input, the first stands for all. */
@@ -54,7 +64,7 @@ export function casesOf<T extends Recorded>(
     reference: call ? call.result : source.baseline.result,
   });
   const outcomes = stepOutcomes(items.map(shapeOf), fields);
-  const outcomesOf: Cases["outcomesOf"] = (one, trial) => outcomes.earned(shapeOf(itemOf(one)), trial);
+  const outcomesOf: Cases["outcomesOf"] = (trial) => outcomes.earned(shapeOf(itemOf({ id: trial.case })), trial);
   const inputs = new Map<string, Case>();
   for (const item of items) {
     const one = caseOf(setup.context, item);

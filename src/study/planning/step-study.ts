@@ -7,10 +7,11 @@ import { hasFreeText, mayNeedJudge } from "../../scoring/fields/has-free-text.js
 import type { Case, Side, StudyCandidate } from "../../verdict/study.js";
 import { crossesHarness, perRunOf } from "../money/pricing.js";
 import { candidateName, candidateOf } from "../options.js";
+import type { Setup } from "../setup.js";
 import { answerTrial } from "../trials/answer-trial.js";
 import { judgeIfAny } from "../trials/judges.js";
 import { partsOf, type StepPart } from "../trials/work.js";
-import { casesOf, type PlannedStudy, type Setup } from "./planned-study.js";
+import { casesOf, type PlannedStudy, plannedStudy } from "./planned-study.js";
 
 /** A suite's candidates by name. A name shows a candidate's settings only where its model alone would not do. */
 export function candidatesByName({ options }: Setup): Map<string, ReturnType<typeof candidateOf>> {
@@ -85,7 +86,7 @@ function studyOf(
     sources.map(({ baseline }) => baseline),
     (call) => own.has(call),
   );
-  return {
+  return plannedStudy(setup, {
     ...scoring,
     study: {
       id: `step ${name}`,
@@ -103,7 +104,7 @@ function studyOf(
       const like = itemOf(one).call;
       return [{ model: substituteOf(side).model ?? reachable(like.options.model, context.models), like }];
     },
-  };
+  });
 }
 
 /** A jury member that happened to approve all that it saw must not be replaced by a model that approves everything. */

@@ -4,16 +4,20 @@ import { groupBy } from "../../data/group-by.js";
 import { canonicalJson, own } from "../../data/json.js";
 import { reachable } from "../../replay/candidate.js";
 import { whyNoRerun } from "../../replay/obstacles.js";
+import type { ReplayCall } from "../../replay/replay-report.js";
+import { withoutAnswers } from "../../replay/replay-row.js";
 import { type Target, targetFor } from "../../replay/targets.js";
 import { hasFreeText, mayNeedJudge } from "../../scoring/fields/has-free-text.js";
 import { fewestInputs } from "../../verdict/evidence.js";
 import type { Side, StudyCandidate } from "../../verdict/study.js";
+import { slotKey } from "../../verdict/study.js";
 import type { Log } from "../log/log.js";
 import { crossesHarness, perRunOf } from "../money/pricing.js";
+import type { Setup } from "../setup.js";
 import { NO_OUTCOME, rerunOf } from "../trials/answer-trial.js";
 import { judgeIfAny } from "../trials/judges.js";
 import type { ChangedScript } from "./changed-script.js";
-import { casesOf, type PlannedStudy, type Setup } from "./planned-study.js";
+import { casesOf, type PlannedStudy, plannedStudy } from "./planned-study.js";
 import { breaks, type Probe, probe, replacedCalls } from "./probe.js";
 
 /** Moving a step, or the part of it that `target.from` names, to the model in `target`. */
@@ -84,7 +88,9 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
     live
       .filter((target) => script || source.baseline.calls.some((call) => targetFor([target], call)))
       .map((target) => ("candidate" in side ? target : { step: target.step, from: target.from }));
-  return {
+  /** By slot, the calls of the candidate's rerun, which the control of a changed script goes by. */
+  const reruns = new Map<string, ReplayCall[]>();
+  const planned = plannedStudy(setup, {
     ...scoring,
     study: {
       id: `workflow ${canonicalJson(swaps)}`,
@@ -98,9 +104,10 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
       ),
     },
     hasText,
-    workOf(side, { case: one, trial }, paired) {
+    workOf(side, { case: one, trial }) {
       const { source } = itemOf(one);
       if ("candidate" in side || !script) return { source, trial, script, live: targetsOf(side, source) };
+      const paired = reruns.get(slotKey(one.id, trial)) ?? reruns.get(slotKey(one.id, 1));
       return { source, trial, live: replacedCalls(probeOf(source), paired ?? probeOf(source).rows) };
     },
     callsOf(side, one) {
@@ -120,6 +127,15 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
             like,
           };
         });
+    },
+  });
+  return {
+    ...planned,
+    async answer(side, slot, terms) {
+      const answered = await planned.answer(side, slot, terms);
+      if (script && "candidate" in side && answered.failure?.outcome !== "error")
+        reruns.set(slotKey(slot.case.id, slot.trial), withoutAnswers(answered.report.calls));
+      return answered;
     },
   };
 }

@@ -7,13 +7,14 @@ import { fewestInputs } from "../../verdict/evidence.js";
 import type { Standing } from "../../verdict/next-round.js";
 import { cheapestPlan, holdsAndPays, type StepChoices, type Swap } from "../../verdict/plan.js";
 import { allCases } from "../../verdict/study.js";
-import { runAndAdvise } from "../overrides.js";
 import { moveOf } from "../planning/plan-suite.js";
-import type { PlannedStudy, Setup } from "../planning/planned-study.js";
+import type { PlannedStudy } from "../planning/planned-study.js";
 import { candidatesByName } from "../planning/step-study.js";
 import { type WorkflowChange, workflowStudy } from "../planning/workflow-study.js";
+import type { Setup } from "../setup.js";
 import { type JudgeModel, judgeIfAny } from "../trials/judges.js";
-import type { Means, TrialRun } from "../trials/run-trial.js";
+import type { SuiteRun } from "./run-rounds.js";
+import { runStudy } from "./run-study.js";
 
 /** A study that has ended, with where each of its candidates stands. */
 export interface Ended {
@@ -22,7 +23,7 @@ export interface Ended {
 }
 
 /** Tries the cheapest plan on the whole workflow. If it fails, leaves out one swap at a time, the least saving first. */
-export async function confirm<Run extends TrialRun>(setup: Setup, ended: Ended[], means: Means<Run>): Promise<void> {
+export async function confirm(setup: Setup, ended: Ended[], run: SuiteRun): Promise<void> {
   const steps = ended.map(({ planned: { study }, standings }) => ({
     step: study.subject.kind === "step" ? study.subject.name : "",
     candidates: standings.map((standing) => ({ model: standing.comparison.candidate.name, ...assess(standing) })),
@@ -38,7 +39,7 @@ export async function confirm<Run extends TrialRun>(setup: Setup, ended: Ended[]
     ),
   );
   const place = ({ step }: Swap): number => order.indexOf(stepOf.get(step) ?? step);
-  const plan = judgeablePlan(setup, steps, means).sort((a, b) => place(a) - place(b));
+  const plan = judgeablePlan(setup, steps, run).sort((a, b) => place(a) - place(b));
   if (plan.length === 0) return;
   const tried = steps.flatMap(({ candidates }) => candidates.filter(({ inputs }) => inputs > 0)).length;
 
@@ -51,10 +52,10 @@ export async function confirm<Run extends TrialRun>(setup: Setup, ended: Ended[]
     const planned = await confirmation(
       setup,
       { moves, chosen: swaps.length < tried ? choiceOf(setup, ended) : undefined },
-      means,
+      run,
     );
-    means.log({ kind: "study", study: planned.study, optional: true });
-    const standings = await runAndAdvise(setup, planned, means);
+    run.log({ kind: "study", study: planned.study, optional: true });
+    const standings = await runStudy(setup, planned, run);
     ended.push({ planned, standings });
     return assess(standings[0] as Standing);
   };
@@ -64,14 +65,14 @@ export async function confirm<Run extends TrialRun>(setup: Setup, ended: Ended[]
     const without = await tryPlan(plan.filter((swap) => swap !== suspect));
     if (without.inputs === 0 || holdsAndPays(without)) return;
   }
-  means.log({
+  run.log({
     kind: "note",
     text: "No single swap is to blame: the plan does not hold without any one of them. Name a smaller one in plan.",
   });
 }
 
 /** No judge scores its own maker's text. A plan that uses every judge's maker gives way to the best that does not. */
-function judgeablePlan(setup: Setup, steps: StepChoices[], { log }: Pick<Means, "log">): Swap[] {
+function judgeablePlan(setup: Setup, steps: StepChoices[], { log }: Pick<SuiteRun, "log">): Swap[] {
   const { judges, options, sources } = setup;
   const candidates = candidatesByName(setup);
   const canJudge = (among: JudgeModel[], names: string[]): boolean =>
@@ -109,7 +110,11 @@ function judgeablePlan(setup: Setup, steps: StepChoices[], { log }: Pick<Means, 
 }
 
 /** A plan that the suite chose itself is no fault of the user's options, so what stands in its way only blocks it. */
-async function confirmation(setup: Setup, change: WorkflowChange, { log }: Pick<Means, "log">): Promise<PlannedStudy> {
+async function confirmation(
+  setup: Setup,
+  change: WorkflowChange,
+  { log }: Pick<SuiteRun, "log">,
+): Promise<PlannedStudy> {
   const targets = change.moves.map(({ target }) => target);
   const writes = setup.sources.some(({ baseline: { calls, files } }) => {
     // Recorded edits that come before every swap are served, if the baseline has them.

@@ -3,19 +3,19 @@ import { roomFor } from "../log/excerpts.js";
 import { estimateSuite } from "../money/estimate.js";
 import { expectedCostOf } from "../money/expected-cost.js";
 import { callsOf, firstRounds, refusals } from "../money/preflight.js";
-import { runAndAdvise } from "../overrides.js";
 import type { PlannedSuite } from "../planning/plan-suite.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
-import type { Means, TrialRun } from "../trials/run-trial.js";
 import { confirm, type Ended } from "./confirm.js";
+import type { SuiteRun } from "./run-rounds.js";
+import { runStudy } from "./run-study.js";
 
 /**
  * Runs a suite: its studies in turn, the one that could save most first, and then the cheapest plan. It rejects, before
  * anything is bought, if the suite cannot start. `onEnd` is told of each study that has ended.
  */
-export async function runSuite<Run extends TrialRun>(
+export async function runSuite(
   { header, setup, studies, confirms }: PlannedSuite,
-  given: Omit<Means<Run>, "room">,
+  given: Omit<SuiteRun, "room">,
   onEnd: (id: string) => void = () => {},
 ): Promise<void> {
   const mostOf = (what: "candidates" | "cases"): number =>
@@ -23,10 +23,10 @@ export async function runSuite<Run extends TrialRun>(
       (sum, { study }) => sum + mostTrials(study, "candidate") * (what === "cases" ? 1 : study.candidates.length),
       0,
     );
-  const means = { ...given, dryRun: header.dryRun, room: roomFor(mostOf("candidates"), mostOf("cases")) };
-  const problems = await refusals(setup, studies, means);
+  const run = { ...given, room: roomFor(mostOf("candidates"), mostOf("cases")) };
+  const problems = await refusals(setup, studies, run.schedule);
   if (problems.length > 0 && !header.dryRun) throw new Error(`Nothing was bought. ${problems.join(" ")}`);
-  for (const text of problems) means.log({ kind: "note", text: `A real run would be refused. ${text}` });
+  for (const text of problems) run.log({ kind: "note", text: `A real run would be refused. ${text}` });
 
   const firstCalls = (planned: PlannedStudy) => firstRounds(planned).flatMap((round) => callsOf(setup, planned, round));
   const waiting = studies.map((planned) => ({ planned, first: firstCalls(planned), saving: mostSaving(planned) }));
@@ -34,11 +34,11 @@ export async function runSuite<Run extends TrialRun>(
   const ended: Ended[] = [];
   for (const [at, { planned }] of waiting.entries()) {
     const reserved = expectedCostOf(waiting.slice(at + 1).flatMap(({ first }) => first));
-    ended.push({ planned, standings: await runAndAdvise(setup, planned, { ...means, reserved }) });
+    ended.push({ planned, standings: await runStudy(setup, planned, { ...run, reserved }) });
     onEnd(planned.study.id);
   }
-  if (confirms) await confirm(setup, ended, means);
-  if (header.dryRun) means.log(estimateSuite(setup, ended, confirms));
+  if (confirms) await confirm(setup, ended, run);
+  if (header.dryRun) run.log(estimateSuite(setup, ended, confirms));
 }
 
 /** A step can save no more than it costs. A change that the user named comes before any step. */

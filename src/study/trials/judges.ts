@@ -62,6 +62,14 @@ export interface Asker {
   signal?: AbortSignal;
 }
 
+/** How a judge is asked about a trial. Identical answers to a case are judged once. */
+export function judgeScopeOf(
+  { sample, occurrence }: { sample: string; occurrence?: number },
+  trial: number,
+): Pick<Asker, "scope" | "occurrence"> {
+  return { scope: { sample, trial, sharedWith: 1 }, occurrence };
+}
+
 /** One request to a judge. Each round and order is a sample of its own. */
 type Question = { prompt: string; instructions?: string; schema?: JsonSchema; round: number; order: string };
 

@@ -30,6 +30,14 @@ export type Work = { source: Source; trial: number } & (
   | { live: Target[]; script?: ChangedScript }
 );
 
+/** The terms on which a trial runs: what stops it, and what it may buy. */
+export interface TrialTerms extends Pick<SuiteContext, "limit" | "onWaited"> {
+  signal?: AbortSignal;
+}
+
+/** Runs one trial within the run's concurrency and time-out. */
+export type Schedule = <T>(trial: (terms: TrialTerms) => Promise<T>) => Promise<T>;
+
 /** What came of a trial's work, before it is scored. */
 export interface Answered {
   work: Work;
@@ -60,6 +68,11 @@ export function isControl(work: Work): boolean {
 /** The calls of a trial that a model answered, or was about to. */
 export function liveCalls({ calls, report }: Pick<Answered, "calls" | "report">): RunCall[] {
   return calls.filter(({ kind }, at) => kind === "agent" && report.calls[at]?.mode !== "served");
+}
+
+/** What keeps a judge's stored answers on one case apart from those on others. */
+export function sampleOf({ source, call }: Recorded): { sample: string; occurrence?: number } {
+  return { sample: call ? source.sampleOf(call.prompt) : source.sample, occurrence: call?.occurrence };
 }
 
 /** The id of a case. */

@@ -5,6 +5,7 @@ import { sha256 } from "../../data/json.js";
 import type { Receipt } from "../../model/money/receipt.js";
 import { redactor, secretsWrittenIn } from "../../secrets/secrets.js";
 import { askJudge, judgeFor } from "../../study/trials/judges.js";
+import { publishable } from "../harnesses/harness-run.js";
 import { secretsOf } from "../harnesses/secret-keeper.js";
 import { type JudgeAccess, type JudgeOptions, judgeAccess } from "../scorers/judge-access.js";
 import { judgeResult } from "../scorers/judge-result.js";
@@ -58,10 +59,8 @@ export function expectationsJudge<World>(
       };
       const results = redact(await checkExpectations(list, observed, { redact, ask: judges[0] && ask }));
       const { outcome, reason } = sumUp(results, redact(observed.error));
-      return judgeResult(
-        { outcome: outcome === "error" ? "fail" : outcome, reason },
-        { expectations: results, receipts },
-      );
+      const score = { outcome: outcome === "error" ? ("fail" as const) : outcome, reason };
+      return publishable(judgeResult(score, { receipts }, { expectations: results }));
     },
   };
 }

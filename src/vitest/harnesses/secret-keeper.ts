@@ -2,9 +2,7 @@ import type { HarnessRun } from "vitest-evals/harness";
 import { testFinder } from "../hooks.js";
 import { publishTest } from "../reporting/publish-test.js";
 import { publishable } from "./harness-run.js";
-
-/** Reporters copy no key that is a symbol. */
-const SECRETS = Symbol.for("agentprism-evals.secrets");
+import { RunHandle } from "./run-handle.js";
 
 /**
  * Makes the function with which a harness hands over a run. Its test gets the real text, or an assertion that no secret
@@ -17,11 +15,12 @@ export function secretKeeper(): <Run extends HarnessRun>(run: Run, secrets: stri
     const test = testOf(signal);
     test?.context.onTestFinished(() => publishTest(test, secrets));
     const handed = test ? JSON.parse(JSON.stringify(run)) : publishable(run, secrets);
-    return { ...handed, artifacts: { ...run.artifacts, ...handed.artifacts, [SECRETS]: secrets } };
+    const agentprismEvals = new RunHandle({ ...RunHandle.of(run), secrets });
+    return { ...handed, artifacts: { ...run.artifacts, ...handed.artifacts, agentprismEvals } };
   };
 }
 
 /** The credentials that a run of one of our harnesses was given, or used. */
-export function secretsOf({ artifacts = {} }: HarnessRun): string[] {
-  return Reflect.get(artifacts, SECRETS) ?? [];
+export function secretsOf(run: HarnessRun): string[] {
+  return RunHandle.of(run).secrets ?? [];
 }

@@ -43,7 +43,7 @@ export interface SubstitutionInput {
   report?: string | object;
 }
 
-/** A rerun with several swaps or a changed script, which only a study asks for. */
+/** A rerun with several swaps or a changed script, as the judges of a suite see it. */
 export interface RerunInput extends Pick<SubstitutionInput, "baseline" | "trial"> {
   mode: "propagation";
   live: Target[];
@@ -53,11 +53,7 @@ export interface RerunInput extends Pick<SubstitutionInput, "baseline" | "trial"
 /** A harness, with the context that its trials share. */
 export interface SubstitutionHarness<Output extends JsonValue | undefined> extends Harness<SubstitutionInput, Output> {
   readonly context: SuiteContext;
-  /** A study says so, and may set a limit on what is bought. */
-  run(
-    input: SubstitutionInput | RerunInput,
-    context: HarnessContext & { study?: Pick<SuiteContext, "limit" | "onWaited"> },
-  ): Promise<HarnessRun<Output>>;
+  run(input: SubstitutionInput | RerunInput, context: HarnessContext): Promise<HarnessRun<Output>>;
 }
 
 /** A vitest-evals harness that has a candidate answer one recorded call, or rerun the workflow from there. */
@@ -79,19 +75,16 @@ export function substitutionHarness<Output extends JsonValue | undefined = JsonV
   return {
     name: "substitution",
     context,
-    async run(input, { signal, study } = { artifacts: {}, setArtifact() {} }) {
-      if (!study) guard(signal);
+    async run(input, { signal } = { artifacts: {}, setArtifact() {} }) {
+      guard(signal);
       const work = workOf(context, await context.sources.get(input.baseline), input);
-      const counted = study ? 1 : nextTrial(work);
+      const counted = nextTrial(work);
       work.trial = input.trial ?? counted;
       const report = "report" in input ? input.report : undefined;
-      const own = { ...context, ...study };
       const answered = await (report && "call" in work
         ? reportedAnswer(work, typeof report === "string" ? resolve(context.root, report) : report, reported)
-        : answerTrial(own, work, signal));
-      // A study leaves no run in a test, and redacts what it logs.
-      if (study) return substitutionRun<Output>(own, answered);
-      const run = handOver(substitutionRun<Output>(own, answered, factsOf(answered.work)), [], signal);
+        : answerTrial(context, work, signal));
+      const run = handOver(substitutionRun<Output>(context, answered, factsOf(answered.work)), [], signal);
       const { outcome, code = "", message = "" } = answered.failure ?? {};
       if (outcome !== "error" || code === "CHECKPOINT_REQUIRED") return run;
       throw attachHarnessRunToError(new WorkflowError(publishable(message), code), run);

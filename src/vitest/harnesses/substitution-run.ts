@@ -3,10 +3,11 @@ import type { Receipt } from "../../model/money/receipt.js";
 import type { SuiteContext } from "../../study/context.js";
 import { priceOf } from "../../study/money/pricing.js";
 import { unjudgedTrial } from "../../study/trials/answer-trial.js";
-import { type Answered, isControl, liveCalls, type Reference, referenceOf } from "../../study/trials/work.js";
+import { type Answered, isControl, liveCalls, type Reference, referenceOf, sampleOf } from "../../study/trials/work.js";
 import type { Case, PerRun } from "../../verdict/study.js";
 import type { Trial } from "../../verdict/trial.js";
 import { harnessRun } from "./harness-run.js";
+import { RunHandle } from "./run-handle.js";
 
 /** What the reporter must know of a trial that belongs to no planned study. */
 export interface ByHand {
@@ -37,11 +38,7 @@ export interface Substitution extends Omit<Reference, "reference"> {
   occurrence?: number;
   /** Absent in a study, which knows all that already. */
   byHand?: ByHand;
-  inStudy: boolean;
 }
-
-/** A runner and a budget cannot be JSON. Reporters copy no key that is a symbol. */
-const CONTEXT = Symbol.for("agentprism-evals.context");
 
 /** A trial's answer as a harness's run. */
 export function substitutionRun<Output extends JsonValue | undefined>(
@@ -59,10 +56,8 @@ export function substitutionRun<Output extends JsonValue | undefined>(
     isControl: isControl(work),
     trial: unjudgedTrial(context, answered),
     receipts,
-    sample: call ? source.sampleOf(call.prompt) : source.sample,
-    occurrence: call?.occurrence,
+    ...sampleOf(work),
     byHand,
-    inStudy: !byHand,
   };
   return harnessRun<Output>({
     name: source.baseline.workflow,
@@ -77,7 +72,7 @@ export function substitutionRun<Output extends JsonValue | undefined>(
       diff: files?.diff,
       calls: call ? undefined : calls,
       substitution,
-      [CONTEXT]: context,
+      agentprismEvals: new RunHandle({ trial: { context, work } }),
     },
   });
 }
@@ -86,9 +81,4 @@ export function substitutionRun<Output extends JsonValue | undefined>(
 export function substitutionOf(run: Pick<HarnessRun, "artifacts"> | undefined): Substitution | undefined {
   const substitution = run?.artifacts?.substitution as Substitution | undefined;
   return substitution?.trial ? substitution : undefined;
-}
-
-/** The runner, stored answers and budget of the harness that made a run. A copy through JSON has lost them. */
-export function contextOf({ artifacts = {} }: HarnessRun): SuiteContext | undefined {
-  return Reflect.get(artifacts, CONTEXT);
 }

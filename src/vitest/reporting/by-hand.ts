@@ -1,5 +1,5 @@
 import type { TestCase } from "vitest/node";
-import type { HarnessRun } from "vitest-evals";
+import type { HarnessRun, JudgeResult } from "vitest-evals";
 import { groupBy } from "../../data/group-by.js";
 import type { Json } from "../../data/json.js";
 import type { Receipt } from "../../model/money/receipt.js";
@@ -8,12 +8,13 @@ import type { Loosening } from "../../scoring/loosening/loosening.js";
 import { caseExcerpt, roomFor, trialExcerpt } from "../../study/log/excerpts.js";
 import type { Entry } from "../../study/log/log.js";
 import { stepOutcomes } from "../../study/planning/outcomes.js";
-import { type JudgeResult, judgedTrial, receiptsIn } from "../../study/trials/combine-scores.js";
+import { combineScores } from "../../study/trials/combine-scores.js";
 import { combine, mean } from "../../verdict/cost.js";
 import { DEFAULT_MARGIN } from "../../verdict/rule.js";
 import { type Side, type Study, type StudyCandidate, slotKey } from "../../verdict/study.js";
 import { type Trial, worstOf } from "../../verdict/trial.js";
 import { type ByHand, type Substitution, substitutionOf } from "../harnesses/substitution-run.js";
+import { assessedBy, factsOf } from "../scorers/judge-result.js";
 
 /** A test that ran `substitutionHarness`. Its trial has been judged. */
 type Ran = ByHand & Omit<Substitution, "byHand"> & { reference: Json; loosened: Loosening[] };
@@ -33,7 +34,11 @@ export function receiptsOf(test: TestCase): Receipt[] {
   const logged = test
     .meta()
     .agentprismEvals?.entries?.flatMap((entry) => (entry.kind === "receipts" ? entry.receipts : []));
-  return [...(logged ?? []), ...((own?.receipts as Receipt[] | undefined) ?? []), ...receiptsIn(judged?.scores ?? [])];
+  return [
+    ...(logged ?? []),
+    ...((own?.receipts as Receipt[] | undefined) ?? []),
+    ...(judged?.scores ?? []).flatMap((result) => factsOf(result)?.receipts ?? []),
+  ];
 }
 
 /** The logs of the suites in a file that were put together from `substitutionHarness` and some judges. */
@@ -53,10 +58,13 @@ function ranBy(test: TestCase): Ran[] {
   const substitution = substitutionOf(harness?.run);
   if (!harness || !substitution?.byHand) return [];
   const results = judged?.scores ?? [];
-  let trial: Trial = { ...judgedTrial(substitution.trial, results), answer: harness.run.output as Json };
+  let trial: Trial = {
+    ...combineScores(substitution.trial, results.map(assessedBy)),
+    answer: harness.run.output as Json,
+  };
   const { state, errors = [] } = test.result();
   if (trial.outcome === "pass" && (state === "failed" || test.diagnostic()?.flaky)) {
-    const wasAveraged = judged?.thresholdFailed && results.some(({ metadata }) => metadata?.deferred);
+    const wasAveraged = judged?.thresholdFailed && results.some((result) => factsOf(result)?.deferred);
     trial = {
       ...trial,
       outcome: wasAveraged ? "unscored" : "fail",
@@ -70,7 +78,7 @@ function ranBy(test: TestCase): Ran[] {
       ...substitution.byHand,
       trial,
       reference,
-      loosened: results.flatMap(({ metadata }) => metadata?.loosened ?? []),
+      loosened: results.flatMap((result) => factsOf(result)?.loosened ?? []),
       receipts: receiptsOf(test),
     },
   ];
@@ -195,7 +203,7 @@ function topSuiteOf(test: TestCase): string {
 /** What vitest-evals keeps in a test's `meta`. */
 function metaOf(test: TestCase): {
   harness?: { name: string; run: HarnessRun };
-  eval?: { scores: JudgeResult[]; thresholdFailed: boolean };
+  eval?: { scores: (JudgeResult & { name: string })[]; thresholdFailed: boolean };
 } {
   return test.meta() as object;
 }

@@ -2,12 +2,12 @@ import type { TestContext } from "vitest";
 import type { HarnessRun, JudgeResult } from "vitest-evals";
 import type { AgentTrial } from "../../agents/agent-report.js";
 import { excerpt } from "../../data/excerpt.js";
-import type { Json } from "../../data/json.js";
 import { isRecord } from "../../data/json.js";
 import { redactor } from "../../secrets/secrets.js";
 import { trialExcerpt } from "../../study/log/excerpts.js";
 import type { Trial } from "../../verdict/trial.js";
 import { substitutionOf } from "../harnesses/substitution-run.js";
+import { factsOf } from "../scorers/judge-result.js";
 
 /** In characters: for each part of a run that vitest-evals keeps, and for a suite's transcripts together. */
 const RUN_ROOM = 8000;
@@ -56,20 +56,16 @@ function cutTrial(trial: AgentTrial, room: number): AgentTrial {
 }
 
 /** What the reporter folds keeps its shape. */
-function cutScore({ metadata, ...rest }: JudgeResult): JudgeResult {
-  const { score, receipts, loosened, ...others } = metadata ?? {};
-  const isOurs = isRecord(score) && Array.isArray(score.differences);
-  const kept = isOurs ? trialExcerpt(score as Trial, RUN_ROOM / 2) : excerpt(score, RUN_ROOM / 2);
-  return {
-    ...rest,
-    metadata:
-      metadata &&
-      ({ ...excerpt(others, RUN_ROOM / 2), score: kept as Json, receipts, loosened } as JudgeResult["metadata"]),
-  };
+function cutScore(result: JudgeResult): JudgeResult {
+  if (!result.metadata) return result;
+  const { agentprismEvals: _, ...others } = result.metadata;
+  const facts = factsOf(result);
+  const agentprismEvals = facts && { ...facts, score: facts.score && trialExcerpt(facts.score as Trial, RUN_ROOM / 2) };
+  return { ...result, metadata: { ...excerpt(others, RUN_ROOM / 2), agentprismEvals } as JudgeResult["metadata"] };
 }
 
 function cutRun({ session, traces, errors, usage, artifacts, ...rest }: HarnessRun): HarnessRun {
-  const { substitution: own, receipts, ...others } = artifacts ?? {};
+  const { substitution: own, receipts, agentprismEvals: _, ...others } = artifacts ?? {};
   const facts = substitutionOf({ artifacts });
   const substitution = facts
     ? { ...facts, task: excerpt(facts.task, RUN_ROOM), trial: trialExcerpt(facts.trial, RUN_ROOM) }

@@ -1,10 +1,13 @@
+import type { HarnessRun } from "vitest-evals";
 import type { Receipt } from "../../model/money/receipt.js";
 import type { Fields } from "../../scoring/fields/field.js";
 import { canLoosen, loosen } from "../../scoring/loosening/loosen.js";
 import type { Loosening } from "../../scoring/loosening/loosening.js";
 import type { Sample } from "../../scoring/loosening/survey.js";
-import type { SubstitutionHarness, SubstitutionInput } from "../harnesses/substitution-harness.js";
-import { substitutionOf } from "../harnesses/substitution-run.js";
+import { answerTrial } from "../../study/trials/answer-trial.js";
+import type { Work } from "../../study/trials/work.js";
+import { RunHandle } from "../harnesses/run-handle.js";
+import type { SubstitutionInput } from "../harnesses/substitution-harness.js";
 
 /** The control answers twice, and twice more if it has varied. */
 const TRIALS = [
@@ -13,7 +16,7 @@ const TRIALS = [
 ];
 
 interface Judged {
-  harness?: Pick<SubstitutionHarness<undefined>, "run">;
+  run: HarnessRun;
   input?: SubstitutionInput;
   signal?: AbortSignal;
 }
@@ -23,24 +26,27 @@ interface Judged {
  * fails only on what could be loosened, the control answers that case, as it would in a test without `model`.
  */
 export async function looseningByHand(
-  { harness, input, signal }: Judged,
+  { run, input, signal }: Judged,
   sample: Sample,
   fields: Fields | undefined,
   receipts: Receipt[],
 ): Promise<Loosening[]> {
-  if (!harness || !input?.baseline || input.report || !canLoosen(sample, fields)) return [];
+  const { context, work } = RunHandle.of(run).trial ?? {};
+  if (!context || !work || input?.report || !canLoosen(sample, fields)) return [];
   const answerOf = async (trial: number): Promise<Sample[]> => {
-    const run = await harness.run(
-      { ...input, model: undefined, trial },
-      { signal, study: {}, artifacts: {}, setArtifact() {} },
-    );
-    receipts.push(...(substitutionOf(run)?.receipts ?? []));
-    return run.output === undefined ? [] : [{ ...sample, answer: run.output }];
+    const { answer, receipts: own } = await answerTrial(context, controlOf(work, trial), signal);
+    receipts.push(...own);
+    return answer === undefined ? [] : [{ ...sample, answer }];
   };
   const samples: Sample[] = [];
   for (const trials of TRIALS) {
-    samples.push(...(await Promise.all(trials.map((trial) => answerOf(trial).catch(() => [])))).flat());
+    samples.push(...(await Promise.all(trials.map(answerOf))).flat());
     if (!samples.some((one) => canLoosen(one, fields))) return [];
   }
   return loosen(samples, fields).loosened;
+}
+
+function controlOf(work: Work, trial: number): Work {
+  if ("call" in work) return { ...work, trial, candidate: {} };
+  return { ...work, trial, live: work.live.map(({ model, mode, configOptions, ...selector }) => selector) };
 }

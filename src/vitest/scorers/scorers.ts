@@ -1,6 +1,5 @@
 import type { Judge, JudgeContext, JudgeResult } from "vitest-evals";
 import * as z from "zod";
-import { errorCode, errorMessage } from "../../data/errors.js";
 import { canonicalJson, isRecord, sha256 } from "../../data/json.js";
 import type { SchemaOption } from "../../data/json-schema.js";
 import { checkOptions } from "../../data/shape.js";
@@ -9,18 +8,16 @@ import { type DriftOptions, driftNote } from "../../scoring/drift.js";
 import { checkFieldPaths } from "../../scoring/fields/check-field-paths.js";
 import { type Fields, field } from "../../scoring/fields/field.js";
 import { hasFreeText, mayNeedJudge } from "../../scoring/fields/has-free-text.js";
-import type { JudgeCheck } from "../../scoring/judge/check-judge.js";
-import { type Loosening, toFields } from "../../scoring/loosening/loosening.js";
-import { scoreAnswer } from "../../scoring/score-answer.js";
+import { toFields } from "../../scoring/loosening/loosening.js";
 import { credentialsIn } from "../../secrets/credentials.js";
 import { redactedLike } from "../../secrets/secrets.js";
-import { bareScore, type Said } from "../../study/trials/combine-scores.js";
-import { judgeChecks } from "../../study/trials/judge-checks.js";
-import { askJudge, judgeIfAny } from "../../study/trials/judges.js";
+import { judgeIfAny, judgeScopeOf } from "../../study/trials/judges.js";
+import { referenceScorer } from "../../study/trials/reference-scorer.js";
 import type { Reference } from "../../study/trials/work.js";
-import { pointsOf, type Trial } from "../../verdict/trial.js";
+import { publishable } from "../harnesses/harness-run.js";
+import { RunHandle } from "../harnesses/run-handle.js";
 import { secretsOf } from "../harnesses/secret-keeper.js";
-import { contextOf, type Substitution, substitutionOf } from "../harnesses/substitution-run.js";
+import { type Substitution, substitutionOf } from "../harnesses/substitution-run.js";
 import { type JudgeOptions, judgeAccess } from "./judge-access.js";
 import { judgeResult } from "./judge-result.js";
 import { looseningByHand } from "./loosening-by-hand.js";
@@ -30,8 +27,6 @@ import { looseningByHand } from "./loosening-by-hand.js";
 export type ScorerContext = JudgeContext<any, any, any> & {
   expected?: unknown;
   signal?: AbortSignal;
-  /** In a study, the first cases of the step, on which its judge is checked. */
-  step?: Reference[];
 };
 
 /** Options of `fieldScorer`. `Output` is the answer's type, against which paths are checked. */
@@ -86,7 +81,7 @@ export function driftTripwire(options: DriftOptions): Judge<ScorerContext> {
     name: "driftTripwire",
     async assess(context) {
       const note = (await driftNote(options, heldAgainst(context).reference, context.output)) ?? "";
-      return { score: 1, metadata: { rationale: note, note } };
+      return { score: 1, metadata: { rationale: note, agentprismEvals: { note } } };
     },
   };
 }
@@ -94,96 +89,45 @@ export function driftTripwire(options: DriftOptions): Judge<ScorerContext> {
 function scorer(name: string, options: ComparableOptions, asksJudge: boolean): Judge<ScorerContext> {
   const { rubric, families } = options;
   const access = judgeAccess(options);
-  const checkedJudge = judgeChecks();
-  const shared = firstOfEqual();
-
-  async function score(context: ScorerContext, receipts: Receipt[]): Promise<{ said: Said; loosened?: Loosening[] }> {
-    const { substitution, task, reference: recorded, ...held } = heldAgainst(context);
-    const { output, run, signal } = context;
-    const schema = options.schema ?? shared(held.schema);
-    const tools = shared(held.tools);
-    const unjudged = substitution?.trial;
-    const isUnchecked = unjudged?.cause === "unchecked-files";
-    if (unjudged && unjudged.outcome !== "pass" && !isUnchecked) {
-      return { said: { ...bareScore(unjudged.outcome, unjudged.reason), cause: unjudged.cause, code: unjudged.code } };
-    }
-    const reference = substitution ? redactedLike(recorded, output) : recorded;
-    const sample = { reference, answer: substitution ? redactedLike(output, reference) : output, schema, tools };
-    const isByHand = !substitution?.inStudy;
-    if (isByHand) checkFieldPaths(options.fields, [sample, { reference: output }]);
-    const loosened =
-      substitution && isByHand && asksJudge ? await looseningByHand(context, sample, options.fields, receipts) : [];
-    const fields = toFields(loosened, options.fields);
-
-    // No verdict on the summary could make unchecked files pass, so none is bought.
-    const judges =
-      asksJudge && !isUnchecked && mayNeedJudge(reference, { schema, tools, fields }) ? access.judges(context) : [];
-    const answerer = substitution?.isControl || !isByHand ? undefined : run.usage.model;
-    const judge = judgeIfAny(
-      judges,
-      answerer ? [answerer] : [],
-      families,
-      hasFreeText(reference, { schema, tools, fields }),
-    );
-    const secrets = substitution ? [] : [...secretsOf(run), ...credentialsIn(context.input)];
-    const asker = { signal, secrets, onReceipt: (receipt: Receipt) => receipts.push(receipt) };
-    if (!judge) return { loosened, said: withFiles(await scoreAnswer({ task, ...sample, fields, secrets }), unjudged) };
-
-    const suite = access.context(contextOf(run));
-    // Identical answers to a case are judged once.
-    const scope = substitution
-      ? { sample: substitution.sample, trial: substitution.trial.trial, sharedWith: 1 }
-      : { sample: "", trial: access.timesAsked(sha256(canonicalJson([task, reference, output]))) };
-    const ask = askJudge(suite, judge, { ...asker, scope, occurrence: substitution?.occurrence });
-    let check: JudgeCheck | null | undefined;
-    const trusted = async (): Promise<boolean> => {
-      const cases = context.step ?? [{ task, reference, schema, tools }];
-      check = await checkedJudge(suite, judge, { cases, fields, rubric }, asker);
-      return check?.trusted ?? true;
-    };
-    const scoring = scoreAnswer({
-      task,
-      ...sample,
-      fields,
-      secrets,
-      judge: { model: judge.model, rubric, ask, trusted },
-    });
-    const said: Said = await (substitution
-      ? scoring.catch((error) => ({ ...bareScore("error", errorMessage(error)), code: errorCode(error) }))
-      : scoring);
-    return { loosened, said: { ...said, judgement: said.judgement && { ...said.judgement, check } } };
-  }
+  const scoreByReference = referenceScorer();
 
   return {
     name,
     async assess(context): Promise<JudgeResult> {
+      const { substitution, reference: recorded, ...asked } = heldAgainst(context);
+      const { output, run, signal } = context;
+      const unjudged = substitution?.trial;
+      const isInStudy = substitution && !substitution.byHand;
+      const reference = substitution ? redactedLike(recorded, output) : recorded;
+      const answer = substitution ? redactedLike(output, reference) : output;
+      const sample = { ...asked, reference, answer, schema: options.schema ?? asked.schema };
+      const isScored = !unjudged || unjudged.outcome === "pass" || unjudged.cause === "unchecked-files";
+      if (isScored && !isInStudy) checkFieldPaths(options.fields, [sample, { reference: output }]);
       const receipts: Receipt[] = [];
-      const { said, loosened } = await score(context, receipts);
-      const substitution = substitutionOf(context.run);
+      const mayLoosen = isScored && substitution?.byHand && asksJudge;
+      const loosened = mayLoosen ? await looseningByHand(context, sample, options.fields, receipts) : [];
+      const secrets = substitution ? [] : [...secretsOf(run), ...credentialsIn(context.input)];
+      const held = { ...sample, fields: toFields(loosened, options.fields), secrets, unjudged };
+
+      const score = await scoreByReference(held, () => {
+        const judges = asksJudge && mayNeedJudge(reference, held) ? access.judges(context) : [];
+        const answerer = substitution?.isControl || isInStudy ? undefined : run.usage.model;
+        const judge = judgeIfAny(judges, answerer ? [answerer] : [], families, hasFreeText(reference, held));
+        if (!judge) return undefined;
+        const scope = substitution
+          ? judgeScopeOf(substitution, substitution.trial.trial)
+          : { scope: { sample: "", trial: access.timesAsked(sha256(canonicalJson([asked.task, reference, output]))) } };
+        const asker = { ...scope, signal, secrets, onReceipt: (receipt: Receipt) => receipts.push(receipt) };
+        return { context: access.context(RunHandle.of(run).trial?.context), judge, asker, rubric };
+      });
       // A study redacts what it logs.
-      if (substitution?.inStudy) return { score: pointsOf(said) ?? null, metadata: { score: said, receipts } as never };
-      const deferred = !asksJudge && said.cause === "no-judge";
-      const cause = deferred ? "free text differs, and only comparable() scores that" : said.reason;
+      if (isInStudy) return judgeResult(score, { score, receipts });
+      const deferred = !asksJudge && score.cause === "no-judge";
+      const cause = deferred ? "free text differs, and only comparable() scores that" : score.reason;
       const reason = cause && substitution ? `${cause}, in ${substitution.baseline}` : cause;
-      return judgeResult({ ...said, reason }, { score: said, deferred, loosened, receipts });
+      return publishable(judgeResult({ ...score, reason }, { score, deferred, loosened, receipts }));
     },
   };
-}
-
-/** Makes the function that gives one object for all equal ones. A schema is compiled once, but each call has a copy. */
-function firstOfEqual(): <T>(value: T) => T {
-  const seen = new Map<string, unknown>();
-  return <T>(value: T): T => {
-    const text = JSON.stringify(value);
-    if (!seen.has(text)) seen.set(text, value);
-    return seen.get(text) as T;
-  };
-}
-
-/** An answer that is right does not vouch for files that nothing has checked. */
-function withFiles(said: Said, unjudged: Trial | undefined): Said {
-  if (unjudged?.outcome !== "unscored" || pointsOf(said) === 0) return said;
-  return { ...said, outcome: "unscored", reason: unjudged.reason, cause: unjudged.cause };
 }
 
 function heldAgainst({

@@ -4,7 +4,6 @@ import { compareFields } from "../../../src/scoring/fields/compare-fields.js";
 import { field } from "../../../src/scoring/fields/field.js";
 import { canLoosen, loosen } from "../../../src/scoring/loosening/loosen.js";
 import { looseningSchema, looseningSource, toFields } from "../../../src/scoring/loosening/loosening.js";
-import { safeOverrides } from "../../../src/scoring/loosening/safe-overrides.js";
 import { scoreAnswer } from "../../../src/scoring/score-answer.js";
 import { pairingJudge, sameBug } from "../simulated-judges.js";
 
@@ -196,29 +195,4 @@ test.each([
 ])("whether a difference in %s could be loosened", (_, change, expected) => {
   const reference = { n: 1, id: "a1", ok: true, label: "high", why: "a b", notes: ["a b"], bugs: bugs(0, 0) };
   expect(canLoosen({ reference, answer: { ...reference, ...change } })).toBe(expected);
-});
-
-test.each([
-  [
-    "a new id and a noisy number",
-    (at, side) => ({ ok: side > 0, run: sha(at, side), sure: 0.8 + side / 10 }),
-    ["run: field.ignore()", "sure: field.number({ tolerance: 0.1 })"],
-  ],
-  [
-    "findings that are split another way",
-    (at, side) => bugs(at, (at + side) % 2).map(({ text }) => ({ text })),
-    ['"": field.findings()'],
-  ],
-  ["an always-approving verifier", (_, side) => ({ real: side > 0, why: `take ${side}` }), []],
-  ["a constant label", (at, side) => ({ n: at, label: side ? "P1" : `Q${at}` }), []],
-  ["a step's only field", (at, side) => ({ file: sha(at, side) }), []],
-  ["a list that is always empty", (at, side) => ({ n: at, bugs: side ? [] : bugs(at, 0) }), []],
-  [
-    "one wrong amount in each invoice",
-    (at, side) => invoice(at, 0).map((line, n) => ({ ...line, amount: line.amount + (n === 9 ? side : 0) })),
-    [],
-  ],
-  ["an amount that is ten times off", (at, side) => ({ n: at, total: side ? 12 : 120 }), []],
-])("the overrides that may be suggested for %s", (_, make, expected) => {
-  expect(safeOverrides(round(make)).map(({ loosening }) => looseningSource(loosening))).toEqual(expected);
 });

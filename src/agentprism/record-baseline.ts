@@ -22,6 +22,7 @@ export async function recordBaseline(script: string, options: CaptureOptions): P
   }
   const { name: workflow } = parseScript(script).meta;
   const cwd = resolve(options.cwd ?? "");
+  const recordedAt = new Date().toISOString();
   const git = await gitState(cwd);
   const events: FileEvent[] = [];
   const scratch = openScratch();
@@ -52,7 +53,7 @@ export async function recordBaseline(script: string, options: CaptureOptions): P
   await noteUnknownOptions(whole);
   const portable: Baseline = toPortableInRepository(JSON.parse(JSON.stringify(whole)), cwd, git?.folder);
   const id = sha256(canonicalJson([portable.script, portable.args, portable.calls.map((call) => call.result)]));
-  return nameSteps([{ ...portable, id: id.slice(0, 16) }])[0] as Baseline;
+  return nameSteps([{ ...portable, id: id.slice(0, 16), recordedAt }])[0] as Baseline;
 }
 
 /** `inner`, with the files looked at before and after each call that has tools. That takes none of the call's time. */

@@ -15,6 +15,7 @@ const environmentShape = z.object({ git: z.object({ head: z.string(), dirtyDiges
 const recordingShape = z.object({
   runId: z.string(),
   workflowName: z.string(),
+  startedAt: z.iso.datetime({ offset: true }).optional(),
   script: z.string(),
   args: z.custom<Json>().optional(),
   result: z.custom<Json>().optional(),

@@ -117,6 +117,7 @@ const baselineShape = z.object({
   format: z.literal([1, 2]),
   workflow: z.string(),
   id: z.string(),
+  recordedAt: z.iso.datetime({ offset: true }).optional(),
   script: text,
   workflows: z.record(z.string(), z.string()).optional(),
   args: json.optional(),

@@ -65,6 +65,8 @@ export interface Baseline {
   workflow: string;
   /** AgentPrism's run id, or a digest of the content. */
   id: string;
+  /** When the run started, in ISO 8601. It tells today's script and models from earlier ones. */
+  recordedAt?: string;
   /** Absent for a trace, whose calls can only be tried one by one. */
   script?: string;
   args?: Json;

@@ -7,6 +7,7 @@ import { CHECKOUT_CHANGED, errorMessage, WorkflowError } from "../data/errors.js
 import { headOf } from "./commits.js";
 import { itemsOf } from "./git.js";
 import { isWithin } from "./paths.js";
+import { lostRefs, type Ref, refsOf } from "./refs.js";
 import type { Repository } from "./repository.js";
 import type { Scratch } from "./scratch.js";
 import { NO_FILES, type Snapshot, type Snapshots, snapshotsOf } from "./snapshots.js";
@@ -22,6 +23,7 @@ interface Guarded {
   files: Snapshot;
   /** The size and time of the files that are too large to be in `files`. */
   large: Map<string, string>;
+  refs: Ref[];
   takeStamp: Stamp;
   isOurs(file: string): boolean;
 }
@@ -59,6 +61,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       committed: head ? await snapshots.ofCommit(repository, head.id) : NO_FILES,
       files: NO_FILES,
       large: new Map(),
+      refs: [],
     };
   }
 
@@ -75,7 +78,8 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
 
   async function compare(guarded: Guarded): Promise<void> {
     const { top, snapshots, committed, files, isOurs } = guarded;
-    const now = await look(guarded);
+    const [now, refs] = await Promise.all([look(guarded), refsOf(top)]);
+    const lost = await lostRefs(top, guarded.refs, refs);
     const large = largeFiles(guarded);
     const changedLarge = [...large.keys()].filter((file) => large.get(file) !== guarded.large.get(file));
     const others = [...new Set([...(await snapshots.changed(files, now)), ...changedLarge])].filter(
@@ -85,7 +89,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
     const listing = ["ls-tree", "-z", "--name-only", committed, "--", ...logs];
     const tracked = logs.length > 0 && committed ? itemsOf(await snapshots.run(listing)) : [];
     const changed = others.filter((file) => !logs.includes(file) || tracked.includes(file));
-    if (changed.length === 0) Object.assign(guarded, { files: now, large });
+    if (changed.length + lost.length === 0) Object.assign(guarded, { files: now, large, refs });
     else {
       const kept = await keepUncommitted(guarded).then(
         (folder) =>
@@ -94,7 +98,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
             : "It had no uncommitted files before",
         (error) => `No copy of your uncommitted files could be written (${errorMessage(error)})`,
       );
-      tripped = changedError(top, changed, kept);
+      tripped = changedError(top, changed, lost, kept);
     }
   }
 
@@ -117,7 +121,10 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       const one = await opened;
       if (tripped) throw tripped;
       // What changes while no call runs is the user's doing.
-      if (one && running === 0 && isCompared) Object.assign(one, { files: await look(one), large: largeFiles(one) });
+      if (one && running === 0 && isCompared) {
+        const [files, refs] = await Promise.all([look(one), refsOf(one.top)]);
+        Object.assign(one, { files, refs, large: largeFiles(one) });
+      }
       running++;
       return one;
     }).catch((cause) => {
@@ -151,12 +158,15 @@ function largeFiles({ top, snapshots }: Guarded): Guarded["large"] {
   return new Map([...snapshots.tooLarge].map((file) => [file, factsOf(file)]));
 }
 
-function changedError(top: string, files: string[], kept: string): WorkflowError {
-  const more = files.length > MOST_NAMED ? `, and ${files.length - MOST_NAMED} more` : "";
+function changedError(top: string, files: string[], lost: Ref[], kept: string): WorkflowError {
+  const names = [...lost.map(({ name }) => name), ...files];
+  const more = names.length > MOST_NAMED ? `, and ${names.length - MOST_NAMED} more` : "";
+  const restore =
+    lost.length > 0 ? `To put back what was lost, run: ${lost.map((ref) => ref.restore).join("; ")}. ` : "";
   return new WorkflowError(
-    `Your checkout ${top} changed while a trial ran: ${files.slice(0, MOST_NAMED).join(", ")}${more}. ` +
+    `Your checkout ${top} changed while a trial ran: ${names.slice(0, MOST_NAMED).join(", ")}${more}. ` +
       "A runner must work in `options.cwd`, which is a copy. " +
-      `${kept}. If you made these changes yourself, run again.`,
+      `${restore}${kept}. If you made these changes yourself, run again.`,
     CHECKOUT_CHANGED,
   );
 }

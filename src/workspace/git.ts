@@ -50,6 +50,8 @@ function invocation(cwd: string, args: string[], { userConfig, index }: GitOptio
     GIT_INDEX_FILE: index,
     GIT_OPTIONAL_LOCKS: "0",
     GIT_NO_LAZY_FETCH: "1",
+    // A copy's refs are written as files. Unlike `--ref-format`, the variable is no error to a git before 2.45.
+    GIT_DEFAULT_REF_FORMAT: "files",
   };
   const config = [...ALWAYS, ...(userConfig ? [] : WITHOUT_USER_CONFIG)].flatMap((one) => ["-c", one]);
   const settings = { cwd, env, encoding: "buffer", maxBuffer: MAX_OUTPUT_BYTES, windowsHide: true } as const;

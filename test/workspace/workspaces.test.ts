@@ -64,6 +64,52 @@ test("a runner that edits the checkout is stopped, and the uncommitted work is k
   expect([(await isolate(oneCall(cwd), "work", agent)).error.code, agent.calls.length]).toEqual([CHECKOUT_CHANGED, 1]);
 });
 
+test.each([
+  ["branch", "-D", "idea"],
+  ["branch", "-f", "idea", "main"],
+  ["tag", "-d", "v1"],
+  ["stash", "drop", "stash@{1}"],
+  ["stash", "clear"],
+])("git %s %s in the checkout stops the run, and the message's commands undo it", async (...command) => {
+  const cwd = checkout();
+  git(cwd, "branch", "idea", git(cwd, "commit-tree", "-p", "HEAD", "-m", "Idea", "HEAD^{tree}").trim());
+  git(cwd, "tag", "-am", "One", "v1");
+  for (const text of ["first try", "second try"]) {
+    writeFileSync(join(cwd, "sum.js"), text);
+    git(cwd, "stash", "-q");
+  }
+  const kept = () =>
+    git(cwd, "show-ref", "--heads", "--tags") + git(cwd, "stash", "list", "--format=%H").split("\n").sort();
+  const before = kept();
+  const { error } = await trials(cwd).isolate(
+    oneCall(cwd),
+    "work",
+    working(() => git(cwd, ...command)),
+  );
+  expect(error.code).toBe(CHECKOUT_CHANGED);
+  for (const restore of /run: (.*?)\. /.exec(error.message)[1].split("; ")) git(cwd, ...restore.split(" ").slice(1));
+  expect(kept()).toBe(before);
+});
+
+test("a new commit or branch during a call, and a branch deleted between calls, stop nothing", async () => {
+  const cwd = checkout();
+  const { isolate } = trials(cwd);
+  const agent = working(() => [git(cwd, "commit", "--allow-empty", "-qm", "More"), git(cwd, "branch", "new")]);
+  expect((await isolate(oneCall(cwd), "work", agent)).status).toBe("completed");
+  git(cwd, "branch", "-D", "new");
+  expect((await isolate(oneCall(cwd), "work", agent)).status).toBe("completed");
+});
+
+// A git before 2.45 has no reftable, and ignores the variable.
+test("a copy has the user's head and tags when repositories are reftable by default", async () => {
+  vi.stubEnv("GIT_DEFAULT_REF_FORMAT", "reftable");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const cwd = checkout();
+  git(cwd, "tag", "v1");
+  const agent = working(({ git, read }) => `${git("describe", "--tags")} ${read("sum.js")}`);
+  expect((await trials(cwd).isolate(oneCall(cwd), "work", agent)).answer).toBe("v1 a - b\n");
+});
+
 test("our own folders, a runner's log and the user's edits between calls are no agent's", async () => {
   const cwd = checkout();
   const { isolate } = trials(cwd, { own: ["answers"] });

@@ -1,6 +1,7 @@
 import { mapStrings, sha256 } from "../data/json.js";
+import { cardNumbersIn } from "./card-numbers.js";
 import { replacerOf } from "./replace-many.js";
-import { writtenSecrets } from "./written-secrets.js";
+import { type WrittenSecret, writtenSecrets } from "./written-secrets.js";
 
 const SECRET_NAME = /(^|_)(KEY|TOKEN|SECRET)$|PASSWORD$/i;
 const SHORTEST_SECRET = 12;
@@ -25,14 +26,14 @@ type OnRedact = (mark: string, secret: string) => void;
 
 /**
  * Makes a function that replaces secrets in any JSON-like value that is to be stored or shown: those of
- * `requestRedactor`, and those that a text in the value gives a name to, wherever else in the value they stand.
+ * `requestRedactor`, card numbers, and those that a text in the value gives a name to, wherever else they stand in it.
  * One secret always gets one mark, so equal texts stay equal.
  */
 export function redactor(known: string[] = [], onRedact?: OnRedact): <T>(value: T) => T {
   const redactKnown = requestRedactor(known, onRedact);
   return (value) => {
     const rest = redactKnown(value);
-    const found = new Map(writtenSecrets(rest).map(({ occurrence, secret }) => [occurrence, secret]));
+    const found = new Map(secretsFoundIn(rest).map(({ occurrence, secret }) => [occurrence, secret]));
     if (found.size === 0) return rest;
     const replace = replacerOf(found.keys(), (occurrence) => {
       const secret = found.get(occurrence) as string;
@@ -81,7 +82,7 @@ export function redactedLike<T>(reference: T, answer: unknown): T {
 /** The words of `source` whose marks are in `redacted`. What made them secrets, such as a variable, may be gone by now. */
 export function wordsMarkedIn(redacted: unknown, source: unknown): string[] {
   const marks = new Set(marksIn(redacted));
-  const words = new Set(writtenSecrets(source).map(({ secret }) => secret));
+  const words = new Set(secretsFoundIn(source).map(({ secret }) => secret));
   mapStrings(source, (whole) => {
     const parts = [/\S+/g, /(?<==)\S+/g, /[^\s"'=,]+/g, /\w[\w+/-]+\w/g].flatMap((word) => whole.match(word) ?? []);
     for (const part of [whole, ...parts]) words.add(part);
@@ -100,6 +101,10 @@ export function unredacted<T>(value: T, known: string[]): T {
 /** The marks that stand for secrets in `value`. */
 export function marksIn(value: unknown): string[] {
   return JSON.stringify(value)?.match(MARK) ?? [];
+}
+
+function secretsFoundIn(value: unknown): WrittenSecret[] {
+  return [...writtenSecrets(value), ...cardNumbersIn(value).map((secret) => ({ secret, occurrence: secret }))];
 }
 
 function secretVariables(): string[] {

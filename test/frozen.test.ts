@@ -30,12 +30,14 @@ test.each(["report.json", "report-2.json"])(
     const words = (text) => text.replace(/<\/?code>|&#\d+;|\W|_/g, "");
     for (const text of [
       renderTerminal(report, { columns: 80, color: false, verbose }),
-      renderMarkdown(report, { verbose }),
       renderHtml([{ name, report }]).split("<dialog")[0],
     ]) {
       expect(sentences.filter((sentence) => !words(text).includes(words(sentence)))).toEqual([]);
       expect(text.split("</style>").at(-1)).not.toMatch(/undefined|NaN/);
     }
+    const posted = renderMarkdown(report, { verbose });
+    expect(report.suites.filter(({ advice }) => !words(posted).includes(words(advice)))).toEqual([]);
+    expect(posted).not.toMatch(/undefined|NaN/);
   },
 );
 

@@ -1,7 +1,8 @@
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { REPORT_FOLDER, readReport } from "../report/files.js";
+import { REPORT_FOLDER, readReport, SUPERSEDED } from "../report/files.js";
 import { renderHtml } from "../report/html/page.js";
 import { renderMarkdown } from "../report/markdown.js";
 import type { Report } from "../report/report.js";
@@ -37,6 +38,8 @@ export const reportCommand: Command = {
       files.map(async (file) => ({ name: file.replace(/\.json$/, ""), report: await readReport(file) })),
     );
     const reports = runs.map(({ report }) => report);
+    if (operands.length === 0 && existsSync(`${REPORT_FOLDER}/unfinished.json`))
+      reports[0]?.problems.unshift(SUPERSEDED);
     const exitCode = reports.some(({ problems }) => problems.length > 0) ? 1 : 0;
     const json = reports.length === 1 ? reports[0] : reports;
     const text = render(runs, verbose === true);

@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { errorMessage } from "../data/errors.js";
@@ -12,11 +12,19 @@ import { type Report, reportSchema } from "./report.js";
 /** Where a run's report goes, below the project's root. */
 export const REPORT_FOLDER = ".agentprism-evals";
 
+/** The name of a report's files. The last whole `report` gives way only to another run that came to its end. */
+export type ReportName = "report" | "dry-run" | "unfinished";
+
+/** What is said of the last whole report while a later run is under way, and after one was killed. */
+export const SUPERSEDED = "A later run did not finish. This is the report of an earlier one.";
+
+const EXTENSIONS = ["json", "md", "html"];
+
 /**
- * Writes `report.json`, `report.md` and `report.html` into `folder`, each whole or not at all. It is synchronous so
- * that a signal handler can call it, and the JSON goes first because the others can be made again from it.
+ * Writes the report's JSON, Markdown and HTML into `folder`, each whole or not at all, and gives their name. It is
+ * synchronous so that a signal handler can call it, and the JSON goes first because the others can be made again from it.
  */
-export function writeReport(folder: string, report: Report): void {
+export function writeReport(folder: string, report: Report, kind: ReportName = "report"): ReportName {
   const write = (name: string, text: string): void => {
     const path = join(folder, name);
     try {
@@ -26,10 +34,32 @@ export function writeReport(folder: string, report: Report): void {
       throw unwritable(path, error);
     }
   };
+  const kept = kind === "report" ? undefined : wholeReportIn(folder);
+  const name = kept ? kind : "report";
   write(".gitignore", "*\n");
-  write("report.json", `${JSON.stringify(report)}\n`);
-  write("report.md", renderMarkdown(report));
-  write("report.html", renderHtml([{ name: "report", report }]));
+  write(`${name}.json`, `${JSON.stringify(report)}\n`);
+  write(`${name}.md`, renderMarkdown(report));
+  write(`${name}.html`, renderHtml([{ name, report }]));
+  // CI posts this file whatever became of the run.
+  if (kept) write("report.md", renderMarkdown(kept, { warning: name === "unfinished" ? SUPERSEDED : undefined }));
+  for (const other of ["dry-run", "unfinished"].filter((one) => one !== name))
+    for (const extension of EXTENSIONS) rmSync(join(folder, `${other}.${extension}`), { force: true });
+  return name;
+}
+
+/** Whether a report has estimates and nothing else. */
+export function isEstimate({ suites, agentSuites }: Report): boolean {
+  return suites.length > 0 && suites.every(({ dryRun }) => dryRun) && agentSuites.length === 0;
+}
+
+function wholeReportIn(folder: string): Report | undefined {
+  try {
+    const report: Report = JSON.parse(readFileSync(join(folder, "report.json"), "utf8"));
+    const hasResults = report.suites.some(({ dryRun }) => !dryRun) || report.agentSuites.length > 0;
+    return report.complete && hasResults && reportSchema.safeParse(report).success ? report : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** The report saved at `path`. Anything else is an error that names the file and the field. */

@@ -1,5 +1,5 @@
 import { shorten } from "../data/shorten.js";
-import { plainLine, plainText } from "./plain-text.js";
+import { plainLine } from "./plain-text.js";
 
 const LONGEST_NAME = 200;
 const LONGEST_SENTENCE = 2000;
@@ -33,13 +33,6 @@ export function prose(text: string): string {
   }
   const line = runs.map(({ inert, words }) => (inert ? words.join(" ") : codeOf(words.join(" ")))).join(" ");
   return line.replace(/(?<=^\d+)[.)](?= |$)/, "\\$&");
-}
-
-/** A git patch as a block, in a fence that nothing in it can close. */
-export function patchBlock(patch: string): string {
-  const text = plainText(shorten(patch, LONGEST_SENTENCE)).trimEnd();
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return `${fence}diff\n${text}\n${fence}`;
 }
 
 function codeOf(line: string): string {

@@ -4,8 +4,9 @@ import type { Trial } from "../verdict/trial.js";
 import { agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent-wording.js";
 import { count, whole } from "./figures.js";
 import { fit, type Part } from "./markdown-fit.js";
-import { code, patchBlock, prose } from "./markdown-text.js";
+import { code, prose } from "./markdown-text.js";
 import { runNotes, suiteNotes, warnings } from "./notes.js";
+import { faultsOf, postedReport } from "./posted.js";
 import type { CaseReport, Finding, Report, SuiteReport } from "./report.js";
 import * as say from "./wording.js";
 
@@ -15,23 +16,35 @@ const MOST_BYTES = 64_000;
 const RANK = { problem: 0, headline: 1, table: 2, smallPrint: 3, explanation: 4, failure: 5 };
 const FAILURES_SHOWN = 10;
 const DIFFERENCES_SHOWN = 5;
+const NO_VALUES = "Values, judges' reasons and error messages are not posted. They are in the HTML report.";
 
-/** The report as a pull-request comment: each suite's advice, then its table. `verbose` adds the evidence, folded away. */
-export function renderMarkdown(report: Report, { verbose: asked = false } = {}): string {
+interface MarkdownOptions {
+  /** Adds the evidence, folded away. */
+  verbose?: boolean;
+  /** Goes above the report's own warnings. */
+  warning?: string;
+}
+
+/** The report as a pull-request comment: each suite's advice, then its table. It quotes no value. */
+export function renderMarkdown(report: Report, options: MarkdownOptions = {}): string {
+  return render(postedReport(report), options);
+}
+
+function render(report: Report, { verbose: asked, warning }: MarkdownOptions): string {
   const verbose = say.isVerbose(report, asked);
-  const problems = bullets(RANK.problem, report.problems.map(prose), "### Problems\n\n");
+  const problems = bullets(RANK.problem, [...new Set(report.problems)].map(prose), "### Problems\n\n");
   const { text, leftOut } = fit(
     [
       ...report.suites.map((suite) => suitePart(suite, verbose)),
       ...report.agentSuites.map((suite) => agentPart(suite, verbose)),
-      ...runNotes(report).map((line) => ({ rank: RANK.headline, text: `${prose(line)}\n\n` })),
+      ...[...runNotes(report), NO_VALUES].map((line) => ({ rank: RANK.headline, text: `${prose(line)}\n\n` })),
       problems,
     ],
     MOST_BYTES,
   );
   return [
     `${MARKER}\n## Evals: ${say.status(report).toLowerCase()}\n\n`,
-    ...warnings(report).map((line) => `> [!WARNING]\n> ${line}\n\n`),
+    ...[...(warning ? [warning] : []), ...warnings(report)].map((line) => `> [!WARNING]\n> ${line}\n\n`),
     text,
     leftOut > 0 ? `_${count(leftOut, "item")} left out to fit a comment. The HTML report has everything._\n` : "",
   ].join("");
@@ -78,10 +91,10 @@ function suitePart(suite: SuiteReport, verbose: boolean): Part {
 
 function failures(name: string, finding: Finding, cases: CaseReport[]): Part {
   const missed = finding.results.filter(({ outcome }) => outcome !== "pass" && outcome !== "skipped");
-  const alike = [...groupBy(missed, (result) => `${result.case}\n${result.outcome}\n${result.reason}`).values()];
+  const alike = [...groupBy(missed, (result) => `${result.case}\n${result.outcome}\n${faultsOf(result)}`).values()];
   const shown = alike.slice(0, FAILURES_SHOWN).map((results) => {
     const one = cases.find(({ id }) => id === results[0].case);
-    return failure(one ? `${code(one.label)} in ${code(one.file ?? one.baseline)}` : code(results[0].case), results);
+    return failure(code(one?.file ?? one?.baseline ?? results[0].case), results);
   });
   const rest = alike.slice(FAILURES_SHOWN).flat().length;
   const more = rest > 0 ? [`${whole(rest)} more in the HTML report.\n\n`] : [];
@@ -92,21 +105,15 @@ function failures(name: string, finding: Finding, cases: CaseReport[]): Part {
 }
 
 function failure(where: string, alike: [Trial, ...Trial[]]): string {
-  const [{ trial, outcome, reason, differences, judgement, diff }] = alike;
-  const value = (side: unknown): string => (side === undefined ? "nothing" : code(JSON.stringify(side)));
-  const vote = judgement?.votes.find(({ worse }) => worse === "answer");
+  const [{ trial, outcome }] = alike;
   const others = alike.length > 1 ? ` and ${whole(alike.length - 1)} more` : "";
+  const faults = outcome === "fail" ? faultsOf(alike[0]) : [];
   const lines = [
-    `- ${where}, trial ${trial}${others}: **${outcome}**${reason ? ` · ${prose(reason)}` : ""}`,
-    ...differences
-      .slice(0, DIFFERENCES_SHOWN)
-      .map(({ path, reference, answer }) => `  - ${code(path || "answer")}: ${value(reference)} → ${value(answer)}`),
-    ...(differences.length > DIFFERENCES_SHOWN
-      ? [`  - and ${whole(differences.length - DIFFERENCES_SHOWN)} more`]
-      : []),
-    ...(vote ? [`  - judge: ${prose(vote.reason)}`] : []),
+    `- ${where}, trial ${trial}${others}: **${outcome}**`,
+    ...faults.slice(0, DIFFERENCES_SHOWN).map((fault) => `  - ${prose(fault)}`),
+    ...(faults.length > DIFFERENCES_SHOWN ? [`  - and ${whole(faults.length - DIFFERENCES_SHOWN)} more`] : []),
   ];
-  return `${lines.join("\n")}\n\n${diff ? `${patchBlock(diff)}\n\n` : ""}`;
+  return `${lines.join("\n")}\n\n`;
 }
 
 function agentPart(suite: AgentSuiteReport, verbose: boolean): Part {

@@ -4,9 +4,9 @@ import { dirname, join, relative } from "node:path";
 import picocolors from "picocolors";
 import type { Reporter, SerializedError, TestCase, TestModule, TestSpecification, Vitest } from "vitest/node";
 import { errorMessage } from "../../data/errors.js";
-import { type BudgetLimits, DEFAULT_BUDGET } from "../../model/money/budget.js";
+import { type BudgetLimits, shareOf } from "../../model/money/budget.js";
 import { openLedger } from "../../model/money/ledger.js";
-import { appendStepSummary, REPORT_FOLDER, writeReport } from "../../report/files.js";
+import { appendStepSummary, isEstimate, REPORT_FOLDER, type ReportName, writeReport } from "../../report/files.js";
 import type { Report } from "../../report/report.js";
 import { renderTerminal } from "../../report/terminal.js";
 import { isDryRun } from "../../study/dry-run.js";
@@ -48,9 +48,13 @@ export class EvalsReporter implements Reporter {
     const ledger = this.#shareSettings(specifications);
     if (!this.#isForEvals()) return;
     this.#endLastRun = startLastRun(root, dirname(ledger));
-    // A run that is killed must not leave an earlier run's verdicts in its place.
-    this.#save({ format: 2, complete: false, problems: ["The run did not finish."], suites: [], agentSuites: [] });
-    this.#progress = new ProgressLine(openLedger(ledger), this.budget?.usd ?? DEFAULT_BUDGET.usd);
+    // If the run is killed, an earlier run's verdicts must not pass for its own.
+    const problems = ["The run did not finish."];
+    this.#save(
+      { format: 2, complete: false, problems, suites: [], agentSuites: [] },
+      isDryRun() ? "dry-run" : "unfinished",
+    );
+    this.#progress = new ProgressLine(openLedger(ledger), shareOf(this.budget, this.#shards()).usd);
     for (const signal of SIGNALS) process.prependOnceListener(signal, this.#interrupt);
   }
 
@@ -87,6 +91,7 @@ export class EvalsReporter implements Reporter {
     this.#scratch = mkdtempSync(join(tmpdir(), "agentprism-evals-run-"));
     const shared = {
       budget: this.budget,
+      shards: this.#shards(),
       scratch: this.#scratch,
       ledger: join(this.#scratch, "ledger.jsonl"),
       startedAt: new Date().toISOString(),
@@ -96,6 +101,11 @@ export class EvalsReporter implements Reporter {
       project.provide("agentprismEvals", { root, concurrency: maxConcurrency, timeout: testTimeout, ...shared });
     }
     return shared.ledger;
+  }
+
+  /** How many shards have work to do. A file is never split. */
+  #shards(): number {
+    return Math.min(this.#vitest.config.shard?.count ?? 1, Math.max(1, this.#files.length));
   }
 
   #removeScratch(): void {
@@ -124,20 +134,24 @@ export class EvalsReporter implements Reporter {
       columns: process.stdout.columns || Number(process.env.COLUMNS) || DEFAULT_COLUMNS,
       color: picocolors.isColorSupported && (process.stdout.isTTY || Boolean(process.env.FORCE_COLOR)),
     });
-    const saved = this.#save(report, { summary: !config.shard });
-    const footer = saved ? `Details: ${REPORT_FOLDER}/report.html, or npx agentprism-evals report --verbose` : "";
+    const kind = isDryRun() || isEstimate(report) ? "dry-run" : interrupted ? "unfinished" : "report";
+    const saved = this.#save(report, kind, { summary: !config.shard });
+    const operand = saved === "report" ? "" : ` ${REPORT_FOLDER}/${saved}.json`;
+    const footer = saved
+      ? `Details: ${REPORT_FOLDER}/${saved}.html, or npx agentprism-evals report${operand} --verbose`
+      : "";
     logger[this.#stdoutIsTaken() ? "error" : "log"](`${text}${footer}`);
   }
 
-  #save(report: Report, { summary = false } = {}): boolean {
+  #save(report: Report, kind: ReportName, { summary = false } = {}): ReportName | undefined {
     try {
-      writeReport(join(this.#vitest.config.root, REPORT_FOLDER), report);
+      const name = writeReport(join(this.#vitest.config.root, REPORT_FOLDER), report, kind);
       if (summary) appendStepSummary(report);
-      return true;
+      return name;
     } catch (error) {
       this.#vitest.logger.error(errorMessage(error));
       process.exitCode ||= 1;
-      return false;
+      return undefined;
     }
   }
 

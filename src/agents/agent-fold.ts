@@ -9,15 +9,17 @@ export function foldAgentSuite(suite: {
   name: string;
   file: string;
   gated: boolean;
+  budget?: AgentSuiteReport["budget"];
   trials: AgentTrial[];
 }): AgentSuiteReport {
-  const { name, file, gated, trials } = suite;
+  const { name, file, gated, budget, trials } = suite;
   const cases = [...groupBy(trials, (trial) => trial.case)].map(([name, [{ instruction }]]) => ({ name, instruction }));
   const agents = [...groupBy(trials, (trial) => trial.agent)].map(([agent, own]) => foldAgent(agent, own));
   return {
     name,
     file,
     gated,
+    budget,
     cases,
     agents: agents.sort((a, b) => (b.accuracy?.rate ?? -1) - (a.accuracy?.rate ?? -1)),
   };

@@ -58,6 +58,8 @@ export const agentSuiteReportSchema = z.object({
   file: text,
   /** Whether a trial that does not pass fails the run. An error always does. */
   gated: z.boolean(),
+  /** `usd` is `null` for no limit. It is `shared` with the other suites that have none of their own. */
+  budget: z.object({ usd: figure.nullable(), shared: z.boolean() }).optional(),
   cases: z.array(z.object({ name: text, instruction: text })),
   /** The most accurate first. */
   agents: z.array(agent),

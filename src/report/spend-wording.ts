@@ -4,14 +4,14 @@ import { count, usd } from "./figures.js";
 import type { Report, Spend, SuiteReport } from "./report.js";
 
 /** What the whole run bought, against its budget, or in a dry run what it can buy. */
-export function runTotal({ suites, spend }: Report): string[] {
+export function runTotal({ suites, agentSuites, spend }: Report): string[] {
   const estimates = suites.flatMap(({ dryRun, estimate }) => (dryRun && estimate ? [estimate] : []));
   const [least, faultless] = (["least", "faultless"] as const).map((key) =>
     together(estimates.flatMap((one) => one[key] ?? [])),
   );
   const all = `Estimate for all suites, before any budget stops them: ${range({ ...together(estimates), least, faultless })}.`;
-  const isSpent = spend && spend.calls + spend.reused > 0 && !(suites.length > 0 && estimates.length === suites.length);
-  const budget = budgetOf(suites);
+  const isSpent = spend && spend.calls + spend.reused > 0;
+  const budget = budgetOf([...suites.map((suite) => suite.spend), ...agentSuites].map((one) => one.budget));
   return [
     ...(estimates.length > 1 ? [all] : []),
     ...(isSpent ? [`The whole run: ${spent(spend)}.${budget === null ? "" : ` Its budget is ${usd(budget)}.`}`] : []),
@@ -36,8 +36,7 @@ export function spent(spend: Spend): string {
 }
 
 /** The shared budget and every suite's own together; `null` if any has no limit, or is not known. */
-function budgetOf(suites: SuiteReport[]): number | null {
-  const all = suites.map(({ spend }) => spend.budget);
+function budgetOf(all: SuiteReport["spend"]["budget"][]): number | null {
   const counted = [...all.filter((one) => !one?.shared), ...all.filter((one) => one?.shared).slice(0, 1)];
   return counted.length > 0 ? total(counted.map((one) => one?.usd ?? null)) : null;
 }

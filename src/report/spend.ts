@@ -5,13 +5,12 @@ import type { Spend } from "./report.js";
 
 const DAY_MS = 86_400_000;
 
-/** What some receipts come to. One purchase can serve several trials, and counts once. */
+/** What some receipts come to. Every purchase counts, even of an answer that another suite bought too. */
 export function spendOf(receipts: Receipt[]): Spend {
-  const distinct = distinctOf(receipts);
-  const reused = distinct.filter(({ bought }) => !bought);
+  const reused = distinctOf(receipts).filter(({ bought }) => !bought);
   const oldest = reused.reduce((first, { at }) => Math.min(first, Date.parse(at)), Date.now());
   return {
-    ...purchases(distinct.filter(({ bought }) => bought)),
+    ...purchases(receipts.filter(({ bought }) => bought)),
     reused: reused.length,
     oldestDays: reused.length > 0 ? Math.floor((Date.now() - oldest) / DAY_MS) : null,
   };

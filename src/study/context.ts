@@ -4,7 +4,7 @@ import type { Baseline } from "../baseline/baseline.js";
 import type { WorkspaceOption } from "../baseline/workspace-option.js";
 import { type AnswerStore, openAnswers } from "../model/answers/answer-store.js";
 import { stopOnRefusal } from "../model/calls/stop-on-refusal.js";
-import { type Budget, type BudgetLimits, createBudget } from "../model/money/budget.js";
+import { type Budget, type BudgetLimits, createBudget, shareOf } from "../model/money/budget.js";
 import { openLedger, SHARED_ACCOUNT } from "../model/money/ledger.js";
 import { type PriceList, type Prices, priceList } from "../model/money/prices.js";
 import { besideEngine, defaultRunner } from "../model/router.js";
@@ -50,7 +50,9 @@ export interface RunSettings {
   concurrency: number;
   /** Of one trial, in milliseconds; 0 is no limit. */
   timeout: number;
+  /** Of the whole run, which is divided among its `shards`. */
   budget?: Partial<BudgetLimits>;
+  shards?: number;
   /** The file in which the run's processes keep their accounts. */
   ledger?: string;
   /** A folder that the run's processes share, and that goes when the run ends. */
@@ -65,6 +67,8 @@ export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" |
   runner: AgentRunner;
   prices: PriceList;
   budget: Budget;
+  /** As a report states it, which is for all shards together. */
+  statedBudget: { usd: number; shared: boolean };
   store: AnswerStore;
   workspaces: Workspaces;
   sources: Sources;
@@ -88,7 +92,11 @@ export function openContext(options: ContextOptions, run: RunSettings): SuiteCon
     check,
     runner: stopOnRefusal(runner ? besideEngine(runner, engine) : defaultRunner(engine)),
     prices: priceList(options.prices),
-    budget: createBudget(budget ?? run.budget, openLedger(run.ledger).account(budget ? undefined : SHARED_ACCOUNT)),
+    budget: createBudget(
+      budget ?? shareOf(run.budget, run.shards),
+      openLedger(run.ledger).account(budget ? undefined : SHARED_ACCOUNT),
+    ),
+    statedBudget: { usd: shareOf(budget ?? run.budget).usd, shared: !budget },
     store: openAnswers(resolve(root, answers), { since: run.startedAt, scratch: run.scratch }),
     sources: openSources(root, engine),
     close: async () => void (await Promise.all([engine?.dispose?.(), workspaces.close()])),

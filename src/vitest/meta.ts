@@ -13,6 +13,10 @@ interface EvalMeta {
   agentTrial?: AgentTrial;
   /** Beside `agentTrial`: whether a trial that does not pass fails the run. */
   gated?: boolean;
+  /** Beside `agentTrial`: its suite's budget. */
+  budget?: SuiteHeader["budget"];
+  /** Beside an `agentTrial` that was skipped: why the budget had no room for it. */
+  unbought?: string;
   /** On a shard's file: every eval file of the whole run. */
   allFiles?: string[];
 }

@@ -57,7 +57,9 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
     const { key, at, usage } = answer;
     const cost = prices.cost(options.model, usage, new Date(at));
     const receipt = { key, at, role: scope.role, cost, worth: cost ?? estimate(prompt, options).usd ?? 0, bought };
-    if (limit !== "quote") budget.account.add({ used: { key, usd: receipt.worth, calls: cost === null ? 1 : 0 } });
+    // Suites that keep their answers apart each pay for the same key.
+    const used = { key: `${key} ${at}`, usd: receipt.worth, calls: cost === null ? 1 : 0 };
+    if (limit !== "quote") budget.account.add({ used });
     onReceipt?.(receipt);
   }
 

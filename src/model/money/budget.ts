@@ -9,20 +9,26 @@ export interface BudgetLimits {
   calls: number;
 }
 
+/** What a call is expected to cost, in USD. */
+export interface Estimate {
+  /** If the call is not `priced`, it is what its recorded call cost, or `null`. */
+  usd: number | null;
+  priced: boolean;
+  /** What a long answer would cost, where its output is capped. The call does not start without room for that. */
+  ceiling?: number;
+  /** What the longest answer would cost, if that is more. Without either, nothing bounds the call. */
+  worst?: number;
+}
+
 /** A call that asks for room in a budget. */
-interface Claim {
+interface Claim extends Estimate {
   model: string;
   step: string;
-  /** What the call is expected to cost in USD or, if it is not `priced`, what its recorded call did. */
-  estimate: number | null;
-  priced: boolean;
-  /** The most that it can cost, where its output is capped. */
-  ceiling?: number;
   signal?: AbortSignal;
 }
 
 /** Ends a reservation: with the cost, `null` if the call was billed at an unknown one, or `"unbilled"`. */
-export type Settle = (cost: number | null | "unbilled") => void;
+export type Settle = (cost: number | null | "unbilled", how?: { isReported: boolean }) => void;
 
 /** Money shared by the calls of a suite, or of a whole run. */
 export interface Budget extends Readonly<BudgetLimits> {
@@ -37,9 +43,12 @@ interface Experience {
   dearest: Map<string, number>;
   underestimated: boolean;
   unpriced: boolean;
-  /** Calls in flight whose step has not shown its cost yet. */
-  probes: number;
+  /** Its backend reports what a call cost, so the price of tokens sets no bound on that. */
+  reportsCost: boolean;
+  inFlight: number;
 }
+
+const UNTRIED = { underestimated: false, unpriced: false, reportsCost: false, inFlight: 0 };
 
 /** The limits of a run that sets none. */
 export const DEFAULT_BUDGET: Readonly<BudgetLimits> = { usd: 5, calls: 2000 };
@@ -47,10 +56,19 @@ export const DEFAULT_BUDGET: Readonly<BudgetLimits> = { usd: 5, calls: 2000 };
 /** How often a call that waits looks whether another process has released some money. */
 const LOOK_AGAIN_MS = 100;
 const FLOAT_NOISE = 1e-9;
-/** A step that has not shown its cost runs side by side only with this much room for each call. */
-const ROOM = { afterGoodEstimates: 10, afterLowEstimates: 1000 };
+/** The jump in cost that a call with no bound is allowed for: to that of a long session of a coding agent, or tenfold. */
+const JUMP = { usd: 2.5, times: 10 };
 
-/** A budget that holds under concurrency, and learns what calls cost where their estimates are too low. */
+/** One shard's part of the limits of a run. */
+export function shareOf(limits: Partial<BudgetLimits> = {}, shards = 1): BudgetLimits {
+  const { usd = DEFAULT_BUDGET.usd, calls = DEFAULT_BUDGET.calls } = limits;
+  return { usd: usd / shards, calls: Math.floor(calls / shards) };
+}
+
+/**
+ * A budget that holds under concurrency, and learns what calls cost where their estimates are too low. A call starts only
+ * if it would fit after a jump in the cost of all those in flight, so that just the last to start can pass the limit.
+ */
 export function createBudget(limits: Partial<BudgetLimits> = {}, account: Account = openLedger().account()): Budget {
   const { usd = DEFAULT_BUDGET.usd, calls = DEFAULT_BUDGET.calls } = limits;
   for (const [name, limit] of Object.entries({ usd, calls })) {
@@ -60,47 +78,46 @@ export function createBudget(limits: Partial<BudgetLimits> = {}, account: Accoun
   const waiting = new Set<() => void>();
 
   /** Reserves, or returns nothing if the claim must wait. */
-  function admit({ model, step, estimate, priced, ceiling = 0, signal }: Claim): Settle | undefined {
+  function admit({ model, step, usd: estimate, priced, ceiling, worst, signal }: Claim): Settle | undefined {
     signal?.throwIfAborted();
-    const seen = models.get(model) ?? { dearest: new Map(), underestimated: false, unpriced: false, probes: 0 };
+    const seen = models.get(model) ?? { ...UNTRIED, dearest: new Map<string, number>() };
     models.set(model, seen);
-    const probe = !seen.dearest.has(step);
-    const known = probe && seen.underestimated ? seen.dearest.values() : [seen.dearest.get(step) ?? 0];
-    const expected = Math.max(estimate ?? 0, ...known);
+    const dearest = Math.max(estimate ?? 0, ...seen.dearest.values());
+    const expected = Math.max(estimate ?? 0, seen.dearest.get(step) ?? (seen.underestimated ? dearest : 0));
     const counted = seen.unpriced || (!priced && seen.dearest.size === 0) ? 1 : 0;
     const { spent, held, used, stop } = account.totals();
     if (stop) throw new WorkflowError(stop.message, stop.code);
-    const least = Math.max(expected, ceiling);
+    const least = Math.max(expected, ceiling ?? 0);
     // Stored answers count too, or a second run would buy what the first could not.
     const gone = Math.max(spent.usd, used.usd);
     if (gone + least > usd + FLOAT_NOISE) throw overUsd(usd, gone, least, model);
     if (counted && spent.calls + 1 > calls) throw overCalls(calls, model);
+    // A model's first call runs alone, to show what it costs.
+    if (seen.dearest.size === 0 && seen.inFlight > 0) return undefined;
 
-    let amount = expected;
-    if (probe && seen.probes > 0) {
-      if (seen.dearest.size === 0) return undefined;
-      const room = seen.underestimated ? ROOM.afterLowEstimates : ROOM.afterGoodEstimates;
-      amount = Math.max(expected, ...seen.dearest.values()) * room;
-    } else if (probe) amount = Math.max(expected, ...seen.dearest.values());
-    // A call that runs alone may use all that is left.
-    amount = Math.min(Math.max(amount, ceiling), held.usd > FLOAT_NOISE ? Number.POSITIVE_INFINITY : usd - spent.usd);
-    const fits = (more: 0 | 1, now: Record<"spent" | "held", BudgetLimits>): boolean =>
-      now.spent.usd + now.held.usd + more * amount <= usd + FLOAT_NOISE &&
-      (!counted || now.spent.calls + now.held.calls + more <= calls);
+    const isUnbounded = ceiling === undefined && (worst === undefined || seen.reportsCost || dearest > worst);
+    const hasCostNothing = seen.dearest.size > 0 && Math.max(...seen.dearest.values()) === 0;
+    // Half the budget at most, so that two can run side by side.
+    const jump = hasCostNothing ? 0 : Math.min(Math.max(JUMP.usd, JUMP.times * dearest), usd / 2);
+    const amount = Math.max(least, isUnbounded ? jump : Math.min(jump, worst ?? 0));
+    const fits = (others: BudgetLimits, now: BudgetLimits): boolean =>
+      now.usd + others.usd + least <= usd + FLOAT_NOISE && (!counted || now.calls + others.calls + 1 <= calls);
     const hold = (sign: 1 | -1, settled?: BudgetLimits): void => {
       account.add({ held: { usd: sign * amount, calls: sign * counted }, spent: settled });
-      if (probe) seen.probes += sign;
+      seen.inFlight += sign;
     };
-    if (!fits(1, { spent, held })) return undefined;
+    if (!fits(held, spent)) return undefined;
     hold(1);
     // Another process may have taken the same room at the same moment.
-    if (!fits(0, account.totals())) return void hold(-1);
-    return (cost) => {
+    const after = account.totals();
+    if (!fits({ usd: after.held.usd - amount, calls: after.held.calls - counted }, after.spent)) return void hold(-1);
+    return (cost, how) => {
       hold(-1, cost === "unbilled" ? undefined : { usd: cost ?? expected, calls: cost === null ? 1 : 0 });
       if (cost !== "unbilled") {
         seen.dearest.set(step, Math.max(cost ?? 0, seen.dearest.get(step) ?? 0));
         seen.unpriced ||= cost === null;
         seen.underestimated ||= (cost ?? 0) > 2 * (estimate ?? 0);
+        seen.reportsCost ||= how?.isReported ?? false;
       }
       for (const retry of waiting) retry();
     };

@@ -3,16 +3,8 @@ import { isRecord } from "../../data/json.js";
 import { callModel, type Reply } from "../calls/call-facts.js";
 import { stepNames } from "../label.js";
 import { type AgentRunner, profileOf, type RunOptions, type Usage } from "../runner.js";
-import type { Budget, Settle } from "./budget.js";
+import type { Budget, Estimate, Settle } from "./budget.js";
 import type { PriceList } from "./prices.js";
-
-/** What a call is expected to cost. Without a price, `usd` is what its recorded call cost, or `null`. */
-export interface Estimate {
-  usd: number | null;
-  priced: boolean;
-  /** The most that it can cost, where its output is capped. */
-  ceiling?: number;
-}
 
 /** How calls are paid for. */
 export interface Payment {
@@ -40,8 +32,7 @@ export async function purchase(
   { budget, prices, estimate, wrap, beforeSending, onLost, onWaited }: PurchaseOptions,
 ): Promise<Reply> {
   const { model = "", label = "", signal } = options;
-  const { usd, ...expected } = estimate(prompt, options);
-  const claim = { model, step: stepNames(label).stem, estimate: usd, ...expected, signal };
+  const claim = { ...estimate(prompt, options), model, step: stepNames(label).stem, signal };
   const reserve = async (): Promise<Settle> => {
     const asked = performance.now();
     const reserved = await budget.reserve(claim);
@@ -80,7 +71,7 @@ export async function purchase(
   if (isLost && errorCode(reply.thrown) === CHECKOUT_CHANGED) {
     budget.account.add({ stop: { code: CHECKOUT_CHANGED, message: errorMessage(reply.thrown), recoverable: false } });
   }
-  settle?.(cost);
+  settle?.(cost, { isReported: Boolean(reply.usage?.cost) });
   return reply;
 }
 

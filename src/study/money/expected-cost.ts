@@ -1,4 +1,4 @@
-import type { Estimate } from "../../model/money/purchase.js";
+import type { Estimate } from "../../model/money/budget.js";
 import type { Buyer } from "../../model/money/receipt.js";
 import { missingId, profileOf } from "../../model/runner.js";
 import { whyBoundToError, whyUnsendable } from "../../replay/obstacles.js";

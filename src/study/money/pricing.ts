@@ -1,5 +1,5 @@
 import type { Baseline, BaselineCall } from "../../baseline/baseline.js";
-import type { Estimate } from "../../model/money/purchase.js";
+import type { Estimate } from "../../model/money/budget.js";
 import { NO_USAGE } from "../../model/money/usage.js";
 import { wholeUsage } from "../../model/money/whole-usage.js";
 import type { Usage } from "../../model/runner.js";
@@ -18,6 +18,10 @@ const [FEWEST_BYTES_PER_TOKEN, MOST_BYTES_PER_TOKEN] = [2, 6];
 /** What a provider may add to a request for its tools or its schema. */
 const FRAMING_TOKENS = 500;
 const SHORT_ANSWER_TOKENS = 200;
+/** Apps set a cap above this to mean "no cap", and their answers come nowhere near it. */
+const LONG_ANSWER_TOKENS = 32_000;
+/** What a model can write in one answer that has no cap. */
+const LONGEST_ANSWER_TOKENS = 128_000;
 
 /** The spec of the model that answered a call, as far as the run shows it. */
 export function modelOf({ options, backend, modelResolved }: BaselineCall): string | undefined {
@@ -73,10 +77,18 @@ export function estimateOf(
   like?: BaselineCall,
 ): Estimate {
   const usd = expectedCost(context, model, prompt, like);
-  const output = requestProfile(context.runner, { ...like?.options, model }).maxOutputTokens;
+  const cap = requestProfile(context.runner, { ...like?.options, model }).maxOutputTokens;
   const input = Math.max(inputOf(like?.usage ?? NO_USAGE), Buffer.byteLength(prompt) / FEWEST_BYTES_PER_TOKEN);
-  const ceiling = (output && context.prices.ofTokens(model, { ...NO_USAGE, input, output })) || undefined;
-  return { usd: usd ?? (like ? priceOf(context, [like]).cost : null), priced: usd !== null, ceiling };
+  const costAt = (output: number): number | undefined =>
+    context.prices.ofTokens(model, { ...NO_USAGE, input, output }) ?? undefined;
+  // A coding agent makes any number of requests in one call.
+  const isSession = cap === undefined && (isCodingAgent(model) || Boolean(like?.tools?.length));
+  return {
+    usd: usd ?? (like ? priceOf(context, [like]).cost : null),
+    priced: usd !== null,
+    ceiling: cap && costAt(Math.min(cap, LONG_ANSWER_TOKENS)),
+    worst: isSession ? undefined : costAt(cap ?? LONGEST_ANSWER_TOKENS),
+  };
 }
 
 /**

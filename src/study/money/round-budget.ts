@@ -48,13 +48,16 @@ export function openRoundBudget(
     return seen ? { ...expected, usd: (seen.usd / seen.trials) * round.slots.length } : expected;
   }
 
-  function shortfall(needed: NeededRound): Obstacle {
+  /** Beside the price of its calls, the budget must have room for a long answer and for what is `taken` by other rounds. */
+  function shortfall(needed: NeededRound, taken = reserved?.usd ?? 0): Obstacle {
     const { round, comparison } = needed;
-    const { usd, unpriced } = expectedCostFor(needed);
+    const { usd, unpriced, ceiling } = expectedCostFor(needed);
     const inputs = Math.min(inputsToSettle(comparison) ?? 0, planned.study.cases.length);
     const more = inputs - inputsOf(comparison.sample).length;
     const times = round.role === "candidate" ? Math.max(1, more / round.slots.length) : 1;
-    return { kind: "budget", usd: usd * times, unpriced: Math.ceil(unpriced * times) };
+    const { budget } = setup.context;
+    const lacking = budget.account.totals().used.usd + taken + usd * times + ceiling - budget.usd;
+    return { kind: "budget", usd: Math.max(usd * times, lacking), unpriced: Math.ceil(unpriced * times) };
   }
 
   async function obstacleTo(needed: NeededRound): Promise<Obstacle | undefined> {
@@ -80,7 +83,7 @@ export function openRoundBudget(
       for (const { needed, own } of rounds.sort((a, b) => a.own.usd - b.own.usd)) {
         const together = { ...own, usd: taken.usd + own.usd, unpriced: taken.unpriced + own.unpriced };
         const isAffordable = promised.has(needed) || own.usd + own.unpriced === 0 || fits(setup, together);
-        const obstacle = (await obstacleTo(needed)) ?? (isAffordable ? undefined : shortfall(needed));
+        const obstacle = (await obstacleTo(needed)) ?? (isAffordable ? undefined : shortfall(needed, taken.usd));
         if (!obstacle) taken = together;
         obstacles.set(needed, obstacle);
       }

@@ -70,7 +70,7 @@ export async function planSuite(
     dryRun: setup.dryRun,
     runCost: perRunOf(context, baselines).cost,
     scripted: baselines.some(({ script }) => script !== undefined),
-    budget: { usd: context.budget.usd, shared: !options.budget },
+    budget: context.statedBudget,
     places: placesOf(steps, change?.script && { script: change.script.text, workflows: change.script.workflows }),
     candidates: [
       ...candidatesByName(setup),

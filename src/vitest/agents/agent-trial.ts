@@ -12,8 +12,8 @@ import { credentialsUsed, observedIn } from "./agent-run.js";
 
 /** What scores, prices and reports a trial. */
 interface Scoring {
-  /** USD; `null` is unknown. */
-  costOf(observed: Observed): number | null;
+  /** Counts the run against the budget, and gives its cost in USD; `null` is unknown. */
+  pay(observed: Observed): number | null;
   /** How many characters of the trial's transcript are reported. */
   room: number;
   expectations: Judge<ScorerContext>;
@@ -24,7 +24,7 @@ interface Scoring {
 /** Runs an agent once inside its test, and has every judge score the run, even one that ended in an error. */
 export async function runTrial(
   start: () => Promise<HarnessRun>,
-  { expectations, judges, judgeThreshold, costOf, room }: Scoring,
+  { expectations, judges, judgeThreshold, pay, room }: Scoring,
   { expect, task }: Pick<TestContext, "expect" | "task">,
 ): Promise<Omit<AgentTrial, "agent" | "case" | "instruction" | "trial"> & { reason: string }> {
   const secrets: string[] = [];
@@ -39,6 +39,8 @@ export async function runTrial(
     .finally(() => task.context.onTestFinished(() => publishTest(task, secrets, room)));
   const observed = observedIn(run);
   const { error = thrown, finalText, tokens, latencyMs = performance.now() - started } = observed;
+  // The judges spend from the same budget, and would wait for what the run holds of it.
+  const cost = pay(observed) ?? undefined;
   secrets.push(...secretsOf(run), ...credentialsUsed(observed));
 
   const assess = async (judge: Judge<ScorerContext>): Promise<JudgeResult> => {
@@ -56,7 +58,7 @@ export async function runTrial(
     toolCalls: observed.toolCalls.map((call) => ({ name: call.name, args: toJsonValue(argumentsOf(call)) })),
     transcript: toJsonValue(observed.transcript),
     tokens,
-    cost: costOf(observed) ?? undefined,
+    cost,
     latencyMs,
   };
 }

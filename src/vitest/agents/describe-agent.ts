@@ -17,6 +17,7 @@ import { EvalFailure } from "../meta.js";
 import { roomForEach } from "../reporting/publish-test.js";
 import { runSettings } from "../run-settings.js";
 import { type JudgeOptions, judgeAccess } from "../scorers/judge-access.js";
+import { payForRuns } from "./agent-budget.js";
 import type { AgentHarness } from "./agent-harness.js";
 import { runTrial } from "./agent-trial.js";
 import { expectationsJudge } from "./expectations.js";
@@ -27,7 +28,7 @@ export const starterCases: string = join(
   "../evals/starter.yaml",
 );
 
-/** Options of `describeAgent`. Those of `JudgeOptions` are for `judgedBy`, and `prices` for the agents too. */
+/** Options of `describeAgent`. Those of `JudgeOptions` are for `judgedBy`, and `prices` and `budget` for the agents too. */
 export interface AgentSuiteOptions<World = unknown, Setup = unknown> extends JudgeOptions {
   /** By name. A harness that is not ours gets the instruction as its input. */
   agents: Record<string, AgentHarness<Setup> | Harness<string> | Harness<Turn[]>>;
@@ -86,6 +87,7 @@ async function declare<World, Setup>(
     throw new Error(`${name}: case "${judged.name}" uses judgedBy. Set judge.`);
   const access = judgeAccess(options);
   const prices = priceList(options.prices);
+  const { budget, statedBudget } = access.context();
   const order = interleave(agents, cases, trials);
   const room = roomForEach(order.length);
   const [[, harness]] = agents as [[string, AgentHarness]];
@@ -94,6 +96,8 @@ async function declare<World, Setup>(
 
   describeEval(name, { harness, judgeHarness, skipIf: isDryRun }, (it) => {
     declared();
+    // A workflow's calls reserve their own money.
+    const pay = payForRuns(budget, (agent) => options.agents[agent]?.name !== "workflow");
     const tests = new Map(agents.map(([agent, harness]) => [agent, it.extend({ harness })]));
     for (const {
       agent: [agent, own],
@@ -104,19 +108,25 @@ async function declare<World, Setup>(
       const input = setup !== undefined && (own as AgentHarness).takesSetup ? { instruction, setup } : instruction;
       const slot = publishable({ agent, case: one.name, trial });
       const planned = { ...slot, instruction: shown.get(one) ?? "", outcome: "skipped" as const };
-      const meta = { agentprismEvals: { agentTrial: { ...planned, expectations: [], toolCalls: [] }, gated: gate } };
+      const meta = {
+        agentprismEvals: {
+          agentTrial: { ...planned, expectations: [], toolCalls: [] },
+          gated: gate,
+          budget: statedBudget,
+        },
+      };
       const title = `${agent}: ${one.name}${times > 1 ? `, trial ${trial}` : ""}`;
       tests.get(agent)?.(title, { concurrent: true, retry: 0, repeats: 0, meta }, async ({ run, expect, task }) => {
         const scoring = {
           expectations: expectationsJudge(one.expect, access, Array.isArray(instruction) ? texts.get(one) : undefined),
           judges,
           judgeThreshold,
-          costOf: ({ model = agent, usage }: Observed) => costOf(prices, model, usage),
+          pay: (observed: Observed) => pay(task, observed, costOf(prices, observed.model ?? agent, observed.usage)),
           room,
         };
         const { reason, ...result } = await runTrial(() => run(input), scoring, { expect, task });
         const agentTrial = { ...slot, ...result, instruction: texts.get(one) ?? "" };
-        task.meta.agentprismEvals = { gated: gate, agentTrial };
+        task.meta.agentprismEvals = { gated: gate, budget: statedBudget, agentTrial };
         if (result.outcome === "error" || (gate && result.outcome !== "pass")) throw new EvalFailure(reason);
       });
     }

@@ -4,6 +4,7 @@ import type { AgentSuiteReport } from "../../agents/agent-report.js";
 import { groupBy } from "../../data/group-by.js";
 import { mapStrings } from "../../data/json.js";
 import { shorten } from "../../data/shorten.js";
+import type { Receipt } from "../../model/money/receipt.js";
 import { count } from "../../report/figures.js";
 import { type FoldedSuite, foldSuite } from "../../report/fold.js";
 import { agentProblems, suiteProblems } from "../../report/problems.js";
@@ -69,7 +70,7 @@ export function collectReport(modules: readonly TestModule[], run: RunState): Re
     problems: redact(problems).map((problem) => shorten(problem, LONGEST_PROBLEM)),
     suites: files.flatMap((file) => file.suites.map(({ suite }) => suite)),
     agentSuites: files.flatMap((file) => file.agentSuites),
-    spend: spendOf(modules.flatMap((module) => [...module.children.allTests()].flatMap(receiptsOf))),
+    spend: spendOf(modules.flatMap((module) => [...module.children.allTests()].flatMap(allReceiptsOf))),
   };
   return redact(mapStrings(report, portable));
 }
@@ -85,6 +86,11 @@ function collectFile(module: TestModule, estimated: Set<string>): Collected {
   ];
   const agentSuites = groups.flatMap((own) => foldAgents(file, own));
   const agentsDone = agentSuites.every(({ agents }) => agents.every(({ trials }) => trials.skipped === 0));
+  const unbought = tests.flatMap((test) => test.meta().agentprismEvals?.unbought ?? []);
+  const missing =
+    unbought.length > 0
+      ? `${count(unbought.length, "agent trial")} did not run. ${unbought[0]}`
+      : "trials are missing. Run each suite whole, with no filter.";
   const broken = [module, ...module.children.allSuites()].flatMap((suite) => suite.errors());
   const refused = new Set(tests.filter(isRefusal).map(suiteNameOf));
   return {
@@ -96,7 +102,7 @@ function collectFile(module: TestModule, estimated: Set<string>): Collected {
       ...failedTests(tests),
       ...suites.filter(({ suite }) => !refused.has(suite.name)).flatMap(suiteProblems),
       ...agentSuites.flatMap(agentProblems),
-      ...(agentsDone ? [] : [`${file}: trials are missing. Run each suite whole, with no filter.`]),
+      ...(agentsDone ? [] : [`${file}: ${missing}`]),
     ],
   };
 }
@@ -115,8 +121,19 @@ function foldAgents(file: string, tests: [TestCase, ...TestCase[]]): AgentSuiteR
     if (trial?.outcome !== "skipped" || test.result().state !== "failed") return trial ?? [];
     return { ...trial, outcome: "error" as const, error: firstError(test) };
   });
-  const gated = tests[0].meta().agentprismEvals?.gated ?? false;
-  return trials.length > 0 ? [foldAgentSuite({ name: suiteNameOf(tests[0]), file, gated, trials })] : [];
+  const { gated = false, budget: given } = tests[0].meta().agentprismEvals ?? {};
+  const budget = given && { ...given, usd: Number.isFinite(given.usd) ? given.usd : null };
+  return trials.length > 0 ? [foldAgentSuite({ name: suiteNameOf(tests[0]), file, gated, budget, trials })] : [];
+}
+
+/** An agent's run is bought like a candidate's answer, and is never stored. */
+function allReceiptsOf(test: TestCase): Receipt[] {
+  const { agentTrial } = test.meta().agentprismEvals ?? {};
+  const receipts = receiptsOf(test);
+  const hasRun = agentTrial && ["passed", "failed"].includes(test.result().state);
+  if (!hasRun || receipts.some(({ role }) => role !== "judge")) return receipts;
+  const { cost = null } = agentTrial;
+  return [...receipts, { key: test.id, at: "", role: "candidate", cost, worth: cost ?? 0, bought: true }];
 }
 
 /** The failed tests whose cause no suite's report states. */
@@ -142,7 +159,8 @@ function suiteNameOf({ parent }: TestCase): string {
 }
 
 function wasSelected(test: TestCase): boolean {
-  return test.result().state !== "skipped" || test.meta().agentprismEvals?.verdict === "ended";
+  const { verdict, unbought } = test.meta().agentprismEvals ?? {};
+  return test.result().state !== "skipped" || verdict === "ended" || unbought !== undefined;
 }
 
 function firstError(test: TestCase): string {

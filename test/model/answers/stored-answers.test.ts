@@ -159,6 +159,40 @@ test("one cheap call does not let dear ones past the budget, where their output 
   expect(budget.account.totals().spent.usd).toBeCloseTo(4.001);
 });
 
+/** A runner whose calls report `costOf` their number, and the most of them that were in flight at once. */
+function costing(costOf) {
+  const flight = { now: 0, most: 0, calls: 0 };
+  const change = async (_prompt, { onUsage }) => {
+    const cost = costOf(flight.calls++);
+    flight.most = Math.max(flight.most, ++flight.now);
+    await sleep(5);
+    flight.now--;
+    onUsage({ ...USAGE, cost });
+  };
+  return { inner: simulated({ change }), flight };
+}
+
+test.each([1, 2, 20])(
+  "uncapped calls whose cost jumps after %i cheap ones pass the budget by one call at most",
+  async (cheap) => {
+    const budget = createBudget({ usd: 5 });
+    const { inner } = costing((call) => (call < cheap ? 0.001 : 3));
+    await rush(inner, [payment(budget, { usd: 0.001, priced: true, worst: 0.128 })]);
+    expect(budget.account.totals().spent.usd).toBeLessThanOrEqual(5 + 3);
+  },
+);
+
+test.each([
+  ["are priced by their tokens", 5, 0, 8],
+  ["report their own cost", 5, 0.001, 2],
+  ["report their own cost, on a larger budget", 20, 0.001, 8],
+])("uncapped calls that %s run side by side", async (_how, usd, cost, atOnce) => {
+  const { inner, flight } = costing(() => cost);
+  const ended = await rush(inner, [payment(createBudget({ usd }), { usd: 0.001, priced: true, worst: 0.128 })]);
+  expect(ended).toEqual([50, undefined]);
+  expect(flight.most).toBeGreaterThanOrEqual(atOnce);
+});
+
 test("a request that may have been billed is counted each time that it is sent", async () => {
   let sent = 0;
   const run = async (_prompt, { beforeResend }) => {

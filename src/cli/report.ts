@@ -9,7 +9,7 @@ import type { Report } from "../report/report.js";
 import { renderTerminal } from "../report/terminal.js";
 import { type Command, columns, UsageError } from "./command.js";
 
-type Runs = { name: string; report: Report }[];
+type Runs = { name: string; report: Report; warning?: string }[];
 
 const FORMATS = new Map<unknown, (runs: Runs, verbose: boolean) => string>([
   [
@@ -17,7 +17,10 @@ const FORMATS = new Map<unknown, (runs: Runs, verbose: boolean) => string>([
     (runs, verbose) =>
       runs.map(({ report }) => renderTerminal(report, { columns: columns(), color: false, verbose })).join("\n"),
   ],
-  ["markdown", (runs, verbose) => runs.map(({ report }) => renderMarkdown(report, { verbose })).join("\n")],
+  [
+    "markdown",
+    (runs, verbose) => runs.map(({ report, warning }) => renderMarkdown(report, { verbose, warning })).join("\n"),
+  ],
   ["html", renderHtml],
 ]);
 
@@ -34,12 +37,13 @@ export const reportCommand: Command = {
     const render = FORMATS.get(format);
     if (!render) throw new UsageError(`There is no format "${format}". Use text, markdown or html.`);
     const files = operands.length > 0 ? operands : [`${REPORT_FOLDER}/report.json`];
+    const isSuperseded = operands.length === 0 && existsSync(`${REPORT_FOLDER}/unfinished.json`);
+    const warning = isSuperseded ? SUPERSEDED : undefined;
     const runs = await Promise.all(
-      files.map(async (file) => ({ name: file.replace(/\.json$/, ""), report: await readReport(file) })),
+      files.map(async (file) => ({ name: file.replace(/\.json$/, ""), report: await readReport(file), warning })),
     );
     const reports = runs.map(({ report }) => report);
-    if (operands.length === 0 && existsSync(`${REPORT_FOLDER}/unfinished.json`))
-      reports[0]?.problems.unshift(SUPERSEDED);
+    if (warning) reports[0]?.problems.unshift(warning);
     const exitCode = reports.some(({ problems }) => problems.length > 0) ? 1 : 0;
     const json = reports.length === 1 ? reports[0] : reports;
     const text = render(runs, verbose === true);

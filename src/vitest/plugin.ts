@@ -13,6 +13,7 @@ import * as z from "zod";
 import { checkShape } from "../data/shape.js";
 import { EVAL_FILE, EVAL_GLOB } from "./eval-files.js";
 import { DEFAULTS } from "./meta.js";
+import { UnitTestAnnotations } from "./reporting/actions-reporter.js";
 import { VerdictJsonReporter } from "./reporting/json-reporter.js";
 import { EvalsReporter } from "./reporting/reporter.js";
 
@@ -111,6 +112,7 @@ function addReporter({ config }: Vitest, { evals, budget }: PluginOptions): void
     if (!Array.isArray(reporter)) return isOurs(reporter) ? [] : [reporter];
     if (reporter[0] === "agentprism-evals/reporter") return [];
     if (reporter[0] === "json") return [new VerdictJsonReporter(reporter[1] as JsonOptions)];
+    if (reporter[0] === "github-actions") return [new UnitTestAnnotations(reporter[1] as object)];
     return evals && reporter[0] === "default" ? [["minimal", { silent: config.silent }]] : [reporter];
   });
   config.reporters = [...others, new EvalsReporter({ evals, budget: lowerOf(earlier, budget) })];

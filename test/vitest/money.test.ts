@@ -84,6 +84,19 @@ test("a dry run and a killed run leave the last whole report, which does not pas
   expect((await project.cli(["report"])).code).toBe(0);
 });
 
+test("on GitHub Actions, a value is in the log and in nothing that is posted", async () => {
+  const project = await triageProject('candidates: ["sim/sloppy"], steps: ["extract"]');
+  project.write({
+    "unit.test.js": 'import { test } from "vitest"; test("unit", () => { throw new Error("Broken"); });',
+  });
+  const env = { GITHUB_ACTIONS: "true", GITHUB_STEP_SUMMARY: project.path("summary.md") };
+  const { output } = await project.vitest(["run", "evals/", "unit.test.js"], env);
+  expect(output).toMatch(/amount: \d+ → \d+/);
+  expect(output.match(/^::error.*/gm)).toEqual([expect.stringContaining("Broken")]);
+  expect(project.read("summary.md")).toContain("amount differs");
+  expect(project.read("summary.md")).not.toMatch(/\d → \d/);
+});
+
 const capped = (usd) => ({
   candidates: ["sim/sloppy"],
   steps: ["extract"],

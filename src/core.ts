@@ -20,6 +20,7 @@ export type { Message, Part, Settings, ToolCallsAnswer, ToolChoice, ToolDefiniti
 export type { BudgetLimits } from "./model/money/budget.js";
 export type { Prices } from "./model/money/prices.js";
 export { anthropicRunner } from "./model/providers/anthropic.js";
+export { azureRunner, googleRunner, openrouterRunner } from "./model/providers/compatible.js";
 export { openaiRunner } from "./model/providers/openai.js";
 export type { OpenAIOptions, ProviderOptions } from "./model/providers/provider.js";
 export { modelRouter } from "./model/router.js";

@@ -6,7 +6,7 @@ import type { BaselineCall } from "../baseline/baseline.js";
 import { groupBy } from "../data/group-by.js";
 import { isRecord } from "../data/json.js";
 import { readJsonFile } from "../data/json-file.js";
-import { backendName, isCodingAgent } from "../model/spec.js";
+import { backendName, isApiModel, isCodingAgent } from "../model/spec.js";
 import { usd } from "../report/figures.js";
 import { plainLine } from "../report/plain-text.js";
 import { hasFreeText } from "../scoring/fields/has-free-text.js";
@@ -22,14 +22,20 @@ interface Section {
   notes: string[];
 }
 
-/** A cheaper model and a judge from another maker, as a place to start. */
+/** A cheaper model and a mid-priced judge from another maker, as a place to start. */
 const SUGGESTIONS = {
-  agents: { anthropic: ["claude/haiku", "codex/gpt-5.6-sol"], openai: ["codex/gpt-5.6-luna", "claude/opus"] },
+  agents: { anthropic: ["claude/haiku", "codex/gpt-5.6-terra"], openai: ["codex/gpt-5.6-luna", "claude/sonnet"] },
   apis: {
-    anthropic: ["anthropic/claude-haiku-4-5", "openai/gpt-5.6-sol"],
-    openai: ["openai/gpt-5.4-mini", "anthropic/claude-opus-4-8"],
+    anthropic: ["anthropic/claude-haiku-4-5", "openai/gpt-5.6-terra"],
+    openai: ["openai/gpt-5.4-mini", "anthropic/claude-sonnet-5-5"],
   },
 } as const;
+/** The same for a workflow on one of these providers, which needs no other key for its candidate. */
+const BY_PROVIDER = new Map([
+  ["google", ["google/gemini-3.5-flash-lite", "anthropic/claude-sonnet-5-5"] as const],
+  ["gemini", ["google/gemini-3.5-flash-lite", "anthropic/claude-sonnet-5-5"] as const],
+  ["openrouter", ["openrouter/openai/gpt-5.4-mini", "openrouter/anthropic/claude-sonnet-5.5"] as const],
+]);
 const SMALLEST_BUDGET = 5;
 const NOTHING: Section = { lines: [], notes: [] };
 
@@ -45,7 +51,7 @@ export async function evalFile(
     traced.length === 0 && calls.some((call) => call.backend !== undefined || isCodingAgent(modelOf(call)));
   const model = calls.map(modelOf).find(Boolean) ?? "";
   const maker = modelFamily(model) === "openai" || backendName(model) === "openai" ? "openai" : "anthropic";
-  const [candidate, judge] = SUGGESTIONS[agents ? "agents" : "apis"][maker];
+  const [candidate, judge] = BY_PROVIDER.get(backendName(model)) ?? SUGGESTIONS[agents ? "agents" : "apis"][maker];
   const isJudged = ({ result, options }: BaselineCall): boolean => hasFreeText(result, { schema: options.schema });
   const judged = calls.some(isJudged) || named.some(({ baseline }) => hasFreeText(baseline.result));
   // What a call lacks, the user is about to fill in.
@@ -142,10 +148,10 @@ function lacking(traced: BaselineCall[]): Section {
   };
 }
 
-/** The recorded model is the control, and the default runner serves only two providers. */
+/** The recorded model is the control, and the default runner serves only some providers. */
 function unreachable(traced: BaselineCall[]): Section {
   const models = [...new Set(traced.flatMap(({ options }) => options.model ?? []))].filter(
-    (model) => !["openai", "anthropic"].includes(backendName(model)),
+    (model) => !isApiModel(model),
   );
   if (models.length === 0) return NOTHING;
   return {

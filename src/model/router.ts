@@ -1,8 +1,9 @@
 import { WorkflowError } from "../data/errors.js";
 import { anthropicRunner } from "./providers/anthropic.js";
+import { azureRunner, googleRunner, openrouterRunner } from "./providers/compatible.js";
 import { openaiRunner } from "./providers/openai.js";
 import { type AgentRunner, profileOf, type RunnerProfile } from "./runner.js";
-import { backendName } from "./spec.js";
+import { type ApiBackend, backendName } from "./spec.js";
 
 /**
  * Sends each call to the runner named by the text before the first `/` of its model, in any letter case. That runner
@@ -12,9 +13,21 @@ export function modelRouter(routes: Record<string, AgentRunner>): AgentRunner {
   return router(routes);
 }
 
-/** Serves `anthropic/…` and `openai/…` through their APIs, and whatever else the engine's own runner serves. */
+/** Serves the providers' models through their APIs, and whatever else the engine's own runner serves. */
 export function defaultRunner(engine?: { runner?: AgentRunner }): AgentRunner {
-  return router({ anthropic: anthropicRunner(), openai: openaiRunner() }, engine?.runner);
+  // A backend that the user registered with the engine keeps its name.
+  const unlessTaken = (runner: AgentRunner): AgentRunner =>
+    engine?.runner ? besideEngine(engine.runner, { runner }) : runner;
+  const google = unlessTaken(googleRunner());
+  const routes: Record<ApiBackend, AgentRunner> = {
+    anthropic: anthropicRunner(),
+    openai: openaiRunner(),
+    google,
+    gemini: google,
+    azure: unlessTaken(azureRunner()),
+    openrouter: unlessTaken(openrouterRunner()),
+  };
+  return router(routes, engine?.runner);
 }
 
 /** `runner`, leaving the models that it does not know to the engine's own runner. */

@@ -1,7 +1,8 @@
 import type { JsonObject } from "../data/json.js";
 import { isReadOnly, READ_ONLY_MODES } from "../model/modes.js";
 import type { Request } from "../model/request.js";
-import { backendName } from "../model/spec.js";
+import type { Usage } from "../model/runner.js";
+import { backendName, isApiModel, isCodingAgent } from "../model/spec.js";
 
 /** What answers in place of the recorded model. Without `model`, the recorded model answers again. */
 export interface Candidate {
@@ -13,8 +14,6 @@ export interface Candidate {
 /** From a recorded spec to one that the runner can reach. `default` stands for a call that named no model. */
 export type ModelMap = Record<string, string>;
 
-const API_BACKENDS = ["anthropic", "openai"];
-
 /** The spec that reaches a recorded model. */
 export function reachable(recorded: string | undefined, models: ModelMap = {}): string | undefined {
   const name = recorded ?? "default";
@@ -22,7 +21,11 @@ export function reachable(recorded: string | undefined, models: ModelMap = {}): 
 }
 
 /** A request as `candidate` gets it. A mode and settings mean nothing on another backend, but read-only stays so. */
-export function requestFor(asked: Request & { backend?: string }, candidate: Candidate, models?: ModelMap): Request {
+export function requestFor(
+  asked: Request & { backend?: string; usage?: Usage },
+  candidate: Candidate,
+  models?: ModelMap,
+): Request {
   const { mode: ownMode, configOptions: ownConfig, ...options } = asked.options;
   const model = candidate.model ?? reachable(options.model, models);
   const backend = backendName(model);
@@ -31,10 +34,14 @@ export function requestFor(asked: Request & { backend?: string }, candidate: Can
   const mode = readOnly ?? candidate.mode ?? (same ? ownMode : undefined);
   const { reasoning_effort: effort, ...others } = ownConfig ?? {};
   // Another model of an API may take no effort. As a setting it is then left out; as an option it would be an error.
-  const isSetting = same && model !== options.model && typeof effort === "string" && API_BACKENDS.includes(backend);
+  const isSetting = same && model !== options.model && typeof effort === "string" && isApiModel(model);
   if (isSetting) options.settings = { ...options.settings, reasoningEffort: effort };
   const inherited = isSetting ? (Object.keys(others).length > 0 ? others : undefined) : ownConfig;
   const configOptions = candidate.configOptions ?? (same ? inherited : undefined);
+  // A trace may show that the cache was used, and not where it was marked.
+  const wasCached = Boolean(asked.usage?.cacheRead || asked.usage?.cacheWrite) && asked.backend === undefined;
+  if (wasCached && (options.instructions || options.tools) && !isCodingAgent(model))
+    options.cacheMarks ??= [{ after: "instructions" }];
   return {
     prompt: asked.prompt,
     options: { ...options, model, ...(mode && { mode }), ...(configOptions && { configOptions }) },

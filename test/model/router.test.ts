@@ -34,5 +34,5 @@ it("sends the engine only the specs that it knows", async () => {
   const runner = defaultRunner({ runner: { ...echo("engine"), profile } });
   expect(await runner.run("", { model: "codex/m" })).toBe("engine got codex/m");
   expect(runner.profile("codex/m").tools).toBe(true);
-  await expect(runner.run("", { model: "codx/m" })).rejects.toThrow("anthropic/, openai/. The engine serves codex/.");
+  await expect(runner.run("", { model: "codx/m" })).rejects.toThrow("azure/, openrouter/. The engine serves codex/.");
 });

@@ -28,13 +28,30 @@ interface Listing {
 const require = createRequire(import.meta.url);
 
 const CODING_AGENT = /^(claude|codex|opencode|pi)\//i;
-const PROVIDER_ALIASES = new Map([
-  ["claude", "anthropic"],
-  ["codex", "openai"],
-  ["xai", "x-ai"],
-  ["bedrock", "aws"],
-  ["amazon-bedrock", "aws"],
-]);
+/** The names that clients and frameworks give to each provider in the list, with `-` for `_`. */
+const PROVIDER_NAMES: [id: string, names: RegExp][] = [
+  ["anthropic", /^claude$/],
+  ["openai", /^(codex|openai-(chat|responses))$/],
+  ["x-ai", /^x-?ai$/],
+  ["aws", /^((amazon|aws)-)?bedrock(-converse)?$/],
+  ["azure", /^(az|azure-?(openai|ai|responses))$/],
+  ["google", /^(gcp|gemini|(google-)?vertex(-?ai)?(-beta)?|google-(gla|genai|cloud))$/],
+  ["mistral", /^mistral-?ai$/],
+  ["together", /^together-?ai$/],
+  ["fireworks", /^fireworks-ai$/],
+  ["moonshotai", /^moonshot$/],
+];
+const BARE_IDS: [provider: string, start: RegExp][] = [
+  ["anthropic", /^claude-/],
+  ["openai", /^(gpt-|o\d)/],
+  ["google", /^gemini-/],
+];
+/** Each passes a request on to the provider that is named next, at that provider's price. */
+const GO_BETWEENS = /^((opencode|pi|gateway|litellm|litellm_proxy|vercel|vercel_ai_gateway)\/)+/;
+const BEDROCK_ID =
+  /^(?:[a-z-]+\.)?((?:anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen)\..+?)(?:(?:-v\d+)?:\d+|-v1)?$/;
+/** They sell other makers' models, and the list gives the maker's price where it has none of theirs. */
+const RESELLERS = ["azure", "google"];
 
 /** The newest of each family before Claude Code 2.1.280 (AgentPrism 0.50 has an earlier one). It reports only the alias. */
 const CLAUDE_ALIASES = new Map([
@@ -81,12 +98,13 @@ function ratesOf({ prices, share }: Listing, size: number): Rates | undefined {
 function lookUp(spec: string, tier: string | undefined, timestamp: Date): Listing | undefined {
   const [providerId, id] = splitRoute(spec.toLowerCase());
   // OpenAI's open weights keep `openai/` in their name on whichever server they run.
-  if (!providerId || (providerId === "openai" && id.startsWith("gpt-oss"))) return undefined;
+  if (!providerId || (["openai", "azure"].includes(providerId) && id.startsWith("gpt-oss"))) return undefined;
   const { calcPrice }: typeof GenaiPrices = require("@pydantic/genai-prices");
   const found = calcPrice({}, id, { providerId, timestamp });
   // The library matches by prefix and substring, and falls back on other providers' lists.
-  if (found?.provider.id !== providerId || !found.provider.models.includes(found.model)) return undefined;
-  const names = [found.model.id, ...exactNames(found.model.match)];
+  if (found?.provider.id !== providerId) return undefined;
+  if (!found.provider.models.includes(found.model) && !RESELLERS.includes(providerId)) return undefined;
+  const names = [found.model.id, ...namesIn(found.model.match)];
   if (!names.some((name) => undated(name) === undated(id))) return undefined;
   if (!tier) return { prices: found.model_price, share: 1 };
 
@@ -98,20 +116,34 @@ function lookUp(spec: string, tier: string | undefined, timestamp: Date): Listin
 }
 
 function splitRoute(spec: string): [provider: string | undefined, id: string] {
-  const [head = "", ...rest] = spec.replace(/^(opencode|pi)\/|\[1m\]$/g, "").split("/");
-  if (rest.length > 0) return [PROVIDER_ALIASES.get(head) ?? head, rest.join("/")];
-  if (head.startsWith("claude-")) return ["anthropic", head];
-  return [/^(gpt-|o\d)/.test(head) ? "openai" : undefined, head];
+  const [head = "", ...rest] = spec
+    .replace(GO_BETWEENS, "")
+    .replace(/\[1m\]$/, "")
+    .split("/");
+  const last = rest.at(-1) ?? head;
+  const provider = rest.length > 0 ? providerOf(head) : BARE_IDS.find(([, start]) => start.test(head))?.[0];
+  // Anthropic's client for Bedrock is traced as Anthropic, and a profile's ARN ends in its id.
+  if (BEDROCK_ID.test(last) && [undefined, "anthropic", "aws"].includes(provider)) return ["aws", last];
+  if (rest.length === 0 || provider === "google") return [provider, last];
+  // A client may keep the provider in the model's name too.
+  return [provider, rest.slice(rest.length > 1 && providerOf(rest[0] ?? "") === provider ? 1 : 0).join("/")];
 }
 
-function exactNames(match: GenaiPrices.MatchLogic): string[] {
-  if ("or" in match) return match.or.flatMap(exactNames);
-  return "equals" in match ? [match.equals] : [];
+function providerOf(prefix: string): string {
+  const name = prefix.replaceAll("_", "-");
+  return PROVIDER_NAMES.find(([, names]) => names.test(name))?.[0] ?? prefix;
 }
 
+function namesIn(match: GenaiPrices.MatchLogic): string[] {
+  if ("or" in match) return match.or.flatMap(namesIn);
+  return Object.values(match).filter((name) => typeof name === "string");
+}
+
+/** An id without the region, the date and the revision, none of which makes it another model. */
 function undated(id: string): string {
   return id
     .toLowerCase()
+    .replace(BEDROCK_ID, "$1")
     .replaceAll(".", "-")
-    .replace(/[-@](latest|\d{4}-?\d{2}-?\d{2})$/, "");
+    .replace(/(-v\d(?=@))?[-@](latest|00\d|\d{4}-?\d{2}-?\d{2})$/, "");
 }

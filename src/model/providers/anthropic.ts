@@ -1,13 +1,15 @@
 import type { AgentRunner } from "../runner.js";
-import { MESSAGES_EFFORTS, messagesApi } from "./messages-api.js";
+import { messagesApi } from "./messages-api.js";
 import type { Provider, ProviderOptions } from "./provider.js";
 import { providerRunner } from "./provider-runner.js";
 import { ROOM_TO_THINK } from "./settings.js";
+import { CLAUDE_THINKERS } from "./thinking.js";
 
 const anthropic: Provider = {
   name: "anthropic",
   officialURL: "https://api.anthropic.com",
   keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+  urlVariables: ["ANTHROPIC_BASE_URL"],
   dialect: {
     requiresAllFields: false,
     recasesEnums: true,
@@ -15,7 +17,8 @@ const anthropic: Provider = {
     limits: { optional: 24, unions: 16 },
   },
   defaultMaxTokens: ROOM_TO_THINK,
-  efforts: MESSAGES_EFFORTS,
+  efforts: ["none", "low", "medium", "high", "xhigh", "max"],
+  thinkers: CLAUDE_THINKERS,
   apis: () => [messagesApi],
 };
 

@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { WorkflowError } from "../../data/errors.js";
-import type { RunOptions } from "../runner.js";
 import { believable } from "./billing.js";
 import type { Concession } from "./concessions.js";
 import { exchange } from "./exchange.js";
 import { readFault } from "./faults.js";
-import { type Call, type Prepared, prepare } from "./prepare.js";
-import type { Answer } from "./provider.js";
+import { type Prepared, prepare } from "./prepare.js";
+import type { Answer, Call } from "./provider.js";
 
 /** An answer, and the form of the request that got it. */
 interface Answered {
@@ -19,11 +18,7 @@ interface Answered {
  * Sends a call until the model has answered or `timeoutMs` is over. It waits out faults that pass, and leaves out what
  * the server refuses, starting without `known`.
  */
-export async function ask(
-  call: Call & { request: RunOptions },
-  known: Concession[],
-  timeoutMs: number,
-): Promise<Answered> {
+export async function ask(call: Call, known: Concession[], timeoutMs: number): Promise<Answered> {
   const { provider, endpoint, model, request, options } = call;
   const { maxRetries = 4 } = options;
   const conceded = [...known];

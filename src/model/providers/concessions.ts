@@ -4,6 +4,10 @@
  */
 const NAMED_BY = {
   firstApi: /v1\/responses|responses api|not a chat model/i,
+  logprobs: /logprob|log.probabilit/i,
+  cacheMarks: /cache_control|prompt_cache/i,
+  thoughts: /signature|reasoning_(content|details)|encrypted|type .reasoning|thinking\W+block|contain \W?thinking/i,
+  thoughtFields: /reasoning_(content|details)|extra_content|encrypted/i,
   topK: /top_?k\b/i,
   topP: /top_?p\b/i,
   temperature: /temperature/i,
@@ -18,8 +22,9 @@ const NAMED_BY = {
   maxTokens: /max_?(completion_?|output_?|new_?)?tokens/i,
   toolChoice: /tool[_ ]choice/i,
   json: /response_format|text\.format|json_object/i,
-  structuredOutput: /response_format|(text|output_config)\.format|json_schema|output.format|structured output/i,
-  strict: /strict|schema|tools[.[]\d/i,
+  structuredOutput:
+    /response_format|(text|output_config)\.format|json_schema|output.format|structured output|compiled grammar|for compilation/i,
+  strict: /strict|schema|tools[.[]\d|compiled grammar/i,
   stream: /\bstream/i,
 };
 

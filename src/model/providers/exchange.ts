@@ -1,8 +1,8 @@
 import type OpenAI from "openai";
 import { isRecord, jsonIn } from "../../data/json.js";
 import { headersFor } from "./endpoint.js";
-import type { Call, Prepared } from "./prepare.js";
-import type { Api, Reply } from "./provider.js";
+import type { Prepared } from "./prepare.js";
+import type { Api, Call, Reply } from "./provider.js";
 
 /** How one HTTP request ended. */
 export type Exchanged =

@@ -4,7 +4,7 @@ import type { Reach } from "../calls/stop-on-refusal.js";
 import { complaintOf } from "./complaint.js";
 import { type Concession, namedIn } from "./concessions.js";
 import type { Exchanged } from "./exchange.js";
-import type { Call } from "./prepare.js";
+import type { Call } from "./provider.js";
 
 /** What follows from a request that brought no answer. */
 type Fault =
@@ -14,7 +14,7 @@ type Fault =
 
 const SPENT_CODE = /insufficient_quota|spend_limit_reached|billing_hard_limit_reached|billing_error/;
 const SPENT_TEXT = /credit balance|usage limits/i;
-const BAD_KEY = /invalid_api_key|authentication_error|API key not valid/;
+const BAD_KEY = /invalid_api_key|authentication_error|API key not valid|pass a valid API key/;
 /** How Anthropic says, within a stream, what it says with 429 or 5xx outside one. */
 const PASSING_CODE = /\b(overloaded|rate_limit|api)_error/;
 /** A gateway stopped waiting, but the model may have gone on. */
@@ -87,7 +87,11 @@ export function readFault(outcome: Exchanged, { model, endpoint, options }: Call
     ? failure.code === "AGENT_TRUNCATED" && "max_tokens"
     : `${param} ${withoutName(message, model)}`;
   const refused = outcome.kind === "status" && [400, 404, 422].includes(status);
-  const concession = refused && objection ? namedIn(objection, negotiable) : undefined;
+  const named = refused && objection ? namedIn(objection, negotiable) : undefined;
+  // Servers refuse log-probabilities in any words, and OpenAI with a 403.
+  const isOptional =
+    !failure && negotiable.includes("logprobs") && (refused || status === 403 || /logprob/i.test(message));
+  const concession = named ?? (isOptional ? "logprobs" : undefined);
   if (concession) return { next: "concede", concession };
   if (failure) {
     const { code, meaning } = failure;

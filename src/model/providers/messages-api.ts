@@ -1,14 +1,21 @@
 import type Anthropic from "@anthropic-ai/sdk";
-import { isRecord } from "../../data/json.js";
+import { isRecord, type JsonObject } from "../../data/json.js";
 import { readUsage } from "./billing.js";
+import { cacheControl } from "./cache-marks.js";
 import type { Answer, Api, Question, Reply, Shown, Turn } from "./provider.js";
 import { ROOM_TO_THINK } from "./settings.js";
+import { plainOr, shownResult } from "./turns.js";
 
-type Block = { type: string; text?: string; name?: string; input?: unknown };
+type Block = {
+  type: string;
+  text?: string;
+  name?: string;
+  input?: unknown;
+  thinking?: string;
+  signature?: string;
+  cache_control?: object;
+};
 type Body = Partial<Omit<Anthropic.Message, "content">> & { content?: Block[]; error?: unknown };
-
-/** `none` turns thinking off. */
-export const MESSAGES_EFFORTS = ["none", "low", "medium", "high", "xhigh", "max"];
 
 const LACKS = ["seed", "frequencyPenalty", "presencePenalty", "json"];
 const ENDINGS = new Map<unknown, Answer["ending"]>([
@@ -26,12 +33,12 @@ const OPENING = "(The conversation begins.)";
 /** Anthropic's Messages API. */
 export const messagesApi: Api = {
   marksErrors: true,
-  takes: (setting, value) =>
-    setting === "reasoningEffort" ? MESSAGES_EFFORTS.includes(String(value)) : !LACKS.includes(setting),
+  takes: (setting) => !LACKS.includes(setting),
+  caches: () => true,
 
   async send(question, client, { body }) {
-    const { model, system, turns, schema, tools, settings, stream } = question;
-    const { reasoningEffort: effort, thinkingBudget } = settings;
+    const { model, system, turns, schema, tools, afterTools, settings, stream } = question;
+    const { reasoningEffort: effort, thinking, thinkingBudget } = settings;
     const output = {
       ...Object(body?.output_config),
       ...(effort && { effort: effort === "none" ? undefined : effort }),
@@ -44,13 +51,17 @@ export const messagesApi: Api = {
       top_k: settings.topK,
       stop_sequences: settings.stop,
       ...(thinkingBudget && { thinking: { type: "enabled", budget_tokens: thinkingBudget } }),
-      tools: tools?.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters })),
+      tools: tools?.map(({ parameters, ...tool }, at) => ({
+        ...tool,
+        input_schema: parameters,
+        ...(at === tools.length - 1 && cacheControl(afterTools)),
+      })),
       tool_choice: choiceOf(question),
       ...body,
-      ...(effort === "none" && { thinking: { type: "disabled" } }),
+      ...((thinking || effort === "none") && { thinking: { type: thinking ?? "disabled" } }),
       output_config: Object.values(output).some(Boolean) ? output : undefined,
       model,
-      ...(system && { system }),
+      ...(system && { system: plainOr(system, blockOf) }),
       messages: messagesOf(turns),
       stream: stream || undefined,
     };
@@ -68,6 +79,8 @@ export const messagesApi: Api = {
       if (event.type === "content_block_delta") {
         const block = blocks.get(event.index) ?? { type: "unknown" };
         if (event.delta.type === "text_delta") block.text = (block.text ?? "") + event.delta.text;
+        if (event.delta.type === "thinking_delta") block.thinking = (block.thinking ?? "") + event.delta.thinking;
+        if (event.delta.type === "signature_delta") block.signature = event.delta.signature;
         if (event.delta.type === "input_json_delta") block.json = (block.json ?? "") + event.delta.partial_json;
       }
       // Only this event has the final counts: usage without it would be too low.
@@ -91,7 +104,10 @@ export const messagesApi: Api = {
     const calls = content
       .filter(({ type }) => type === "tool_use")
       .map(({ name = "", input }) => ({ name, arguments: input }));
-    return { ending, text: text || (stop_details?.explanation ?? ""), calls, usage, model };
+    const thoughts = content
+      .filter(({ type, signature }) => signature || type === "redacted_thinking")
+      .map((block) => ({ kind: "anthropic" as const, block: block as JsonObject }));
+    return { ending, text: text || (stop_details?.explanation ?? ""), calls, thoughts, usage, model };
   },
 };
 
@@ -116,36 +132,40 @@ function messagesOf(turns: Turn[]): object[] {
       add("user", turn.content.map(blockOf));
       continue;
     }
-    const { texts, calls } = turn;
+    const { thoughts, texts, calls } = turn;
     const uses = calls.map(({ id, name, arguments: input }) => ({
       type: "tool_use",
       id,
       name,
       input: isRecord(input) ? input : { value: input },
     }));
-    add("assistant", [...texts.map((text) => ({ type: "text", text })), ...uses]);
+    const said = [...texts.map((text) => ({ type: "text", text })), ...uses];
+    Object.assign(said.at(-1) ?? {}, cacheControl(turn));
+    const thought = thoughts.flatMap((one) => (one.kind === "anthropic" ? [one.block as Block] : []));
+    add("assistant", [...thought, ...said]);
     add(
       "user",
       calls.map(({ id, result }) => ({
         type: "tool_result",
         tool_use_id: id,
-        content: result.content,
+        content: plainOr(shownResult({ ...result, cache: undefined }), blockOf),
         is_error: result.isError,
+        ...cacheControl(result),
       })),
     );
   }
   if (messages[0]?.role !== "user") messages.unshift({ role: "user", content: [{ type: "text", text: OPENING }] });
   return messages.map(({ role, content }) => ({
     role,
-    content: (content.length === 1 && content[0]?.text) || content,
+    content: (content.length === 1 && !content[0]?.cache_control && content[0]?.text) || content,
   }));
 }
 
 function blockOf(shown: Shown): Block & { source?: object } {
-  if (shown.type === "text") return shown;
+  if (shown.type === "text") return { type: "text", text: shown.text, ...cacheControl(shown) };
   const [head, media_type] = /^data:([^;,]+)[^,]*;base64,/.exec(shown.url) ?? [];
   const source = head
     ? { type: "base64", media_type, data: shown.url.slice(head.length) }
     : { type: "url", url: shown.url };
-  return { type: "image", source };
+  return { type: "image", source, ...cacheControl(shown) };
 }

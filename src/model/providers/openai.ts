@@ -3,15 +3,19 @@ import { chatApi } from "./chat-api.js";
 import type { OpenAIOptions, Provider } from "./provider.js";
 import { providerRunner } from "./provider-runner.js";
 import { responsesApi } from "./responses-api.js";
+import { OPENAI_THINKERS } from "./thinking.js";
 
 const RESPONSES_ONLY = /^(gpt-\d[\d.]*|o\d(-mini)?)-(codex|pro|deep-research)\b|^(codex-|computer-use)/;
 /** A local server spells a length bound out in its grammar, and refuses a long one. */
 const LONGEST_BOUND = 1000;
 
-const openai: Provider = {
+/** The providers that speak OpenAI's APIs start from this. */
+export const openai: Provider = {
   name: "openai",
   officialURL: "https://api.openai.com/v1",
   keyVariables: ["OPENAI_API_KEY"],
+  urlVariables: ["OPENAI_BASE_URL"],
+  thinkers: OPENAI_THINKERS,
   dialect: {
     requiresAllFields: true,
     recasesEnums: false,

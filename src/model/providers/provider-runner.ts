@@ -7,7 +7,7 @@ import type { AgentRunner, RequestOptions, RunnerProfile } from "../runner.js";
 import { ask } from "./ask.js";
 import type { Concession } from "./concessions.js";
 import { resolveEndpoint, runnerId } from "./endpoint.js";
-import type { OpenAIOptions, Provider } from "./provider.js";
+import type { Endpoint, OpenAIOptions, Provider } from "./provider.js";
 import { readAnswer } from "./read-answer.js";
 import { chosenEffort, ROOM_TO_THINK, settingsFor, unhonoured } from "./settings.js";
 
@@ -28,12 +28,12 @@ const Options = z.strictObject({
   timeoutMs: z.int32().positive().optional(),
   maxRetries: z.int().nonnegative().optional(),
 });
-const OPTIONS = { anthropic: Options, openai: Options.extend({ api: z.enum(["chat", "responses"]).optional() }) };
+const WithApi = Options.extend({ api: z.enum(["chat", "responses"]).optional() });
 
 /** A runner over one provider's API, with retries, a deadline and schema checks. It runs no tool. */
 export function providerRunner(provider: Provider, options: OpenAIOptions): AgentRunner {
   const name = `${provider.name}Runner`;
-  const checked = OPTIONS[provider.name].safeParse(options);
+  const checked = (["openai", "azure"].includes(provider.name) ? WithApi : Options).safeParse(options);
   if (!checked.success) throw new Error(`${name}: bad options.\n${z.prettifyError(checked.error)}`);
   const id = runnerId(provider, options);
   /** What a model has refused, by the kind of request that it then answered. */
@@ -43,13 +43,19 @@ export function providerRunner(provider: Provider, options: OpenAIOptions): Agen
     if (!modelId(spec) || spec?.toLowerCase() === provider.name) {
       return { kind: "unknown-model", message: `${name} has no default model. Name one: "${provider.name}/<id>".` };
     }
-    const { key, needsKey, foreign, url } = resolveEndpoint(provider, options);
+    const endpoint = resolveEndpoint(provider, options);
+    if (!endpoint) {
+      const message = `There is no address for ${provider.name}/. Set ${provider.urlVariables[0]} and ${provider.keyVariables[0]}.`;
+      return { kind: "no-key", message };
+    }
+    const { key, needsKey, foreign, url } = endpoint;
     if (key || !needsKey) return undefined;
     const remedy = foreign ? `Pass apiKey to ${name}` : `Set ${provider.keyVariables[0]}, or pass apiKey to ${name}`;
     return { kind: "no-key", message: `There is no key for ${url.host}. ${remedy}.` };
   };
   const capOf = (request: RequestOptions): number | undefined =>
-    settingsFor(modelId(request.model), request, options).maxTokens ?? provider.defaultMaxTokens;
+    settingsFor({ provider, options, model: modelId(request.model), request }).settings.maxTokens ??
+    provider.defaultMaxTokens;
   const forRequest: RunnerProfile["forRequest"] = (request) => ({
     // Under the plain id, an answer with an effort in its key comes from a release that did not send the effort.
     id: chosenEffort(request) ? `${id}+effort` : id,
@@ -74,14 +80,19 @@ export function providerRunner(provider: Provider, options: OpenAIOptions): Agen
         options;
       // Compatible servers often stream no usage, so OpenAI's APIs are streamed only if the user expects long calls.
       const stream = timeoutMs > LONG_CALL_MS && (provider.name === "anthropic" || options.timeoutMs !== undefined);
-      const call = { provider, options, endpoint: resolveEndpoint(provider, options), model, prompt, request, stream };
-      const { settings, configOptions, schema, tools, toolChoice, messages = [] } = request;
+      const endpoint = resolveEndpoint(provider, options) as Endpoint;
+      const call = { provider, options, endpoint, model, prompt, request, stream };
+      const { settings, configOptions, schema, tools, toolChoice, logprobs, messages = [] } = request;
+      const history = [messages.length > 1, messages.some(({ thoughts }) => thoughts?.length)];
       const kind = sha256(
-        canonicalJson([model, settings, configOptions, schema, tools, toolChoice, messages.length > 1]),
+        canonicalJson([model, settings, configOptions, schema, tools, toolChoice, logprobs, history]),
       );
 
       const { answer, prepared, conceded } = await ask(call, refusals.get(kind) ?? [], timeoutMs);
-      if (conceded.length > 0) refusals.set(kind, conceded);
+      // A signature that was refused says nothing of the next one.
+      if (conceded.length > 0 && !conceded.includes("thoughts")) refusals.set(kind, conceded);
+      if (answer.calls.length > 0 && answer.thoughts.length > 0) request.onThoughts?.(answer.thoughts);
+      if (logprobs) request.onLogprobs?.((answer.logprobs ?? []).map(({ token, logprob }) => ({ token, logprob })));
       if (prepared.leftOut.length > 0) request.onLeftOut?.(prepared.leftOut);
       // llama.cpp names a model by the path of its file.
       const served = typeof answer.model === "string" && answer.model ? answer.model : model;

@@ -1,31 +1,41 @@
 import type OpenAI from "openai";
+import type { JsonObject } from "../../data/json.js";
 import { readUsage } from "./billing.js";
-import type { Answer, Api, Reply, Turn } from "./provider.js";
-import { argumentsText, plainOr } from "./turns.js";
+import { breakpoint, cachesOnlyMarks, takesBreakpoints } from "./cache-marks.js";
+import type { Answer, Api, Reply, Shown, Turn } from "./provider.js";
+import { argumentsText, plainOr, shownResult } from "./turns.js";
 
 type Body = Partial<Omit<OpenAI.Responses.Response, "error">> & { error?: unknown };
 
-const LACKS = ["topK", "stop", "seed", "frequencyPenalty", "presencePenalty", "thinkingBudget"];
+const LACKS = ["topK", "stop", "seed", "frequencyPenalty", "presencePenalty", "thinking"];
 /** By the reason of an incomplete response, or else its status. */
 const ENDINGS = new Map<unknown, Answer["ending"]>([
   ["completed", "complete"],
   ["max_output_tokens", "truncated"],
   ["content_filter", "refused"],
 ]);
+const REASONS = /^(gpt-[5-9]|o\d)/;
 const LAST_EVENTS = ["response.completed", "response.incomplete", "response.failed"];
 
 /** OpenAI's Responses API. */
 export const responsesApi: Api = {
   takes: (setting) => !LACKS.includes(setting),
+  caches: (model, { service }) => service !== "openrouter" && takesBreakpoints(model),
 
-  async send({ model, system, turns, schema, tools, toolChoice, settings, stream }, client, options) {
+  async send(question, client, options) {
+    const { model, system, turns, schema, tools, toolChoice, settings, stream } = question;
     // One runner may use both APIs. What its `body` says in the words of Chat Completions is in `settings` too.
     const { reasoning_effort: _effort, max_tokens: _old, max_completion_tokens: _cap, ...body } = options.body ?? {};
     const format = schema
       ? { type: "json_schema", name: "answer", strict: true, schema }
       : settings.json && { type: "json_object" };
-    // JSON mode looks for the word "JSON" in the input, and not in the instructions.
-    const asInput = system && settings.json && !schema;
+    // JSON mode looks for the word "JSON" in the input, and not in the instructions, which can hold no mark either.
+    const instructions = system && contentOf(system);
+    const asInput = instructions && (typeof instructions !== "string" || (settings.json && !schema));
+    const include = [
+      ...(question.logprobs ? ["message.output_text.logprobs"] : []),
+      ...(tools && REASONS.test(model) && !question.withoutThoughts ? ["reasoning.encrypted_content"] : []),
+    ];
     const request = {
       max_output_tokens: settings.maxTokens,
       temperature: settings.temperature,
@@ -34,13 +44,15 @@ export const responsesApi: Api = {
       // Unlike Chat Completions, this API takes a tool for strict unless it says otherwise.
       tools: tools?.map((tool) => ({ type: "function", ...tool, strict: tool.strict ?? false })),
       tool_choice: typeof toolChoice === "object" ? { type: "function", ...toolChoice } : toolChoice,
+      include: include.length > 0 ? include : undefined,
+      ...cachesOnlyMarks(question),
       store: false,
       ...body,
       ...(settings.reasoningEffort && { reasoning: { ...Object(body.reasoning), effort: settings.reasoningEffort } }),
       ...(format && { text: { ...Object(body.text), format } }),
       model,
-      ...(system && !asInput && { instructions: system }),
-      input: [...(asInput ? [{ role: "system", content: system }] : []), ...turns.flatMap(itemsOf)],
+      ...(instructions && !asInput && { instructions }),
+      input: [...(asInput ? [{ role: "system", content: instructions }] : []), ...turns.flatMap(itemsOf)],
       stream: stream || undefined,
     };
     const { default: Client } = await import("openai");
@@ -74,21 +86,35 @@ export const responsesApi: Api = {
     const refusal = parts.find((part) => part.type === "refusal");
     const text = parts.map((part) => (part.type === "output_text" ? part.text : "")).join("");
     const calls = output.filter((item) => item.type === "function_call");
-    return { ...reply, ending: refusal ? "refused" : ending, text: refusal?.refusal ?? text, calls };
+    const logprobs = parts.flatMap((part) => (part.type === "output_text" && part.logprobs) || []);
+    const thoughts = output
+      .filter((item) => item.type === "reasoning" && item.encrypted_content)
+      .map((item: object) => ({ kind: "responses" as const, block: item as JsonObject }));
+    return {
+      ...reply,
+      ending: refusal ? "refused" : ending,
+      text: refusal?.refusal ?? text,
+      calls,
+      thoughts,
+      logprobs,
+    };
   },
 };
 
+function contentOf(content: Shown[]): string | object[] {
+  return plainOr(content, (part) => ({
+    ...(part.type === "text"
+      ? { type: "input_text", text: part.text }
+      : { type: "input_image", image_url: part.url, detail: "auto" }),
+    ...breakpoint(part),
+  }));
+}
+
 function itemsOf(turn: Turn): object[] {
-  if (turn.role === "user") {
-    const content = plainOr(turn.content, (part) =>
-      part.type === "text"
-        ? { type: "input_text", text: part.text }
-        : { type: "input_image", image_url: part.url, detail: "auto" },
-    );
-    return [{ role: "user", content }];
-  }
-  const { texts, calls } = turn;
+  if (turn.role === "user") return [{ role: "user", content: contentOf(turn.content) }];
+  const { thoughts, texts, calls } = turn;
   return [
+    ...thoughts.flatMap((thought) => (thought.kind === "responses" ? [thought.block] : [])),
     ...texts.map((content) => ({ role: "assistant", content })),
     ...calls.map((call) => ({
       type: "function_call",
@@ -96,6 +122,10 @@ function itemsOf(turn: Turn): object[] {
       name: call.name,
       arguments: argumentsText(call),
     })),
-    ...calls.map(({ id, result }) => ({ type: "function_call_output", call_id: id, output: result.content })),
+    ...calls.map(({ id, result }) => ({
+      type: "function_call_output",
+      call_id: id,
+      output: contentOf(shownResult(result)),
+    })),
   ];
 }

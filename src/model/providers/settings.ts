@@ -1,6 +1,7 @@
 import type { Settings } from "../conversation.js";
 import type { RequestOptions } from "../runner.js";
-import type { Provider, ProviderOptions } from "./provider.js";
+import type { Call, Provider, ProviderOptions } from "./provider.js";
+import { fitThinking, isOff, type Thinking } from "./thinking.js";
 
 /** An output cap that leaves a model room to think before it answers. */
 export const ROOM_TO_THINK = 32_000;
@@ -39,21 +40,51 @@ export function ownCap({ body = {}, maxTokens }: ProviderOptions): number | unde
   return caps.find((cap) => typeof cap === "number");
 }
 
-/** A request's settings once the candidate's effort and the runner's options have overridden them. */
-export function settingsFor(model: string, request: RequestOptions, options: ProviderOptions): Settings {
+/** The settings to send to a model, and how they came about. */
+interface Fitted {
+  settings: Settings;
+  /** Whether the user chose the effort, on the candidate or the runner. */
+  isEffortChosen: boolean;
+  /** Whether the model thinks, or does not, as the recorded request asked. */
+  thinksAsRecorded: boolean;
+}
+
+/**
+ * A request's settings once the candidate's effort and the runner's options have overridden them, with thinking as the
+ * model takes it. `keeps` denies the settings that the server has refused.
+ */
+export function settingsFor(
+  { provider, options, model, request }: Pick<Call, "provider" | "options" | "model" | "request">,
+  keeps: (name: keyof Thinking) => boolean = () => true,
+): Fitted {
   const { settings = {}, tools = [] } = request;
-  const { reasoning_effort, reasoning, output_config, thinking } = options.body ?? {};
+  const { reasoning_effort, reasoning, output_config, thinking: own } = options.body ?? {};
   const inBody = [reasoning_effort, Object(reasoning).effort, Object(output_config).effort].find(Boolean);
-  const reasoningEffort: string | undefined = chosenEffort(request) ?? inBody ?? settings.reasoningEffort;
-  const thinkingBudget = reasoningEffort === "none" || thinking ? undefined : settings.thinkingBudget;
-  const thinks = reasoningEffort !== "none" && (thinking || thinkingBudget || !ANSWERS_AT_ONCE.test(model));
+  const chosen: string | undefined = chosenEffort(request) ?? inBody;
+  const isReplaced = Boolean(own) || chosen === "none";
+  const { thinking, thinkingBudget } = isReplaced ? ({} as Thinking) : settings;
+  const wanted = { thinking, thinkingBudget, reasoningEffort: chosen ?? settings.reasoningEffort };
+  const { isExact, ...fitted } = fitThinking(wanted, model, provider.thinkers, chosen !== undefined);
+  const refused = (Object.keys(fitted) as (keyof Thinking)[]).filter((name) => !keeps(name));
+  for (const name of refused)
+    if (!chosen || (name !== "reasoningEffort" && chosen !== "none")) fitted[name] = undefined;
+
+  const isAskedTo = own || fitted.thinking || fitted.thinkingBudget;
+  const thinks = !isOff(fitted) && (isAskedTo || !ANSWERS_AT_ONCE.test(model));
   const recordedCap = settings.maxTokens && thinks ? Math.max(settings.maxTokens, ROOM_TO_THINK) : settings.maxTokens;
   return {
-    ...settings,
-    reasoningEffort,
-    thinkingBudget,
-    temperature: options.temperature ?? settings.temperature,
-    maxTokens: ownCap(options) ?? recordedCap,
-    parallelToolCalls: tools.length > 0 ? settings.parallelToolCalls : undefined,
+    settings: {
+      ...settings,
+      thinking: undefined,
+      thinkingBudget: undefined,
+      ...fitted,
+      temperature: options.temperature ?? settings.temperature,
+      maxTokens: ownCap(options) ?? recordedCap,
+      parallelToolCalls: tools.length > 0 ? settings.parallelToolCalls : undefined,
+    },
+    isEffortChosen: chosen !== undefined,
+    thinksAsRecorded: isReplaced
+      ? isOff(settings) && isOff(fitted)
+      : isExact && refused.every((name) => name === "reasoningEffort" && isAskedTo),
   };
 }

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { sha256 } from "../../data/json.js";
-import type { Message } from "../conversation.js";
+import type { CacheMark, Image, Message, Part } from "../conversation.js";
 import type { RequestOptions } from "../runner.js";
-import type { PartOf, Shown, Turn } from "./provider.js";
+import { piecesOf } from "./cache-marks.js";
+import type { AnsweredCall, Marked, PartOf, Shown, Turn } from "./provider.js";
 import { sendableName } from "./tools.js";
 
 const Images = z.array(z.object({ data: z.string(), mimeType: z.string() }));
@@ -13,14 +14,14 @@ const MISTRAL = { model: /stral\b/i, callId: /^[a-z\d]{9}$/i };
 const IMAGE_TYPES = { "/9j/": "image/jpeg", iVBO: "image/png", R0lG: "image/gif", UklG: "image/webp" };
 
 /** A request's conversation as any API takes it, whichever one recorded it. Throws if a part of it is missing. */
-export function turnsOf(prompt: string, request: RequestOptions): Turn[] {
+export function turnsOf(prompt: string, request: RequestOptions, marks: CacheMark[]): Turn[] {
   const { messages = [], model = "" } = request;
   const images = Images.safeParse(request.images ?? []).data;
   if (!images) throw new Error("its images must be a list of { data, mimeType }, with data in base64");
   const turns: Turn[] =
     messages.length > 0
-      ? withResults(messages, MISTRAL.model.test(model) ? MISTRAL.callId : CALL_ID)
-      : [{ role: "user", content: [{ type: "text", text: prompt }] }];
+      ? withResults(withMarks(messages, marks), MISTRAL.model.test(model) ? MISTRAL.callId : CALL_ID)
+      : [{ role: "user", content: piecesOf(prompt, marks, "prompt") }];
   if (images.length === 0) return turns;
   const last = turns.findLast((turn) => turn.role === "user");
   if (!last) throw new Error("it has images, but no user message to hold them");
@@ -28,11 +29,25 @@ export function turnsOf(prompt: string, request: RequestOptions): Turn[] {
   return turns;
 }
 
-function withResults(messages: Message[], validId: RegExp): Turn[] {
+type MarkedMessage = Omit<Message, "content"> & { content: (Part & Marked)[] };
+
+function withMarks(messages: Message[], marks: CacheMark[]): MarkedMessage[] {
+  const marked: MarkedMessage[] = messages.map((message) => ({ ...message, content: [...message.content] }));
+  for (const cache of marks) {
+    if (cache.after !== "message" && cache.after !== "prompt") continue;
+    const { message = -1, part = -1 } = cache.after === "message" ? cache : {};
+    const content = marked.at(message)?.content ?? [];
+    const last = content.at(part);
+    if (last) content.splice(part, 1, { ...last, cache });
+  }
+  return marked;
+}
+
+function withResults(messages: MarkedMessage[], validId: RegExp): Turn[] {
   const results = messages.flatMap(({ content }) => content.filter((part) => part.type === "toolResult"));
   const ids = new Set<string>();
   const turns: Turn[] = [];
-  for (const [index, { role, content }] of messages.entries()) {
+  for (const [index, { role, content, thoughts = [] }] of messages.entries()) {
     if (role !== "assistant") {
       const shown = content.flatMap((part): Shown[] => {
         if (part.type === "toolCall") throw new Error(`a ${role} message holds a tool call`);
@@ -43,8 +58,10 @@ function withResults(messages: Message[], validId: RegExp): Turn[] {
     }
     // The Responses API records the text and each call of one turn as messages of their own.
     const previous = messages[index - 1]?.role === "assistant" ? turns.at(-1) : undefined;
-    const turn: Turn = previous?.role === "assistant" ? previous : { role, texts: [], calls: [] };
+    const turn: Turn = previous?.role === "assistant" ? previous : { role, thoughts: [], texts: [], calls: [] };
+    turn.thoughts.push(...thoughts);
     for (const part of content) {
+      turn.cache ??= part.cache;
       if (part.type === "image") throw new Error("an assistant message holds an image, which neither API takes");
       if (part.type === "text" && part.text.trim()) turn.texts.push(part.text);
       if (part.type !== "toolCall") continue;
@@ -54,7 +71,8 @@ function withResults(messages: Message[], validId: RegExp): Turn[] {
       if (!result) throw new Error(`its history has no result for the call "${part.id}" of ${part.name}`);
       const id = validId.test(part.id) && !ids.has(part.id) ? part.id : sha256(`${ids.size} ${part.id}`).slice(0, 9);
       ids.add(id);
-      turn.calls.push({ ...part, id, name: sendableName(part.name), result });
+      const images = result.images?.map(picture) ?? [];
+      turn.calls.push({ ...part, id, name: sendableName(part.name), result: { ...result, images } });
     }
     if (turn !== previous && turn.texts.length + turn.calls.length > 0) turns.push(turn);
   }
@@ -62,18 +80,24 @@ function withResults(messages: Message[], validId: RegExp): Turn[] {
   return turns;
 }
 
-function picture({ data, url, mimeType }: Omit<PartOf<"image">, "type">): Shown {
-  if (!data && url) return { type: "image", url };
+function picture({ data, url, mimeType, cache }: Image & Marked): Shown {
+  if (!data && url) return { type: "image", url, cache };
   const stated = mimeType && mimeType !== "image/*" ? mimeType : undefined;
   const type = stated ?? Object.entries(IMAGE_TYPES).find(([start]) => data?.startsWith(start))?.[1];
   if (!data || !type) throw new Error("an image has neither a URL nor data of a known type");
-  return { type: "image", url: `data:${type};base64,${data}` };
+  return { type: "image", url: `data:${type};base64,${data}`, cache };
 }
 
-/** Content that is one text as that text, which every server takes, and any other as a list of parts. */
+/** Content that is one unmarked text as that text, which every server takes, and any other as a list of parts. */
 export function plainOr<T>(content: Shown[], toPart: (shown: Shown) => T): string | T[] {
   const [first] = content;
-  return content.length === 1 && first?.type === "text" ? first.text : content.map(toPart);
+  return content.length === 1 && first?.type === "text" && !first.cache ? first.text : content.map(toPart);
+}
+
+/** A tool's result as what the model is shown, its mark last. */
+export function shownResult({ content, images, cache }: AnsweredCall["result"]): Shown[] {
+  const shown: Shown[] = content.trim() || images.length === 0 ? [{ type: "text", text: content }, ...images] : images;
+  return shown.map((part, at) => (at === shown.length - 1 ? { ...part, cache } : part));
 }
 
 /** A recorded call's arguments as JSON text. Text is what a model wrote that did not parse. */

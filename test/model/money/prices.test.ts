@@ -46,6 +46,38 @@ it.each(["codex/gpt-5.5", "openai/gpt-5.2-codex", "opencode/zai/glm-5.2", "pi/op
 );
 
 it.each([
+  ["bedrock/us.anthropic.claude-sonnet-4-5-20250929-v1:0", 3.3],
+  ["bedrock/eu.anthropic.claude-sonnet-4-6", 3.3],
+  ["bedrock/global.anthropic.claude-sonnet-4-5-20250929-v1:0", 3],
+  ["bedrock/converse/apac.anthropic.claude-haiku-4-5-20251001-v1:0", 1.1],
+  ["amazon_bedrock/arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-opus-4-5-20251101-v1:0", 5.5],
+  ["anthropic/us.anthropic.claude-opus-4-6-v1", 5.5],
+  ["anthropic.claude-3-5-sonnet-20241022-v2:0", 3],
+  ["bedrock/us.amazon.nova-pro-v1:0", 0.8],
+  ["bedrock/us.meta.llama3-3-70b-instruct-v1:0", 0.72],
+  ["gemini/gemini-2.5-flash", 0.3],
+  ["gemini/gemini/gemini-2.5-flash", 0.3],
+  ["google/models/gemini-2.5-flash", 0.3],
+  ["google-gla/gemini-2.5-flash", 0.3],
+  ["gemini-2.5-flash", 0.3],
+  ["vertex_ai/gemini-2.0-flash-001", 0.1],
+  ["vertex_ai/claude-haiku-4-5@20251001", 1],
+  ["mistralai/mistral-large-2411", 2],
+  ["gateway/openai/gpt-4.1-mini", 0.4],
+  ["gateway/anthropic/claude-haiku-4.5", 1],
+  ["litellm/openai/gpt-4.1-mini", 0.4],
+  ["azure/gpt-4o-2024-08-06", 2.5],
+  ["azure_openai/gpt-4.1-mini", 0.4],
+])("prices a million input tokens of %s at $%d", (spec, usd) => {
+  expect(10 * listed(spec, usage({ input: 1e5 }))).toBeCloseTo(usd, 9);
+});
+
+it.each([
+  "azure/my-deployment",
+  "azure/gpt-4o-prod",
+  "bedrock/us.anthropic.claude-sonnet-4-55",
+  "gateway/local/gpt-5.4",
+  "gemini/gemini-2.5-flash-ultra",
   "anthropic/claude-opus-4-6-fast",
   "anthropic/claude-haiku-4-55",
   "claude/opusplan",
@@ -78,8 +110,9 @@ it.each([
 });
 
 it.each([
-  ...["claude/sonnet", "claude/opus[1m]", "claude/opus", "codex/gpt-5.6-sol", "codex/gpt-5.6-luna"],
-  ...["openai/gpt-5.6-sol", "openai/gpt-5.4-mini", "anthropic/claude-opus-4-8"],
+  ...["claude/sonnet", "claude/opus[1m]", "claude/opus", "codex/gpt-5.6-terra", "codex/gpt-5.6-luna"],
+  ...["openai/gpt-5.6-terra", "openai/gpt-5.4-mini", "anthropic/claude-sonnet-5-5", "google/gemini-3.5-flash-lite"],
+  ...["openrouter/openai/gpt-5.4-mini", "openrouter/anthropic/claude-sonnet-5.5"],
 ])("can estimate %s, an alias or a suggestion of init", (spec) => expect(listed(spec)).toBeGreaterThan(0));
 
 it("prices an alias by the user's price for it, or for its model", () => {

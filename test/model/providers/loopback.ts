@@ -28,7 +28,8 @@ export async function serve(...replies) {
 
 /** Hides the developer's own provider settings from the current test. */
 export function clearEnvironment() {
-  for (const name of Object.keys(process.env)) if (/^(ANTHROPIC|OPENAI)_/.test(name)) vi.stubEnv(name, undefined);
+  for (const name of Object.keys(process.env))
+    if (/^(ANTHROPIC|OPENAI|GEMINI|GOOGLE|AZURE|OPENROUTER)_/.test(name)) vi.stubEnv(name, undefined);
   onTestFinished(() => vi.unstubAllEnvs());
 }
 

@@ -263,13 +263,13 @@ describe.each(ALL)("settings at $name", (api) => {
   });
 });
 
-it("sends a thinking budget to Anthropic alone, with room to answer", async () => {
+it("sends a thinking budget to Anthropic, with room to answer", async () => {
   const request = { model: "claude-haiku-4-5", settings: { thinkingBudget: 2000, maxTokens: 2100 } };
   expect((await sent(anthropic, request)).body).toMatchObject({
     thinking: { type: "enabled", budget_tokens: 2000 },
     max_tokens: 32_000,
   });
-  expect((await sent(openai, request)).leftOut).toContain("thinkingBudget");
+  expect((await sent(openai, request)).leftOut).toContain("thinkingBudget (sent as the effort medium)");
   const { body } = await sent(anthropic, { ...request, configOptions: { reasoning_effort: "none" } });
   expect([body.thinking, body.output_config]).toEqual([{ type: "disabled" }, undefined]);
 });

@@ -1,8 +1,8 @@
 import type { SuiteHeader } from "../study/log/log.js";
-import { type Cost, isSaving, total } from "../verdict/cost.js";
+import { type Cost, distinctTerms, isSaving, total } from "../verdict/cost.js";
 import { isPositive } from "../verdict/decision.js";
 import { cheapestPlan, holdsAndPays } from "../verdict/plan.js";
-import { ran } from "../verdict/trial.js";
+import { ran, type Term } from "../verdict/trial.js";
 import { count, percent, perThousand, usd } from "./figures.js";
 import { howToSwap } from "./how-to-swap.js";
 import type { Finding, Plan, StepReport, SuiteReport, WorkflowReport } from "./report.js";
@@ -77,6 +77,7 @@ function findingsOf({ steps }: Findings, swaps: Swaps): Finding[] {
 
 function summed(chosen: Finding[], runCost: number | null): Cost {
   const sumOf = (key: "delta" | "low" | "high"): number | null => total(chosen.map(({ cost }) => cost[key] ?? null));
+  const terms = distinctTerms(chosen.flatMap(({ cost }) => cost.terms ?? []));
   return {
     baseline: runCost,
     candidate: total([runCost, sumOf("delta")]),
@@ -84,6 +85,7 @@ function summed(chosen: Finding[], runCost: number | null): Cost {
     low: sumOf("low"),
     high: sumOf("high"),
     crossHarness: chosen.some((one) => one.cost.crossHarness),
+    ...(terms.length > 0 && { terms }),
   };
 }
 
@@ -101,8 +103,9 @@ function whyKeep(all: Finding[]): string {
   const held = all.filter(({ verdict }) => isPositive(verdict));
   if (held.some(({ cost }) => cost.delta === null))
     return "No swap is known to save anything: the cost of a candidate that holds is unknown. Give both models in prices.";
+  const terms = distinctTerms(held.flatMap(({ cost }) => cost.terms ?? [])).filter(({ state }) => state !== "kept");
   if (held.length > 0)
-    return `Keep the recorded models: no candidate that holds is shown to be cheaper.${toProve(held)}`;
+    return `Keep the recorded models: no candidate that holds is shown to be cheaper.${termsOf({ terms })}${toProve(held)}`;
   if (all.every(({ trials }) => ran(trials) === 0)) return "Nothing was measured.";
   return all.every(({ verdict }) => verdict === "inconclusive")
     ? `Keep the recorded models for now: no candidate has been decided.${toProve(all, "settle")}`
@@ -135,6 +138,31 @@ function overAllRuns({ cost, share = 1 }: WorkflowReport, runCost: number | null
 }
 
 function priceOf(cost: Cost, saves: string): string {
+  return changeIn(cost, saves) + (cost.delta === null ? "" : termsOf(cost));
+}
+
+function termsOf({ terms = [] }: Pick<Cost, "terms">): string {
+  return terms.map((term) => ` ${termSentence(term)}`).join("");
+}
+
+function termSentence({ kind, state, name }: Term): string {
+  const sentences = {
+    cache: {
+      kept: "That assumes today's share of cached tokens, so set up prompt caching for the new model too.",
+      lacking:
+        "Prompts that are cached today are priced uncached where they are too short for the new model's cache, or it has no cache price.",
+      unpriced: "The use of the prompt cache could not be compared: give the new model's rates in prices.",
+    },
+    tier: {
+      kept: `That assumes the ${name} tier, as today, so set it for the new model too.`,
+      lacking: `Calls that use the ${name} tier today are priced at the standard rate where the new model lists no such tier.`,
+      unpriced: `The ${name} tier could not be compared, since your prices are the same in every tier.`,
+    },
+  };
+  return sentences[kind][state];
+}
+
+function changeIn(cost: Cost, saves: string): string {
   const { baseline, delta, low = null, high = null, crossHarness } = cost;
   if (delta === null) return "The change in cost is unknown.";
   if (delta === 0) return "It costs the same as before.";

@@ -131,7 +131,7 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
 }
 
 /** A trial without what only the verdict needed. */
-function shown({ cache, outcomes, answeredBy, answeredAt, liveSteps, unanswered, ...trial }: Trial): Trial {
+function shown({ terms, unable, outcomes, answeredBy, answeredAt, liveSteps, unanswered, ...trial }: Trial): Trial {
   return trial;
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Comparison, inputsOf, meanOf } from "./comparison.js";
-import { type BeforeAndAfter, changeSchema, costSchema, delta, perRunChange } from "./cost.js";
+import { changeSchema, costOf, costSchema, perRunChange } from "./cost.js";
 import { causeSchema, inconclusive, verdictSchema } from "./decision.js";
 import { lowerLimit, upperLimit } from "./evidence.js";
 import type { Standing } from "./next-round.js";
@@ -53,12 +53,7 @@ export function assess(standing: Standing): Assessment & { inputs: number } {
     .map((own) => own.filter((trial) => pointsOf(trial) !== undefined))
     .filter(({ length }) => length > 0);
   const most = scored.reduce((longest, { length }) => Math.max(longest, length), 0);
-  const change = (of: "tokens" | "latencyMs"): BeforeAndAfter => {
-    const { error: _, ...figures } = perRunChange(of, study, inputs.flat());
-    return figures;
-  };
-  const { error, ...cost } = perRunChange("cost", study, cause?.kind === "cut-prompt" ? [] : inputs.flat());
-  const bound = (sign: number): number | null => (error === null ? null : (delta(cost) ?? 0) + sign * error);
+  const cost = costOf(study, cause?.kind === "cut-prompt" ? [] : inputs.flat());
   const points = scored.map((own) => meanOf(own.map((trial) => pointsOf(trial) ?? 0)));
   return {
     verdict,
@@ -74,9 +69,9 @@ export function assess(standing: Standing): Assessment & { inputs: number } {
       scored.filter(({ length }) => length === most).map((own) => ({ n: most, hits: tally(own).pass })),
     ),
     answered: answeredOf(results),
-    cost: { ...cost, delta: delta(cost), low: bound(-1), high: bound(1), crossHarness: candidate.crossHarness },
-    tokens: change("tokens"),
-    latencyMs: change("latencyMs"),
+    cost: { ...cost, crossHarness: candidate.crossHarness },
+    tokens: perRunChange("tokens", study, inputs.flat()),
+    latencyMs: perRunChange("latencyMs", study, inputs.flat()),
     results,
   };
 }

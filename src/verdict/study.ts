@@ -13,6 +13,10 @@ export interface Case {
   /** A digest of the request. Cases that share it are one input. */
   input: string;
   recorded: Price;
+  /** How many recorded calls or runs it stands for. Default 1. */
+  weight?: number;
+  /** An older run lent it, and its price is not today's. */
+  lent?: boolean;
   /** The reference's booleans, labels and empty or filled lists. */
   outcomes: string[];
   /** A secret was redacted in its request, which may have taken away what the step looks for. */
@@ -73,6 +77,10 @@ export interface Rules {
 /** What a step, or the whole workflow, takes in an average recorded run, and over how many calls. */
 export interface PerRun extends Price {
   calls: number;
+  /** The part of `cost` that is of calls which cannot be tested. */
+  untestable?: number;
+  /** The part of `cost` that is of calls which could be tested, and are not among the cases. */
+  unseen?: number;
 }
 
 /** One question: are these candidates comparable on these cases? It is plain data. */

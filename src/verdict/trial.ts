@@ -4,11 +4,21 @@ import { scoreSchema } from "../scoring/score.js";
 
 const known = z.number().nullable();
 const count = z.int().nonnegative();
-const byInputKind = z.tuple([z.number(), z.number(), z.number()]);
 
 /** What something takes, with its cost in USD. `null` is unknown, never zero. */
 export const priceSchema = z.object({ cost: known, tokens: known, latencyMs: known });
 export type Price = z.infer<typeof priceSchema>;
+
+/**
+ * A way in which the recorded calls were billed. In the candidate's price it is `kept`, or its model is `lacking` it,
+ * or the prices at hand leave its worth `unpriced`.
+ */
+export const termSchema = z.object({
+  kind: z.enum(["cache", "tier"]),
+  state: z.enum(["kept", "lacking", "unpriced"]),
+  name: z.string().optional(),
+});
+export type Term = z.infer<typeof termSchema>;
 
 /** Why a trial was not bought. `usd` is what its round would have cost, and `message` says what is missing. */
 export const obstacleSchema = z.discriminatedUnion("kind", [
@@ -45,11 +55,9 @@ export const trialSchema = scoreSchema.extend({
   diff: z.string().optional(),
   /** What the answer would take in production. Absent when there was no answer. */
   price: priceSchema.optional(),
-  /**
-   * Input tokens that were uncached, read from the prompt cache and written to it, and what the calls would cost if
-   * all their input were of one of these kinds.
-   */
-  cache: z.object({ tokens: byInputKind, costs: byInputKind.nullable() }).optional(),
+  terms: z.array(termSchema).optional(),
+  /** The candidate could not answer, as when the prompt is too long for it, so it saves nothing here. */
+  unable: z.boolean().optional(),
   /** Each model spec that was asked, with the id under which its server answered. */
   answeredBy: z.array(z.object({ model: z.string(), id: z.string() })).optional(),
   /** When the newest of its answers was bought, in ISO 8601. */

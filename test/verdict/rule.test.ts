@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createBudget } from "../../src/model/money/budget.js";
 import { runStudy } from "../../src/study/rounds/run-study.js";
-import { isSaving, perRunChange } from "../../src/verdict/cost.js";
+import { isSaving } from "../../src/verdict/cost.js";
 import { evidence, evidenceUnder, fewestInputs, lowerLimit, SHOWN, upperLimit } from "../../src/verdict/evidence.js";
 import { nextRound } from "../../src/verdict/next-round.js";
 import { cheapestPlan } from "../../src/verdict/plan.js";
@@ -102,24 +102,6 @@ test("a control that often fails where the candidate passes answers those inputs
   const control = (at) => at % 10 === 3 || at % 20 === 6;
   const { verdict } = await runOn(200, { control, candidate: (at) => at % 10 === 6 || at % 20 === 3 });
   expect(verdict).toBe("comparable");
-});
-
-const priced = (id, cost, more = {}) => ({ case: id, price: { cost }, ...more });
-const studyOf = (recorded, cost) => ({
-  perRun: { cost, calls: 2 },
-  cases: recorded.map((one, at) => ({ id: `${at}`, recorded: { cost: one } })),
-});
-
-test("cost per run scales the recorded cost by the ratio on the cases that were answered, with Student's interval", () => {
-  const change = perRunChange("cost", studyOf([1, 1, 1, 9], 6), [priced("0", 0.4), priced("1", 0.5), priced("2", 0.6)]);
-  expect(change).toEqual({ baseline: 6, candidate: 3, error: expect.closeTo((6 * 4.303 * 0.1) / Math.sqrt(3), 1) });
-  expect(perRunChange("cost", studyOf([1, 1], 6), [priced("0", 0.4), priced("1", null)]).candidate).toBeNull();
-});
-
-test("a repeat that hit the prompt cache is priced like the first trial", () => {
-  const cache = (tokens) => ({ cache: { tokens, costs: [1, 0.1, 1.25] } });
-  const trials = [priced("0", 1, cache([100, 0, 0])), priced("0", 0.1, cache([0, 100, 0]))];
-  expect(perRunChange("cost", studyOf([2], 2), trials).candidate).toBeCloseTo(1);
 });
 
 test("the plan takes the cheapest candidate that holds, and never a saving that is unknown or may be noise", () => {

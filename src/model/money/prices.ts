@@ -17,6 +17,8 @@ export interface PriceList {
   cost(spec: string | undefined, usage: Usage | undefined, at?: Date): number | null;
   /** Tokens × price, whatever the backend reported. Usage with only a `total` is unknown. */
   ofTokens(spec: string | undefined, usage: Usage | undefined, at?: Date): number | null;
+  /** Whether the model is known to be sold in a service tier, at a price of that tier's. */
+  listsTier(spec: string | undefined, tier: string): boolean;
 }
 
 /** Prices calls from the user's `prices`, then from the list bundled with `@pydantic/genai-prices`, by default as of `date`. */
@@ -41,7 +43,11 @@ export function priceList(prices: Prices = {}, date: Date = new Date(PRICE_DATE)
       forHour * (rates.cacheWriteHour ?? 2 * rates.input);
     return (input * rates.input + output * rates.output + cached) / 1e6;
   };
-  return { ofTokens, cost: (spec, usage, at) => (usage && usage.cost > 0 ? usage.cost : ofTokens(spec, usage, at)) };
+  return {
+    ofTokens,
+    cost: (spec, usage, at) => (usage && usage.cost > 0 ? usage.cost : ofTokens(spec, usage, at)),
+    listsTier: (spec = "", tier) => !ownRates(spec) && listed(spec, { promptTokens: 0, tier, at: date }) !== undefined,
+  };
 }
 
 function checkRates(spec: string, rates: unknown): void {

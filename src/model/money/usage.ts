@@ -20,3 +20,8 @@ export function addUsage(a: Usage, b: Usage): Usage {
   const [tier] = tiers.size > 1 ? ["mixed"] : tiers;
   return { ...sum, ...(cacheWriteHour > 0 && { cacheWriteHour }), ...(tier && { tier }) };
 }
+
+/** All the tokens of the prompt, cached or not. */
+export function inputOf({ input, cacheRead, cacheWrite }: Usage): number {
+  return input + cacheRead + cacheWrite;
+}

@@ -1,15 +1,15 @@
 import type { Baseline, BaselineCall } from "../../baseline/baseline.js";
 import type { Estimate } from "../../model/money/budget.js";
-import { NO_USAGE } from "../../model/money/usage.js";
+import { inputOf, NO_USAGE } from "../../model/money/usage.js";
 import { wholeUsage } from "../../model/money/whole-usage.js";
-import type { Usage } from "../../model/runner.js";
 import { requestProfile } from "../../model/runner.js";
 import { backendName, isCodingAgent } from "../../model/spec.js";
 import { reachable } from "../../replay/candidate.js";
-import { combine, mean, total } from "../../verdict/cost.js";
+import { combine, distinctTerms, mean, total } from "../../verdict/cost.js";
 import type { PerRun } from "../../verdict/study.js";
 import type { Price, Trial } from "../../verdict/trial.js";
 import type { SuiteContext } from "../context.js";
+import { inProduction } from "./like-price.js";
 
 type Pricing = Pick<SuiteContext, "prices" | "models">;
 
@@ -43,23 +43,24 @@ export function priceOf({ prices, models }: Pricing, calls: BaselineCall[]): Pri
   return combine(each, total);
 }
 
-/** How some live calls used the prompt cache. */
-export function cacheUseOf({ prices }: Pricing, calls: BaselineCall[]): Trial["cache"] {
-  const byKind = <T>(of: (kind: "input" | "cacheRead" | "cacheWrite") => T): [T, T, T] => [
-    of("input"),
-    of("cacheRead"),
-    of("cacheWrite"),
-  ];
-  const tokens = byKind((kind) => calls.reduce((sum, { usage }) => sum + (usage?.[kind] ?? 0), 0));
-  if (!total(tokens)) return undefined;
-  const costs = byKind((kind) =>
-    total(
-      calls.map(({ options, usage = NO_USAGE }) =>
-        prices.ofTokens(options.model, { ...NO_USAGE, [kind]: inputOf(usage) }),
-      ),
-    ),
+/** What the calls of a trial would take in production. Each live one is billed like the recorded call that it is `like`. */
+export function likePriceOf(
+  pricing: Pricing,
+  calls: BaselineCall[],
+  like: Map<BaselineCall, BaselineCall | undefined>,
+): Pick<Trial, "price" | "terms"> {
+  const useOf = (call?: BaselineCall) => ({ model: call && modelOf(call), usage: call?.usage });
+  const repriced = calls.map((call) => {
+    if (!like.has(call)) return { call, terms: [] };
+    const { usage, terms } = inProduction(pricing.prices, useOf(call), useOf(like.get(call)));
+    return { call: { ...call, usage }, terms };
+  });
+  const terms = distinctTerms(repriced.flatMap((one) => one.terms));
+  const price = priceOf(
+    pricing,
+    repriced.map(({ call }) => call),
   );
-  return { tokens, costs: costs.includes(null) ? null : (costs as [number, number, number]) };
+  return { price, terms: terms.length > 0 ? terms : undefined };
 }
 
 /** What some calls, by default all, take in an average run of some baselines. */
@@ -128,8 +129,4 @@ export function crossesHarness(recorded: BaselineCall, model: string | undefined
     backendName(own) !== backendName(model ?? own) &&
     (recorded.backend !== undefined || [own, model].some(isCodingAgent))
   );
-}
-
-function inputOf({ input, cacheRead, cacheWrite }: Usage): number {
-  return input + cacheRead + cacheWrite;
 }

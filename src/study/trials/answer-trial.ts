@@ -1,13 +1,16 @@
 import { routingFor } from "../../agentprism/frozen-routing.js";
+import type { BaselineCall } from "../../baseline/baseline.js";
+import type { RunCall } from "../../baseline/run-call.js";
 import { errorCode, errorMessage } from "../../data/errors.js";
 import { storedAnswers } from "../../model/answers/stored-answers.js";
 import type { Receipt } from "../../model/money/receipt.js";
+import { failureOf } from "../../replay/failure.js";
 import type { LiveSetting } from "../../replay/isolate-call.js";
 import { isolationResult, runIsolation } from "../../replay/run-isolation.js";
 import { type PropagationOptions, runPropagation } from "../../replay/run-propagation.js";
 import type { Trial } from "../../verdict/trial.js";
 import type { SuiteContext } from "../context.js";
-import { cacheUseOf, cutPromptOf, estimateOf, priceOf } from "../money/pricing.js";
+import { cutPromptOf, estimateOf, likePriceOf } from "../money/pricing.js";
 import { checkFiles } from "./check-files.js";
 import { byLabel, withRecordedCommits } from "./commit-ids.js";
 import { type Answered, caseIdOf, isControl, liveCalls, type Work } from "./work.js";
@@ -54,8 +57,17 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
   // A run that crashed is cheap only because it stopped.
   const isPriced = isolated ? failure?.outcome !== "error" : !failure;
   const billed = calls.map((call) => (isolated ? { ...call, outcome: "result" as const } : call));
-  const like = (label: string) => isolated ?? work.source.baseline.calls.find((call) => call.label === label);
-  const cutPrompt = live.map((call) => cutPromptOf(call, like(call.label))).find(Boolean);
+  const recorded = work.source.baseline.calls;
+  const likeOf = ({ label, step }: RunCall, at: number): BaselineCall | undefined =>
+    isolated ??
+    recorded[report.calls[at]?.recordedIndex ?? -1] ??
+    recorded.find((call) => call.label === label) ??
+    recorded.find((call) => call.step === step);
+  const like = new Map(
+    billed.flatMap((call, at) => (isolated || live.includes(call) ? [[call, likeOf(call, at)]] : [])),
+  );
+  const cutPrompt = [...like].map(([call, its]) => cutPromptOf(call, its)).find(Boolean);
+  const hasFault = [failure, ...live.map(failureOf)].some((one) => one?.outcome === "fault");
   const leftOut = [...new Set(live.flatMap((call) => call.leftOut ?? []))];
   return {
     case: caseIdOf(work),
@@ -65,8 +77,8 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
     ...endingOf(answered),
     diff: files?.diff,
     stored: receipts.map(({ key }) => key).sort(),
-    price: isPriced && !cutPrompt ? priceOf(context, billed) : undefined,
-    cache: isPriced ? cacheUseOf(context, live) : undefined,
+    ...(isPriced && !cutPrompt && likePriceOf(context, billed, like)),
+    unable: hasFault || cutPrompt !== undefined || undefined,
     cutPrompt,
     unanswered: report.notes?.[0],
     answeredBy: live.flatMap(({ options: { model = "default" }, modelResolved: id }) => (id ? [{ model, id }] : [])),

@@ -10,6 +10,14 @@ export type Part =
   | { type: "toolCall"; id: string; name: string; arguments: Json }
   | { type: "toolResult"; id: string; content: string; isError?: boolean; images?: Image[] };
 
+/** A part for a reader of text, with a few words in place of each image. */
+export function withoutImages(part: Part): Part {
+  if (part.type === "image") return { type: "text", text: "[an image]" };
+  if (part.type !== "toolResult" || !part.images) return part;
+  const { images, ...result } = part;
+  return { ...result, content: [part.content, ...images.map(() => "[an image]")].join("\n") };
+}
+
 /** What a model thought in one turn, which some APIs want back in the next. `kind` says which can read it. */
 export type Thought =
   /** The `reasoning_content` of DeepSeek and others. */

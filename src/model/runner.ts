@@ -119,6 +119,8 @@ export interface RunnerProfile {
 export interface RequestProfile extends RunnerProfile {
   /** Why the runner cannot honour the request's `mode` or `configOptions`. */
   unhonoured?: string;
+  /** `false` if it is known to give no log-probabilities, so that no answer is bought again for them. */
+  logprobs?: boolean;
 }
 
 /** The profile of `runner` for one request, whose `id` keys the answer and whose `maxOutputTokens` bounds it. */

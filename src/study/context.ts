@@ -10,6 +10,7 @@ import { type PriceList, type Prices, priceList } from "../model/money/prices.js
 import { besideEngine, defaultRunner } from "../model/router.js";
 import type { AgentRunner } from "../model/runner.js";
 import type { ModelMap } from "../replay/candidate.js";
+import { PromptCache } from "../scoring/judge/prompt-cache.js";
 import { openWorkspaces, type Workspaces } from "../workspace/workspaces.js";
 import { openSources, type Sources } from "./planning/sources.js";
 
@@ -27,7 +28,7 @@ type Checked = boolean | { pass: boolean; detail?: string };
 
 /** Who answers trials, where, and on what money. */
 export interface ContextOptions {
-  /** Default: a router for `anthropic/…` and `openai/…`. It also serves judge and control. */
+  /** Default: a router for `anthropic/…`, `openai/…`, `google/…`, `azure/…` and `openrouter/…`. It also serves judge and control. */
   runner?: AgentRunner;
   /** Default: the embedded engine. */
   engine?: Engine;
@@ -72,6 +73,7 @@ export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" |
   store: AnswerStore;
   workspaces: Workspaces;
   sources: Sources;
+  judgeCache: PromptCache;
   /** Set where nothing may be bought. A `quote` also makes no copy of any files. */
   limit?: "stored" | "quote";
   /** Gives a trial back the time that its calls have waited for room in the budget. */
@@ -99,6 +101,7 @@ export function openContext(options: ContextOptions, run: RunSettings): SuiteCon
     statedBudget: { usd: shareOf(budget ?? run.budget).usd, shared: !budget },
     store: openAnswers(resolve(root, answers), { since: run.startedAt, scratch: run.scratch }),
     sources: openSources(root, engine),
+    judgeCache: new PromptCache(),
     close: async () => void (await Promise.all([engine?.dispose?.(), workspaces.close()])),
   };
 }

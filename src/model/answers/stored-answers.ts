@@ -12,6 +12,7 @@ import { type AgentRunner, missingId, profileOf, type RunOptions, requestProfile
 import type { StoredAnswer } from "./answer-file.js";
 import { type AnswerScope, answerKey } from "./answer-key.js";
 import type { AnswerStore, Found } from "./answer-store.js";
+import { storableTokens, withLogprobs } from "./logprobs.js";
 
 /** What stored answers need of the files in which a trial works. */
 export interface TrialFiles {
@@ -83,6 +84,8 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
     const secrets = [...(settings.secrets ?? []), ...toolCredentials(history)];
     // What a tool printed may hold any secret, and no score needs it.
     const kept = { ...facts, history: history?.filter(({ kind }) => kind === "toolCall") };
+    const clean = (text: string): string => redactor(secrets)(toPortable(text, folderOf(options)));
+    if (options.logprobs || kept.logprobs) kept.logprobs = storableTokens(kept.logprobs ?? [], clean);
     if ("thrown" in reply && !isAnswerFault(errorCode(thrown))) {
       reportTo(options, redactor(secrets)(kept));
       throw thrown;
@@ -113,9 +116,12 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
     // A retry is owed a new answer. Attempts that got none are not counted, since a later run will not repeat them.
     const retries = options.retry ? (answered.get(request) ?? 0) : 0;
     const key = retries > 0 ? `${request}.${retries}` : request;
-    if (limit && !store.has(key)) throw new WorkflowError("This answer has yet to be bought.", NOT_BOUGHT);
+    const find = async (one: string): Promise<Found> => {
+      if (limit && !store.has(one)) throw new WorkflowError("This answer has yet to be bought.", NOT_BOUGHT);
+      return store.findOrBuy(one, () => buy(one, prompt, options), options.signal);
+    };
 
-    const found = await store.findOrBuy(key, () => buy(key, prompt, options), options.signal);
+    const found = await (options.logprobs ? withLogprobs(key, find, { store, profile, options }) : find(key));
     if (!found.bought && found.answer.diff) workspace?.reuse(found.answer.diff);
     if (!options.signal?.aborted) answered.set(request, retries + 1);
     giveReceipt(prompt, options, found);

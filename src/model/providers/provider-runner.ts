@@ -61,6 +61,7 @@ export function providerRunner(provider: Provider, options: OpenAIOptions): Agen
     id: chosenEffort(request) ? `${id}+effort` : id,
     maxOutputTokens: capOf(request),
     unhonoured: unhonoured(request, provider),
+    ...(provider.name === "anthropic" && { logprobs: false }),
   });
 
   const runner: AgentRunner = {

@@ -39,6 +39,12 @@ export function judgePrompt(parts: { task: string; first: string; second: string
   return `${withRubric(RUBRIC, parts.rubric)}\n\n${material}`;
 }
 
+/** The start of a judge's prompt that is the same for every answer to its task, and in both orders. */
+export function startOf(prompt: string): string {
+  const end = "\n</task>\n\n";
+  return prompt.includes(end) ? prompt.slice(0, prompt.lastIndexOf(end) + end.length) : "";
+}
+
 /** A built-in rubric, followed by the user's addition if there is one. */
 export function withRubric(builtIn: string, addition: string | undefined): string {
   return addition ? `${builtIn}\n\nAlso apply this:\n${addition}` : builtIn;

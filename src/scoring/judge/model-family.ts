@@ -26,8 +26,14 @@ const MODELS: Record<string, string> = {
   baidu: "ernie",
 };
 
-/** Routes that serve one maker only. `openai/` is not one: it also reaches any compatible server. */
-const ROUTES: Record<string, string> = { anthropic: "anthropic", claude: "anthropic", codex: "openai" };
+/** Routes that serve one maker, unless the id names another. `openai/`, `azure/` and `openrouter/` serve many. */
+const ROUTES: Record<string, string> = {
+  anthropic: "anthropic",
+  claude: "anthropic",
+  codex: "openai",
+  google: "google",
+  gemini: "google",
+};
 
 /**
  * The maker of the model that `spec` names, whatever the route to it; `undefined` if that is not known.

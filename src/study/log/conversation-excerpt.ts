@@ -1,5 +1,6 @@
 import { excerpt } from "../../data/excerpt.js";
 import type { Json } from "../../data/json.js";
+import { withoutImages } from "../../model/conversation.js";
 import { redactor } from "../../secrets/secrets.js";
 import type { Work } from "../trials/work.js";
 
@@ -14,7 +15,7 @@ export function conversationExcerpt(work: Work, room: number): { task: ""; conve
     ...(tools ? [{ role: "tools", content: tools.map(({ name }) => name).join(", ") }] : []),
     ...messages.map(({ role, content }) => ({
       role,
-      content: content.map((part) => (part.type === "image" ? { type: "text", text: "[an image]" } : part)),
+      content: content.map(withoutImages),
     })),
   ];
   return { task: "", conversation: excerpt(redactor()(turns) as Json[], Math.min(room, LONGEST)) };

@@ -3,9 +3,10 @@ import type { AnswerScope } from "../../model/answers/answer-key.js";
 import type { AnswerStore } from "../../model/answers/answer-store.js";
 import { storedAnswers } from "../../model/answers/stored-answers.js";
 import { untilAborted } from "../../model/calls/observe-call.js";
+import type { CacheMark } from "../../model/conversation.js";
 import type { Receipt } from "../../model/money/receipt.js";
-import type { AgentRunner } from "../../model/runner.js";
-
+import { type AgentRunner, profileOf } from "../../model/runner.js";
+import { startOf } from "../../scoring/judge/judge-prompt.js";
 import { chooseJudge, modelFamily } from "../../scoring/judge/model-family.js";
 import type { SuiteContext } from "../context.js";
 import { estimateOf } from "../money/pricing.js";
@@ -83,11 +84,15 @@ export function askJudge(
   const own = { ...context, runner: judge.runner ?? context.runner, store: judge.memory ?? context.store };
   return async ({ prompt, instructions, schema, round, order }) => {
     const workspace = context.workspaces.open();
+    let wasStored = false;
     const runner = storedAnswers(own.runner, {
       ...own,
       workspace,
       secrets,
-      onReceipt,
+      onReceipt(receipt) {
+        wasStored = !receipt.bought;
+        onReceipt?.(receipt);
+      },
       scope: { ...scope, role: "judge", sample: `${scope.sample} ${round} ${order}` },
       estimate: () => estimateOf(own, judge.model, prompt),
     });
@@ -100,8 +105,12 @@ export function askJudge(
       occurrence,
       signal,
     };
+    const ask = (cacheMarks: CacheMark[]): Promise<unknown> =>
+      untilAborted(signal, () => runner.run(prompt, cacheMarks.length > 0 ? { ...options, cacheMarks } : options));
+    // A coding agent or a harness words its own request, in which we can mark nothing.
+    const start = profileOf(runner, judge.model).conversations ? startOf(prompt) : "";
     try {
-      return await untilAborted(signal, () => runner.run(prompt, options));
+      return await untilAborted(signal, () => context.judgeCache.ask(judge.model, start, ask, () => wasStored));
     } finally {
       await workspace.dispose();
     }

@@ -3,7 +3,7 @@ import type { RunCall } from "../../baseline/run-call.js";
 import type { Source } from "../../baseline/source.js";
 import { groupBy } from "../../data/group-by.js";
 import { canonicalJson, type Json, type JsonSchema, sha256 } from "../../data/json.js";
-import type { ToolDefinition } from "../../model/conversation.js";
+import { type ToolDefinition, withoutImages } from "../../model/conversation.js";
 import type { Receipt } from "../../model/money/receipt.js";
 import { requestKey } from "../../model/request.js";
 import type { Candidate } from "../../replay/candidate.js";
@@ -112,9 +112,7 @@ export function referenceOf({ source, call }: Recorded): Reference {
   if (call) {
     const { instructions, messages, schema, tools } = call.options;
     const history = messages?.map(({ role, content }) => {
-      const parts = content.map((part) =>
-        part.type === "text" ? part.text : part.type === "image" ? "[an image]" : JSON.stringify(part),
-      );
+      const parts = content.map(withoutImages).map((part) => (part.type === "text" ? part.text : JSON.stringify(part)));
       return `${role}: ${parts.join("\n")}`;
     });
     const task = [instructions, tools && `Tools: ${JSON.stringify(tools)}`, ...(history ?? [call.prompt])];

@@ -62,7 +62,7 @@ function nameAt(under: string, key: string, holder: Record<string, unknown>): un
   if (under === "differences" && holder.isEnum && (key === "reference" || key === "answer")) return value;
   if (typeof value !== "string") return undefined;
   // An expectation is named with its arguments.
-  if (under === "failed" && key === "name") return value.replace(/\(.+\)$/s, `(${LEFT_OUT})`);
+  if (under === "failed" && key === "name") return value.replace(/\((?!\)$).*/s, `(${LEFT_OUT})`);
   return key === "field" ? fieldName(value) : undefined;
 }
 

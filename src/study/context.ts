@@ -94,14 +94,17 @@ export function openContext(options: ContextOptions, run: RunSettings): SuiteCon
     check,
     runner: stopOnRefusal(runner ? besideEngine(runner, engine) : defaultRunner(engine)),
     prices: priceList(options.prices),
-    budget: createBudget(
-      budget ?? shareOf(run.budget, run.shards),
-      openLedger(run.ledger).account(budget ? undefined : SHARED_ACCOUNT),
-    ),
+    budget: openBudget(run, budget),
     statedBudget: { usd: shareOf(budget ?? run.budget).usd, shared: !budget },
     store: openAnswers(resolve(root, answers), { since: run.startedAt, scratch: run.scratch }),
     sources: openSources(root, engine),
     judgeCache: new PromptCache(),
     close: async () => void (await Promise.all([engine?.dispose?.(), workspaces.close()])),
   };
+}
+
+/** A budget with limits of its `own`, or else this shard's part of the run's. */
+export function openBudget(run: RunSettings, own?: Partial<BudgetLimits>): Budget {
+  const account = openLedger(run.ledger).account(own ? undefined : SHARED_ACCOUNT);
+  return createBudget(own ?? shareOf(run.budget, run.shards), account);
 }

@@ -28,6 +28,15 @@ test("agent evals stop at the budget, fail the run, and are in its spend", async
   expect(output).toMatch(/The whole run: \$36\.00 for 36 calls.*Its\s+budget\s+is\s+\$35\.00/s);
 });
 
+test("an agent's harness in an eval by hand stops at the budget too", async () => {
+  const source = `${HEAD} describeEval("by hand", { harness: evals.agentHarness(() => ({ cost: 2 })) }, (it) => {
+    for (const n of [1, 2, 3, 4]) it("run " + n, async ({ run }) => void (await run("Hi")));
+  });`;
+  const { code, report } = await sandbox.project({ "evals/a.eval.ts": source }).vitest();
+  expect([code, totalUsd(report.spend), report.problems.length]).toEqual([1, 4, 2]);
+  expect(report.problems[0]).toContain("run 3: The budget of $5 is used up");
+});
+
 test("shards divide the run's budget, and a suite's own stays whole", async () => {
   const project = sandbox.project({
     "evals/a.eval.ts": HEAD + agentSuite("a") + agentSuite("own", "budget: { usd: 3 },"),

@@ -9,6 +9,7 @@ import { checkOptions } from "../../data/shape.js";
 import { untilAborted } from "../../model/calls/observe-call.js";
 import { secretKeeper } from "../harnesses/secret-keeper.js";
 import { afterEachUse, dryRunGuard } from "../hooks.js";
+import { payByHand } from "./agent-budget.js";
 import { credentialsUsed, OBSERVED, runOf } from "./agent-run.js";
 
 /** An instruction, with the `setup` from which a `worldHarness` builds its world. */
@@ -81,6 +82,7 @@ function harnessOf<Setup>(
   run: (input: { instruction: Instruction; setup?: Setup }, context: Partial<HarnessContext>) => Promise<Observed>,
 ): AgentHarness<Setup> {
   const guard = dryRunGuard();
+  const paid = payByHand();
   const handOver = secretKeeper();
   return {
     name,
@@ -88,7 +90,7 @@ function harnessOf<Setup>(
     async run(input, context) {
       guard(context?.signal);
       const asked = typeof input === "string" || Array.isArray(input) ? { instruction: input } : input;
-      const observed = await run(asked, context ?? {});
+      const observed = await paid(context?.signal, () => run(asked, context ?? {}));
       const handed = handOver(runOf(asked.instruction, observed), credentialsUsed(observed), context?.signal);
       return { ...handed, artifacts: { ...handed.artifacts, [OBSERVED]: observed } };
     },

@@ -17,7 +17,7 @@ import { EvalFailure } from "../meta.js";
 import { roomForEach } from "../reporting/publish-test.js";
 import { runSettings } from "../run-settings.js";
 import { type JudgeOptions, judgeAccess } from "../scorers/judge-access.js";
-import { payForRuns } from "./agent-budget.js";
+import { payForTrials } from "./agent-budget.js";
 import type { AgentHarness } from "./agent-harness.js";
 import { runTrial } from "./agent-trial.js";
 import { expectationsJudge } from "./expectations.js";
@@ -97,7 +97,7 @@ async function declare<World, Setup>(
   describeEval(name, { harness, judgeHarness, skipIf: isDryRun }, (it) => {
     declared();
     // A workflow's calls reserve their own money.
-    const pay = payForRuns(budget, (agent) => options.agents[agent]?.name !== "workflow");
+    const unpaid = payForTrials(budget, (agent) => options.agents[agent]?.name !== "workflow");
     const tests = new Map(agents.map(([agent, harness]) => [agent, it.extend({ harness })]));
     for (const {
       agent: [agent, own],
@@ -121,12 +121,16 @@ async function declare<World, Setup>(
           expectations: expectationsJudge(one.expect, access, Array.isArray(instruction) ? texts.get(one) : undefined),
           judges,
           judgeThreshold,
-          pay: (observed: Observed) => pay(task, observed, costOf(prices, observed.model ?? agent, observed.usage)),
+          pay(observed: Observed) {
+            const cost = costOf(prices, observed.model ?? agent, observed.usage);
+            unpaid.get(task)?.(observed, cost);
+            return cost;
+          },
           room,
         };
         const { reason, ...result } = await runTrial(() => run(input), scoring, { expect, task });
         const agentTrial = { ...slot, ...result, instruction: texts.get(one) ?? "" };
-        task.meta.agentprismEvals = { gated: gate, budget: statedBudget, agentTrial };
+        task.meta.agentprismEvals = { ...task.meta.agentprismEvals, agentTrial };
         if (result.outcome === "error" || (gate && result.outcome !== "pass")) throw new EvalFailure(reason);
       });
     }

@@ -4,7 +4,6 @@ import type { AgentSuiteReport } from "../../agents/agent-report.js";
 import { groupBy } from "../../data/group-by.js";
 import { mapStrings } from "../../data/json.js";
 import { shorten } from "../../data/shorten.js";
-import type { Receipt } from "../../model/money/receipt.js";
 import { count } from "../../report/figures.js";
 import { type FoldedSuite, foldSuite } from "../../report/fold.js";
 import { agentProblems, suiteProblems } from "../../report/problems.js";
@@ -70,7 +69,7 @@ export function collectReport(modules: readonly TestModule[], run: RunState): Re
     problems: redact(problems).map((problem) => shorten(problem, LONGEST_PROBLEM)),
     suites: files.flatMap((file) => file.suites.map(({ suite }) => suite)),
     agentSuites: files.flatMap((file) => file.agentSuites),
-    spend: spendOf(modules.flatMap((module) => [...module.children.allTests()].flatMap(allReceiptsOf))),
+    spend: spendOf(modules.flatMap((module) => [...module.children.allTests()].flatMap(receiptsOf))),
   };
   return redact(mapStrings(report, portable));
 }
@@ -124,16 +123,6 @@ function foldAgents(file: string, tests: [TestCase, ...TestCase[]]): AgentSuiteR
   const { gated = false, budget: given } = tests[0].meta().agentprismEvals ?? {};
   const budget = given && { ...given, usd: Number.isFinite(given.usd) ? given.usd : null };
   return trials.length > 0 ? [foldAgentSuite({ name: suiteNameOf(tests[0]), file, gated, budget, trials })] : [];
-}
-
-/** An agent's run is bought like a candidate's answer, and is never stored. */
-function allReceiptsOf(test: TestCase): Receipt[] {
-  const { agentTrial } = test.meta().agentprismEvals ?? {};
-  const receipts = receiptsOf(test);
-  const hasRun = agentTrial && ["passed", "failed"].includes(test.result().state);
-  if (!hasRun || receipts.some(({ role }) => role !== "judge")) return receipts;
-  const { cost = null } = agentTrial;
-  return [...receipts, { key: test.id, at: "", role: "candidate", cost, worth: cost ?? 0, bought: true }];
 }
 
 /** The failed tests whose cause no suite's report states. */

@@ -9,17 +9,17 @@ export interface SourceCall {
   call: BaselineCall;
 }
 
-/** The agent calls of some baselines, by step, in order of first appearance. */
+/** The agent calls of some baselines, by step, in order of first appearance. An older run has only those that it lends. */
 export function callsByStep(sources: Source[]): Map<string, SourceCall[]> {
   const all = sources.flatMap((source) => source.baseline.calls.map((call) => ({ source, call })));
   return groupBy(
-    all.filter(({ call }) => call.kind === "agent"),
+    all.filter(({ source, call }) => call.kind === "agent" && (source.older?.lent.has(call.index) ?? true)),
     ({ call }) => call.step,
   );
 }
 
 /**
- * The order in which calls or whole runs are tried: by lot, and spread over the runs. It is the same every time, so
+ * The order in which calls or whole runs are tried: by lot, and spread over the runs, today's first. It is the same every time, so
  * that stored answers are found.
  */
 export function inStableOrder<T extends { source: Source; call?: BaselineCall }>(items: T[]): T[] {
@@ -27,6 +27,6 @@ export function inStableOrder<T extends { source: Source; call?: BaselineCall }>
   drawn.sort((a, b) => (a.lot < b.lot ? -1 : 1));
   return [...groupBy(drawn, ({ item }) => item.source).values()]
     .flatMap((own) => own.map(({ item }, round) => ({ item, round })))
-    .sort((a, b) => a.round - b.round)
+    .sort((a, b) => a.round - b.round || Number(!!a.item.source.older) - Number(!!b.item.source.older))
     .map(({ item }) => item);
 }

@@ -8,6 +8,8 @@ export interface Source {
   /** From the project's root. Absent for a baseline that was given as a value. */
   file?: string;
   baseline: Baseline;
+  /** Set for a run from before the workflow last changed. `baseline` then has today's models in the calls that are `lent`. */
+  older?: { recorded: Baseline; lent: Set<number> };
   /** Keeps its answers apart from those of other baselines. It survives a new recording on the same arguments. */
   sample: string;
   /** Like `sample`, for one prompt. It counts only the baselines with that prompt, so removing another moves nothing. */

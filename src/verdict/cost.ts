@@ -52,6 +52,8 @@ interface Tried {
 
 /** If no input of `n` showed a fault, 97.5% of the time fewer than this many in `n` have it. */
 const UNSEEN_FAULTS = 3.7;
+/** However large one input is, the others still show how much costs vary. */
+const FEWEST_DEGREES = 3;
 
 /** One figure for a workflow run: the recorded one, scaled by the candidate's against it on the inputs that were tried. */
 export function perRunChange(figure: "tokens" | "latencyMs", study: Study, trials: Trial[]): BeforeAndAfter {
@@ -132,7 +134,10 @@ function ratioOf(tried: Tried[], untried: number[]): { ratio: number; error: num
   }
   // A large input pulls the ratio towards its own, so its residual understates its noise.
   const variance = sum(parts.map(({ recorded, live }) => ((live - ratio * recorded) / (whole - recorded)) ** 2));
-  return { ratio, error: studentT(tried.length - 1) * Math.sqrt(variance * (1 - 1 / tried.length)) };
+  // Inputs of uneven size are worth fewer of one size (Kish, 1965).
+  const worth = whole ** 2 / sum(parts.map(({ recorded }) => recorded ** 2));
+  const degrees = Math.min(tried.length - 1, Math.max(FEWEST_DEGREES, worth - 1));
+  return { ratio, error: studentT(degrees) * Math.sqrt(variance * (1 - 1 / tried.length)) };
 }
 
 /** The candidate less baseline; unknown if either is. Float noise is no change, so it can never pass for a saving. */

@@ -1,4 +1,5 @@
 import type { Baseline, BaselineCall } from "../../baseline/baseline.js";
+import type { Source } from "../../baseline/source.js";
 import type { Estimate } from "../../model/money/budget.js";
 import { inputOf, NO_USAGE } from "../../model/money/usage.js";
 import { wholeUsage } from "../../model/money/whole-usage.js";
@@ -68,6 +69,13 @@ export function perRunOf(pricing: Pricing, baselines: Baseline[], counts?: (call
   const own = baselines.map(({ calls }) => calls.filter((call) => call.kind === "agent" && (counts?.(call) ?? true)));
   const prices = own.map((calls) => priceOf(pricing, calls));
   return { ...combine(prices, mean), calls: counts ? own.flat().length / baselines.length : 1 };
+}
+
+/** `perRunOf` over today's runs. It is unknown if none of them has such a call. */
+export function perRunToday(pricing: Pricing, sources: Source[], counts?: (call: BaselineCall) => boolean): PerRun {
+  const today = sources.flatMap(({ older, baseline }) => (older ? [] : baseline));
+  const perRun = perRunOf(pricing, today, counts);
+  return perRun.calls > 0 ? perRun : { cost: null, tokens: null, latencyMs: null, calls: 0 };
 }
 
 /** What a request is expected to cost on `model`. Without a price for that, it is what the recorded call `like` it did. */

@@ -7,14 +7,15 @@ import type { Gate } from "../../verdict/gate.js";
 import { DEFAULT_MARGIN } from "../../verdict/rule.js";
 import { isDryRun } from "../dry-run.js";
 import type { Entry, Log, SuiteHeader } from "../log/log.js";
-import { perRunOf } from "../money/pricing.js";
+import { perRunToday } from "../money/pricing.js";
 import { type CandidateOption, candidateName, candidateOf } from "../options.js";
 import type { Setup } from "../setup.js";
 import { partsOf } from "../trials/work.js";
-import { readChangedScript } from "./changed-script.js";
+import { type ChangedScript, readChangedScript } from "./changed-script.js";
 import { type PlannedStudy, unknownStep } from "./planned-study.js";
 import { placesOf } from "./step-places.js";
 import { candidatesByName, stepStudies } from "./step-study.js";
+import { asOfToday } from "./today.js";
 import { type Move, type WorkflowChange, workflowStudy } from "./workflow-study.js";
 
 /** All that a suite will try, known before any trial. */
@@ -33,12 +34,12 @@ export async function planSuite(
   name: string,
   given: Pick<Setup, "context" | "options" | "judges" | "ownJudges">,
 ): Promise<PlannedSuite> {
-  const { context, options } = given;
+  const { context } = given;
+  const { sources, options, script, today } = await loadToday(context, given.options);
   const { margin = DEFAULT_MARGIN, earlyStop = true, control = true, trials, casesPerStep, candidates = [] } = options;
-  const sources = await context.sources.find([options.baselines].flat(), options.requests);
   const gate = gateOf(options);
   const rules = { margin, earlyStop, control, trials, mostInputs: casesPerStep, gated: gate.on };
-  const setup: Setup = { ...given, sources, rules, dryRun: options.dryRun === true || isDryRun() };
+  const setup: Setup = { ...given, options, sources, rules, dryRun: options.dryRun === true || isDryRun() };
   const steps = callsByStep(sources);
   checkFields(setup, steps);
   const studies: PlannedStudy[] = [];
@@ -58,7 +59,13 @@ export async function planSuite(
         text: `${step}: agent() was given options that are not known, and are sent to no model: ${names}.`,
       });
   }
-  const change = await namedChange(setup, steps, log);
+  const older = sources.filter((source) => source.older).length;
+  if (older > 0)
+    log({
+      kind: "note",
+      text: `${older} of ${sources.length} baselines are from before the workflow last changed. They lend their inputs where a request is unchanged, and costs are those of today's runs.`,
+    });
+  const change = await namedChange(setup, script, steps, log);
   if (change) studies.push(await workflowStudy(setup, change, log));
   entries.push(...studies.map(({ study }): Entry => ({ kind: "study", study })));
   const baselines = sources.map(({ baseline }) => baseline);
@@ -68,10 +75,10 @@ export async function planSuite(
     margin,
     gate,
     dryRun: setup.dryRun,
-    runCost: perRunOf(context, baselines).cost,
+    runCost: perRunToday(context, sources).cost,
     scripted: baselines.some(({ script }) => script !== undefined),
     budget: context.statedBudget,
-    places: placesOf(steps, change?.script && { script: change.script.text, workflows: change.script.workflows }),
+    places: placesOf(steps, today && { script: today.text, workflows: today.workflows }),
     candidates: [
       ...candidatesByName(setup),
       ...(change?.moves ?? []).map(({ candidate, target }): [string, Candidate] => [candidate, target]),
@@ -101,11 +108,28 @@ function gateOf({ gate, script, plan, candidates = [] }: Setup["options"]): Gate
   return { on: true, reason: "there is one candidate" };
 }
 
-async function namedChange(setup: Setup, steps: Map<string, unknown>, log: Log): Promise<WorkflowChange | undefined> {
-  const { context, sources, options } = setup;
-  const { plan, script: path, steps: chosen = ["*"], candidates = [] } = options;
-  if (!plan && !path) return undefined;
-  const script = path ? await readChangedScript({ root: context.root, sources }, path, options.workflows) : undefined;
+/** A `script` that only tells which recorded version is today's is no change, in a suite that tries models. */
+async function loadToday(
+  context: Setup["context"],
+  options: Setup["options"],
+): Promise<Pick<Setup, "sources" | "options"> & { today?: ChangedScript; script?: ChangedScript }> {
+  const { baselines, requests, script: path, workflows, candidates, plan } = options;
+  const recorded = await context.sources.find([baselines].flat(), requests);
+  const today = path ? await readChangedScript({ root: context.root, sources: recorded }, path, workflows) : undefined;
+  const { sources, named } = await asOfToday(context, recorded, today);
+  if (!named) return { sources, options, today, script: today };
+  if (!candidates?.length && !plan) return { sources: recorded, options, today, script: today };
+  return { sources, options: { ...options, script: undefined }, today };
+}
+
+async function namedChange(
+  setup: Setup,
+  script: ChangedScript | undefined,
+  steps: Map<string, unknown>,
+  log: Log,
+): Promise<WorkflowChange | undefined> {
+  const { plan, steps: chosen = ["*"], candidates = [] } = setup.options;
+  if (!plan && !script) return undefined;
   for (const name of script?.asRecorded ?? [])
     log({ kind: "note", text: `The nested workflow ${name} ran as recorded. Give today's file in workflows.` });
   if (script && candidates.length > 0) {

@@ -2,6 +2,7 @@ import type { Baseline } from "../../baseline/baseline.js";
 import { recordedAnswer } from "../../baseline/run-call.js";
 import { groupBy } from "../../data/group-by.js";
 import { canonicalJson } from "../../data/json.js";
+import type { Request } from "../../model/request.js";
 import type { AgentRunner } from "../../model/runner.js";
 import type { ReplayCall } from "../../replay/replay-report.js";
 import { withoutAnswers } from "../../replay/replay-row.js";
@@ -18,6 +19,8 @@ export interface Probe extends Pick<PropagationResult, "status" | "result"> {
   touches: boolean;
   /** They end early at a call whose label the baseline lacks. */
   rows: ReplayCall[];
+  /** What it asks in place of the recorded requests. */
+  requests: Request[];
   /** The steps whose requests it alters, adds or drops. */
   changedSteps: string[];
   /** The models that it asks for and the baseline did not. */
@@ -48,6 +51,7 @@ export async function probe(rerun: Omit<PropagationOptions, "runner">): Promise<
     status,
     result,
     rows: withoutAnswers(rows),
+    requests: calls.filter((_, at) => rows[at]?.recordedIndex === undefined),
     changedSteps: changed.flatMap(({ kind, step }) => (kind === "agent" && step ? [step] : [])),
     newModels: calls.flatMap(({ options: { model } }) => (model && !recorded.has(model) ? [model] : [])),
   };

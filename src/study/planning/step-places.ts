@@ -11,14 +11,15 @@ export interface StepPlace {
   sites: ModelSite[];
 }
 
-/** Each step's place in `today`'s script or else, since lines move, in the version that most of its calls ran on. */
+/** Each step's place in `today`'s script or else, since lines move, in the version that most of today's calls ran on. */
 export function placesOf(
   steps: Map<string, SourceCall[]>,
   today?: Pick<Baseline, "script" | "workflows">,
 ): StepPlace[] {
   const parts = [...steps].flatMap(([step, calls]) => partsOf(step, calls));
   return parts.map(({ step, name, calls }) => {
-    const versions = [...groupBy(calls, ({ source }) => source.baseline.script).values()];
+    const newer = calls.filter(({ source }) => !source.older);
+    const versions = [...groupBy(newer.length > 0 ? newer : calls, ({ source }) => source.baseline.script).values()];
     const own = versions.reduce((most, one) => (one.length >= most.length ? one : most));
     const find = siteFinder(today ?? own[0].source.baseline);
     const sites = own.flatMap(({ call }) => find(call) ?? []);

@@ -5,7 +5,7 @@ import { type Candidate, reachable } from "../../replay/candidate.js";
 import { whyUnsendable, whyUntestable } from "../../replay/obstacles.js";
 import { hasFreeText, mayNeedJudge } from "../../scoring/fields/has-free-text.js";
 import type { Case, Side, StudyCandidate } from "../../verdict/study.js";
-import { crossesHarness, perRunOf } from "../money/pricing.js";
+import { crossesHarness, perRunToday } from "../money/pricing.js";
 import { candidateName, candidateOf } from "../options.js";
 import type { Setup } from "../setup.js";
 import { answerTrial } from "../trials/answer-trial.js";
@@ -81,11 +81,11 @@ function studyOf(
     };
   });
   const substituteOf = (side: Side): Candidate => ("candidate" in side && substitutes.get(side.candidate)) || {};
-  const perRun = perRunOf(
-    context,
-    sources.map(({ baseline }) => baseline),
-    (call) => own.has(call),
-  );
+  const unfit = new Set(part.calls.flatMap((one) => (reasons.get(one) ? one.call : [])));
+  const perRun = {
+    ...perRunToday(context, sources, (call) => own.has(call)),
+    untestable: perRunToday(context, sources, (call) => unfit.has(call)).cost ?? 0,
+  };
   return plannedStudy(setup, {
     ...scoring,
     study: {

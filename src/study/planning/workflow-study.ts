@@ -12,7 +12,7 @@ import { fewestInputs } from "../../verdict/evidence.js";
 import type { Side, StudyCandidate } from "../../verdict/study.js";
 import { slotKey } from "../../verdict/study.js";
 import type { Log } from "../log/log.js";
-import { crossesHarness, perRunOf } from "../money/pricing.js";
+import { crossesHarness, perRunToday } from "../money/pricing.js";
 import type { Setup } from "../setup.js";
 import { NO_OUTCOME, rerunOf } from "../trials/answer-trial.js";
 import { judgeIfAny } from "../trials/judges.js";
@@ -72,11 +72,12 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
     blocked: reason ? { kind: "untestable", reason } : undefined,
   };
   const swaps = Object.fromEntries(moves.map((move) => [move.step, move.candidate]));
+  const isToday = ({ older }: Source): boolean => !older;
   const subject = {
     kind: "workflow" as const,
     swaps,
     steps: live.map(({ step }) => step),
-    share: touched.length / (probes.size || 1),
+    share: touched.filter(isToday).length / (setup.sources.filter(isToday).length || 1),
     script: script && {
       path: script.path,
       changedSteps: overProbes(({ changedSteps }) => changedSteps),
@@ -98,10 +99,7 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
       cases: cases.map((one) => (broken.has(one.id) ? { ...one, broken: true } : one)),
       candidates: [candidate],
       rules,
-      perRun: perRunOf(
-        context,
-        touched.map(({ baseline }) => baseline),
-      ),
+      perRun: perRunToday(context, touched),
     },
     hasText,
     workOf(side, { case: one, trial }) {
@@ -142,10 +140,12 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
 
 /** Probes the baselines that can be rerun. Those that a change leaves alone would pass for nothing, and water failures down. */
 async function survey(
-  { context, sources }: Setup,
+  { context, sources: asToday }: Setup,
   { moves, script }: WorkflowChange,
   log: Log,
 ): Promise<{ probes: Map<Source, Probe>; touched: Source[]; changes: boolean }> {
+  // A guard holds its script against each run as it was recorded.
+  const sources = asToday.map((one) => (script && one.older ? { ...one, baseline: one.older.recorded } : one));
   const probes = new Map<Source, Probe>();
   const live = moves.map(({ target }) => target);
   const unfit: { name: string; why: string }[] = [];

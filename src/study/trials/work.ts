@@ -91,6 +91,7 @@ export function caseOf(context: SuiteContext, { source, call }: Recorded): Omit<
     label: call?.label ?? baseline.workflow,
     input: inputOf({ source, call }),
     recorded: priceOf(context, call ? [call] : baseline.calls),
+    ...(source.older && (!call || call !== source.older.recorded.calls[call.index]) && { lent: true }),
     ...(marksIn(requests).length > 0 && { redacted: true }),
   };
 }

@@ -8,6 +8,7 @@ import {
   type JsonValue,
 } from "vitest-evals/harness";
 import type { BaselineCall } from "../../baseline/baseline.js";
+import { type ModelUse, modelUseOf } from "../../baseline/retired-models.js";
 import type { Source } from "../../baseline/source.js";
 import { WorkflowError } from "../../data/errors.js";
 import { canonicalJson } from "../../data/json.js";
@@ -131,15 +132,23 @@ function byHandFacts(context: SuiteContext): (work: Work) => ByHand {
   const harness = randomUUID();
   // Worked out once, so that a trial's time does not grow with the length of its baseline.
   const perRuns = new Map<string, PerRun>();
+  const uses = new Map<Source, ModelUse>();
   const perRun = ({ name, baseline }: Source, step?: string, from?: string): PerRun => {
     const key = JSON.stringify([name, step, from]);
     const counts = (call: BaselineCall): boolean => call.step === step && (call.options.model ?? "default") === from;
-    if (!perRuns.has(key)) perRuns.set(key, perRunOf(context, [baseline], step === undefined ? undefined : counts));
+    const isUnfit = (call: BaselineCall): boolean =>
+      counts(call) && !!whyUntestable(baseline, call, context.workspaces);
+    if (!perRuns.has(key))
+      perRuns.set(key, {
+        ...perRunOf(context, [baseline], step === undefined ? undefined : counts),
+        untestable: perRunOf(context, [baseline], isUnfit).cost ?? 0,
+      });
     return perRuns.get(key) as PerRun;
   };
   return (work) => {
     const { source } = work;
     const whole = "live" in work;
+    if (!uses.has(source)) uses.set(source, modelUseOf(source.baseline));
     const [candidate = {}] = whole ? work.live : [work.candidate];
     const calls = whole ? work.live.flatMap((target) => selectCalls(source.baseline, target)) : [work.call];
     const steps = new Set(calls.map((call) => call.step));
@@ -155,6 +164,7 @@ function byHandFacts(context: SuiteContext): (work: Work) => ByHand {
       case: caseOf(context, work),
       perRun: whole ? perRun(source) : perRun(source, step, from),
       runCost: perRun(source).cost,
+      use: uses.get(source) as ModelUse,
     };
   };
 }

@@ -1,4 +1,5 @@
 import type { HarnessRun, JsonValue } from "vitest-evals";
+import type { ModelUse } from "../../baseline/retired-models.js";
 import type { Receipt } from "../../model/money/receipt.js";
 import type { SuiteContext } from "../../study/context.js";
 import { priceOf } from "../../study/money/pricing.js";
@@ -24,6 +25,7 @@ export interface ByHand {
   /** Of this baseline alone. */
   perRun: PerRun;
   runCost: number | null;
+  use: ModelUse;
 }
 
 /** The artifact `substitution`, by which a run of `substitutionHarness` is known, and which has what its judges need. */

@@ -1,5 +1,6 @@
 import type { TestCase } from "vitest/node";
 import type { HarnessRun, JudgeResult } from "vitest-evals";
+import { retiredModels } from "../../baseline/retired-models.js";
 import { groupBy } from "../../data/group-by.js";
 import type { Json } from "../../data/json.js";
 import type { Receipt } from "../../model/money/receipt.js";
@@ -11,7 +12,7 @@ import { stepOutcomes } from "../../study/planning/outcomes.js";
 import { combineScores } from "../../study/trials/combine-scores.js";
 import { combine, mean } from "../../verdict/cost.js";
 import { DEFAULT_MARGIN } from "../../verdict/rule.js";
-import { type Side, type Study, type StudyCandidate, slotKey } from "../../verdict/study.js";
+import { type PerRun, type Side, type Study, type StudyCandidate, slotKey } from "../../verdict/study.js";
 import { type Trial, worstOf } from "../../verdict/trial.js";
 import { type ByHand, type Substitution, substitutionOf } from "../harnesses/substitution-run.js";
 import { assessedBy, factsOf } from "../scorers/judge-result.js";
@@ -86,6 +87,9 @@ function ranBy(test: TestCase): Ran[] {
 
 function logOf(name: string, ran: Ran[]): Pick<SuiteLog, "header" | "entries"> {
   const baselines = firsts(ran, (one) => one.baseline);
+  const until = Math.max(...retiredModels(baselines.map(({ use }) => use)).map((one) => one.until));
+  const today = baselines.filter(({ use }) => (use.at ?? Number.POSITIVE_INFINITY) > until);
+  const names = new Set(today.map(({ baseline }) => baseline));
   const partOf = ({ whole, step, from }: Ran): string => JSON.stringify([whole, step, whole || from]);
   const studies = groupBy(
     ran.filter(({ isControl }) => !isControl),
@@ -95,11 +99,7 @@ function logOf(name: string, ran: Ran[]): Pick<SuiteLog, "header" | "entries"> {
     const [{ step, from }] = own;
     const controls = ran.filter((one) => one.isControl && partOf(one) === partOf(own[0]));
     const isSplit = ran.some((one) => !one.whole && one.step === step && one.from !== from);
-    return entriesOf(
-      { id, name: isSplit ? `${step} (${from})` : step, baselines: baselines.length, size: ran.length },
-      own,
-      controls,
-    );
+    return entriesOf({ id, name: isSplit ? `${step} (${from})` : step, today: names, size: ran.length }, own, controls);
   });
   const header = {
     name,
@@ -107,14 +107,14 @@ function logOf(name: string, ran: Ran[]): Pick<SuiteLog, "header" | "entries"> {
     margin: DEFAULT_MARGIN,
     gate: { on: false, reason: "its own tests decide" },
     dryRun: false,
-    runCost: mean(baselines.map((one) => one.runCost)),
+    runCost: mean(today.map((one) => one.runCost)),
     scripted: true,
   };
   return { header, entries: [...entries, { kind: "receipts", receipts: ran.flatMap(({ receipts }) => receipts) }] };
 }
 
 function entriesOf(
-  { id, name, baselines, size }: { id: string; name: string; baselines: number; size: number },
+  { id, name, today, size }: { id: string; name: string; today: Set<string>; size: number },
   ran: [Ran, ...Ran[]],
   controls: Ran[],
 ): Entry[] {
@@ -122,10 +122,6 @@ function entriesOf(
   const room = roomFor(size, size);
   const tried = firsts(ran, (one) => one.case.id);
   const { recorded, earned } = stepOutcomes(tried);
-  const perRuns = firsts(ran, (one) => one.baseline).map(({ perRun }) => perRun);
-  const share = whole ? 1 : perRuns.length / baselines;
-  const average = (figures: (number | null)[]): number | null =>
-    mean(figures.map((figure) => figure && figure * share));
   const byCandidate = [...groupBy(ran, (one) => one.candidate)];
   const candidates = byCandidate.map(
     ([model, own]): StudyCandidate => ({
@@ -139,10 +135,10 @@ function entriesOf(
     subject: whole
       ? { kind: "workflow", swaps: { [step]: candidate }, steps: [step] }
       : { kind: "step", step, name, models: [...new Set(ran.map((one) => one.recordedModel))], untestable: [] },
-    cases: tried.map((one) => ({ ...one.case, outcomes: recorded(one) })),
+    cases: tried.map((one) => ({ ...one.case, lent: !today.has(one.baseline), outcomes: recorded(one) })),
     candidates,
     rules: { margin: DEFAULT_MARGIN, earlyStop: false, control: true, byHand: true },
-    perRun: { ...combine(perRuns, average), calls: average(perRuns.map(({ calls }) => calls)) ?? 1 },
+    perRun: perRunOf(ran, today),
   };
   // One sample counts once, at its worst, however many tests ran it.
   const trialsOf = (side: Side, own: Ran[]): Entry[] =>
@@ -176,6 +172,20 @@ function entriesOf(
     ...byCandidate.flatMap(([model, own]) => trialsOf({ candidate: model }, own)),
     ...controlled.flatMap((judge) => trialsOf({ controlFor: judge }, controls)),
   ];
+}
+
+/** What the calls of one study take in an average run of `today`'s. */
+function perRunOf(ran: [Ran, ...Ran[]], today: Set<string>): PerRun {
+  const own = ran.filter(({ baseline }) => today.has(baseline));
+  const perRuns = firsts(own, (one) => one.baseline).map(({ perRun }) => perRun);
+  const runs = ran[0].whole ? perRuns.length : today.size;
+  const average = (figures: (number | null)[]): number | null =>
+    mean(figures.map((figure) => figure && (figure * figures.length) / runs));
+  const price = combine(perRuns, average);
+  const untestable = average(perRuns.map((one) => one.untestable ?? 0)) ?? 0;
+  const seen = average(firsts(own, (one) => one.case.id).map((one) => one.case.recorded.cost)) ?? 0;
+  const unseen = Math.max(0, (price.cost ?? 0) - untestable - seen);
+  return { ...price, calls: average(perRuns.map(({ calls }) => calls)) ?? 1, untestable, unseen };
 }
 
 /** Whether a test failed before its run ended, or was left out by a filter. It may have been any candidate's trial. */

@@ -88,6 +88,7 @@ const callShape = z.object({
   prompt: z.string(),
   options: optionsShape,
   unknownOptions: z.array(z.string()).optional(),
+  unsent: z.array(z.string()).optional(),
   asked: z.object({ prompt: z.string(), model: text }).optional(),
   question: z.object({ kind: text, choices: json.optional() }).optional(),
   hash: text,
@@ -121,6 +122,7 @@ const baselineShape = z.object({
   script: text,
   workflows: z.record(z.string(), z.string()).optional(),
   args: json.optional(),
+  attributes: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
   result: json,
   git: z.object({ commit, dirty: z.boolean(), folder: text }).optional(),
   routing: z

@@ -23,6 +23,8 @@ export interface BaselineCall extends CallFiles {
   options: RequestOptions;
   /** The options that the script gave to `agent()`, and that no engine knows or sends. */
   unknownOptions?: string[];
+  /** The settings that a trace recorded, and that no request can hold. */
+  unsent?: string[];
   /** What the script asked in rehearsal, where that differs: a built-in helper's own wording, say. */
   asked?: { prompt: string; model?: string };
   /** What a checkpoint offered. */
@@ -70,6 +72,8 @@ export interface Baseline {
   /** Absent for a trace, whose calls can only be tried one by one. */
   script?: string;
   args?: Json;
+  /** The metadata and tags of a trace that many runs may share. A tag is `"tag:name": true`. No model is sent them. */
+  attributes?: Record<string, string | number | boolean>;
   result: Json;
   /** The repository's state at the start; absent outside git. */
   git?: GitState;

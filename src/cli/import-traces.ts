@@ -2,11 +2,12 @@ import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import pLimit from "p-limit";
 import { findFiles } from "../agentprism/find-baselines.js";
+import { TRACE_FORMS } from "../agentprism/load-baseline.js";
 import type { Baseline } from "../baseline/baseline.js";
 import { groupBy } from "../data/group-by.js";
 import { count } from "../report/figures.js";
 import { plainLine } from "../report/plain-text.js";
-import { readOtlp } from "../traces/otlp.js";
+import { readEntries } from "../traces/forms/read-file.js";
 import { newName, renamed } from "../traces/renames.js";
 import { redactTrace } from "../traces/to-baseline.js";
 import { type Limits, type TraceSummary, traceBaselines } from "../traces/trace-baselines.js";
@@ -34,9 +35,8 @@ export async function traceFiles(names: string[]): Promise<string[] | undefined>
   if (!kinds.includes("traces")) return undefined;
   const [run, absent] = [names[kinds.indexOf("run")], names[kinds.indexOf("absent")]];
   if (absent) throw new Error(`${absent}: there is no such file or folder. Check the path.`);
-  if (run)
-    throw new UsageError(`${run} holds no OTLP traces. Import traces and AgentPrism's runs one after the other.`);
-  return (await findFiles(names, process.cwd(), "json|jsonl|ndjson")).map((file) => relative(".", file));
+  if (run) throw new UsageError(`${run} holds no traces. Import traces and AgentPrism's runs one after the other.`);
+  return (await findFiles(names, process.cwd(), "json|jsonl|ndjson|csv|gz")).map((file) => relative(".", file));
 }
 
 type Kind = "traces" | "run" | "absent";
@@ -44,8 +44,8 @@ type Kind = "traces" | "run" | "absent";
 /** A run of AgentPrism is one JSON file with no spans in it. A damaged file is taken for one, and loading says why. */
 async function kindOf(path: string): Promise<Kind> {
   if (!existsSync(path)) return "absent";
-  if (!statSync(path).isFile() || /\.(jsonl|ndjson|gz)$/i.test(path)) return "traces";
-  const entries = readOtlp(path);
+  if (!statSync(path).isFile() || /\.(jsonl|ndjson|csv|gz|parquet|pb|binpb|zip)$/i.test(path)) return "traces";
+  const entries = readEntries(path);
   const first = await entries.next().catch(() => undefined);
   await entries.return(undefined);
   return first?.value ? "traces" : "run";
@@ -110,10 +110,9 @@ function tally(tallies: Map<string, StepTally>, { workflow, calls }: Baseline): 
 
 function whyNothing(files: string[], { skipped, failedCalls }: TraceSummary): string {
   const where = files.length === 1 ? files[0] : `These ${files.length} files`;
-  if (skipped.length === files.length)
-    return `${where}: no spans were found. Export the traces as OTLP JSON, which has the key "resourceSpans".`;
+  if (skipped.length === files.length) return `${where}: no spans were found. The import reads ${TRACE_FORMS}.`;
   if (failedCalls > 0) return `${where}: every model call failed, so there is nothing to import.`;
-  return `${where}: no span is a model call of OpenInference, the Vercel AI SDK or the GenAI conventions. If these are log records, name the file of their spans too.`;
+  return `${where}: no span is a model call. Export the model calls themselves (Langfuse's observations, LangSmith's child runs), and not only their traces. In OpenTelemetry, those of OpenInference, the Vercel AI SDK, Google's ADK and the GenAI conventions are read. If these are log records, name the file of their spans too.`;
 }
 
 /** The totals, then each trace that failed or held a secret. */
@@ -143,7 +142,7 @@ function remarks({ traces, failedCalls, skipped, otherSettings, maybeTools }: Tr
     taken < traces && `Took ${taken} of ${count(traces, "trace")}.`,
     failedCalls > 0 && `Left out ${count(failedCalls, "failed call")}.`,
     skipped.length > 0 &&
-      `Passed over ${count(skipped.length, "file")} without OTLP spans or log records: ${some(skipped)}.`,
+      `Passed over ${count(skipped.length, "file")} without spans or log records: ${some(skipped)}.`,
     otherSettings.length > 0 && `These recorded settings are not sent to candidates: ${some(otherSettings)}.`,
     maybeTools.length > 0 &&
       `This instrumentation does not record tools, and none was called in ${some(maybeTools)}. If such a step has tools, give them in the suite's requests.`,

@@ -9,9 +9,9 @@ import { importTraces, traceFiles } from "./import-traces.js";
 import { describeImported, failedImport, type Imported, NEXT, type Target, writeImported } from "./imported.js";
 import { renameSteps } from "./rename-steps.js";
 
-/** Lists AgentPrism's runs, or turns some runs or OpenTelemetry traces into baselines. */
+/** Lists AgentPrism's runs, or turns some runs or traces into baselines. */
 export const importCommand: Command = {
-  summary: "Turn OpenTelemetry traces or AgentPrism's runs into baselines, or list the runs",
+  summary: "Turn traces or AgentPrism's runs into baselines, or list the runs",
   usage: `import [trace file | trace folder | run id | run file | workflow name]...
 
   --latest <n>     Only the latest n traces or completed runs of each workflow
@@ -81,7 +81,7 @@ function listing(runs: StoredRun[], folder: string): Output {
       ? [...lines, "", "Import some: agentprism-evals import <workflow> --latest 30"]
       : [
           `There are no runs in ${folder}. Run this in the project's folder, or set --project or --store.`,
-          "To import OpenTelemetry traces, name their file or folder.",
+          "To import traces, name their file or folder.",
         ];
   return { text: text.join("\n"), json: { folder, runs } };
 }

@@ -27,6 +27,10 @@ function continued(call: TracedCall, earlier: TracedCall | undefined): TracedCal
   const turns = earlier.messages.filter(({ beside }) => !beside);
   return {
     ...call,
-    messages: call.messages.toSpliced(own, 0, ...turns, { role: "assistant", content: earlier.answer }),
+    messages: call.messages.toSpliced(own, 0, ...turns, {
+      role: "assistant",
+      content: earlier.answer,
+      thoughts: earlier.thoughts,
+    }),
   };
 }

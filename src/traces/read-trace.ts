@@ -1,20 +1,27 @@
+import type { Baseline } from "../baseline/baseline.js";
+import type { PriceList } from "../model/money/prices.js";
 import { restoredAcross } from "./across-calls.js";
+import { attributesOf } from "./attributes.js";
 import { modelCalls } from "./model-calls.js";
+import { specOf } from "./model-spec.js";
 import type { Trace } from "./spool.js";
 import { derivedName, type GivenName, gistOf, givenName } from "./step-names.js";
 import { type Exchange, toExchange } from "./to-request.js";
 import type { TracedCall } from "./traced-call.js";
+import { type Likeness, likenessOf, sourceOf } from "./twins.js";
 
 /** A successful model call, with what it shows of its step. */
 export interface ReadCall {
   traced: TracedCall;
   exchange: Exchange;
+  source: string;
   start: number;
   end: number;
   given?: GivenName;
   derived: string;
-  /** Differs between two calls that plainly do different jobs. */
+  /** The first words of its system prompt, and the names of its tools. */
   gist: string;
+  tools: string;
   callsTools: boolean;
   followsTool: boolean;
   showsTools: boolean;
@@ -24,22 +31,32 @@ export interface ReadTrace {
   id: string;
   /** The service that made its first model call. */
   workflow: string;
+  /** When its first span began, or 0. */
+  start: number;
+  attributes?: Baseline["attributes"];
+  /** Set if the trace is nothing but one model call. */
+  lone?: Likeness;
   calls: ReadCall[];
   failed: number;
 }
 
 /** The model calls of a trace. `redact` is applied to a system prompt before a name is made from it. */
-export function readTrace(trace: Trace, redact: (text?: string) => string | undefined): ReadTrace {
+export function readTrace(trace: Trace, redact: (text?: string) => string | undefined, prices: PriceList): ReadTrace {
   const { calls, failed } = modelCalls(trace);
   const restored = restoredAcross(calls.map(({ call }) => call));
-  const service = calls[0]?.span.service;
+  const [first] = calls;
+  const service = first?.span.service;
+  const starts = [...trace.spans.values()].flatMap(({ start }) => start || []);
   return {
     id: trace.id,
     workflow: service && !service.startsWith("unknown_service") ? service : "traces",
+    start: starts.reduce((a, b) => Math.min(a, b), starts[0] ?? 0),
+    attributes: first && attributesOf([first.span, ...first.ancestors].reverse()),
+    lone: first && trace.spans.size === 1 && !first.span.parent ? likenessOf(first) : undefined,
     failed,
     calls: calls.map(({ call: found, span, ancestors }, at) => {
       const call = restored[at] ?? found;
-      const exchange = toExchange(call);
+      const exchange = toExchange(call, specOf(call, prices));
       const { messages = [], tools = [], instructions } = exchange.options;
       const named = { ...exchange.options, instructions: redact(instructions) };
       const callsTools = call.answer.some(({ type }) => type === "toolCall");
@@ -47,11 +64,16 @@ export function readTrace(trace: Trace, redact: (text?: string) => string | unde
       return {
         traced: call,
         exchange,
+        source: sourceOf(span),
         start: span.start,
         end: span.end,
         given: givenName([span, ...ancestors]),
         derived: derivedName(named),
-        gist: [gistOf(named), ...tools.map(({ name }) => name).sort()].join(" "),
+        gist: gistOf(named),
+        tools: tools
+          .map(({ name }) => name)
+          .sort()
+          .join(" "),
         callsTools,
         followsTool,
         showsTools:

@@ -1,8 +1,9 @@
 import { appendFile, open, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { groupBy } from "../data/group-by.js";
-import { sha256 } from "../data/json.js";
-import { type Entry, type Log, Origins, readOtlp, type Span } from "./otlp.js";
+import { isRecord, own, sha256 } from "../data/json.js";
+import { readEntries } from "./forms/read-file.js";
+import { type Entry, type Log, Origins, type Span } from "./span.js";
 
 /** A span with where it came from, and the log records that were made during it. */
 export type TraceSpan = Span & { service: string; scope: string; logs: Log[] };
@@ -32,7 +33,7 @@ export class Spool {
   /** Takes in a file, and says whether it held any span or log record. */
   async add(file: string): Promise<boolean> {
     let found = false;
-    for await (const entries of readOtlp(file, this.origins)) {
+    for await (const entries of readEntries(file, this.origins)) {
       found = true;
       for (const entry of entries) {
         const line = `${JSON.stringify(entry)}\n`;
@@ -68,11 +69,20 @@ export class Spool {
     const spans = new Map<string, TraceSpan>();
     for (const entry of entries) {
       const [service, scope] = [this.origins.at(entry.service), this.origins.at(entry.scope)];
-      if ("span" in entry) spans.set(entry.span.id, { ...entry.span, service, scope, logs: [] });
+      if (!("span" in entry)) continue;
+      const span = { ...entry.span, service, scope, logs: [] };
+      spans.set(span.id, joined(spans.get(span.id), span));
     }
     for (const entry of entries) if ("log" in entry) spans.get(entry.log.span)?.logs.push(entry.log);
     return { id, spans };
   }
+}
+
+/** One record from two of the same span, each of which may hold only a part of it. */
+function joined<T>(earlier: T | undefined, later: T): T {
+  if (!isRecord(earlier) || !isRecord(later)) return later || (earlier ?? later);
+  const fields = Object.entries(later).map(([key, value]) => [key, joined(own(earlier, key), value)]);
+  return { ...earlier, ...Object.fromEntries(fields) };
 }
 
 function partOf(trace: string): string {

@@ -1,7 +1,8 @@
 import type { Json, JsonObject } from "../data/json.js";
 import type { Message, Part, ToolCallsAnswer, ToolDefinition } from "../model/conversation.js";
 import type { Request } from "../model/request.js";
-import { isLost, type TracedCall, type TracedMessage } from "./traced-call.js";
+import { textOf, toMessages } from "./to-messages.js";
+import { isLost, type TracedCall } from "./traced-call.js";
 import { defined, parsed } from "./values.js";
 
 /** A traced call in a baseline's terms. */
@@ -12,19 +13,20 @@ export interface Exchange extends Request {
   defect?: string;
 }
 
-const PROVIDERS = new Map([
-  ["aws", "bedrock"],
-  ["amazon-bedrock", "bedrock"],
-  ["gcp", "google"],
-  ["mistral_ai", "mistral"],
-  ["x_ai", "xai"],
-]);
 const UNFINISHED = ["length", "max_tokens", "incomplete", "model_context_window_exceeded", "pause_turn"];
-const REFUSED = ["content_filter", "content-filter", "refusal"];
+const REFUSED = ["content_filter", "content-filter", "refusal", "safety"];
 
-export function toExchange(call: TracedCall): Exchange {
+/** `model` is the spec that the request is to name. */
+export function toExchange(call: TracedCall, model = call.model): Exchange {
   const firstTurn = call.messages.findIndex(({ role }) => role !== "system");
-  const messages = turnsOf(call.messages);
+  const { instructions, messages, marks } = toMessages(call.messages);
+  const conversation = conversationOf(messages);
+  const cacheMarks = [
+    ...(call.cacheMarks ?? []),
+    ...marks.map((mark) =>
+      mark.after === "message" && !conversation.messages ? defined({ after: "prompt" as const, ttl: mark.ttl }) : mark,
+    ),
+  ];
   const tools = call.tools.filter((tool): tool is ToolDefinition => !isLost(tool));
   const settings = defined(call.settings);
   const answer = call.answer.filter((part): part is Part => !isLost(part));
@@ -34,7 +36,7 @@ export function toExchange(call: TracedCall): Exchange {
       .filter(isLost)
       .map(({ what }) => what),
     ...(messages.length === 0 ? ["the messages"] : []),
-    ...(hasStrayResult(messages) ? ["the earlier turns"] : []),
+    ...historyGaps(messages),
     ...(firstTurn >= 0 && call.messages.slice(firstTurn).some(({ role }) => role === "system")
       ? ["a system message in the middle of the conversation"]
       : []),
@@ -47,13 +49,14 @@ export function toExchange(call: TracedCall): Exchange {
   return {
     prompt: messages.map(({ role, content }) => (role === "user" ? textOf(content, "\n") : "")).findLast(Boolean) ?? "",
     options: defined({
-      model: specOf(call),
-      instructions: instructionsOf(call),
-      ...conversationOf(messages),
+      model,
+      instructions,
+      ...conversation,
       tools: tools.length > 0 ? tools : undefined,
       toolChoice: call.toolChoice,
       schema: call.schema,
       settings: Object.keys(settings).length > 0 ? settings : undefined,
+      cacheMarks: cacheMarks.length > 0 ? cacheMarks : undefined,
     }),
     result: result ?? null,
     defect: defectOf(call, [...new Set(missing)], result),
@@ -76,46 +79,21 @@ function defectOf(
   return result === undefined ? "its recorded answer is not the JSON that its schema asks for." : undefined;
 }
 
-/** The spec by which the router knows a call's model: `openai.responses` and `gpt-4.1` give `openai/gpt-4.1`. */
-function specOf({ provider = "", model }: TracedCall): string | undefined {
-  const [name = ""] = provider.toLowerCase().split(".");
-  return model && name ? `${PROVIDERS.get(name) ?? name}/${model}` : model;
-}
-
-function instructionsOf({ messages }: TracedCall): string | undefined {
-  return (
-    textOf(
-      messages.flatMap(({ role, content }) => (role === "system" ? content : [])),
-      "\n\n",
-    ) || undefined
-  );
-}
-
-function textOf(parts: TracedMessage["content"], between: string): string {
-  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join(between);
-}
-
-/** One shape for every provider: the results of a turn's tools are one message, and its text and calls another. */
-function turnsOf(traced: TracedMessage[]): Message[] {
-  const turns: Message[] = [];
-  for (const { role: given, content } of traced) {
-    if (given === "system") continue;
-    for (const [at, part] of content.entries()) {
-      if (isLost(part)) continue;
-      const role = part.type === "toolResult" ? "tool" : given === "tool" ? "user" : given;
-      const last = turns.at(-1);
-      if (last?.role === role && (at > 0 || part.type === "toolResult" || part.type === "toolCall"))
-        last.content.push(part);
-      else turns.push({ role, content: [part] });
-    }
+/** What a history lacks without which no API takes it. */
+function historyGaps(messages: Message[]): string[] {
+  const idsOf = (type: Part["type"]): string[] =>
+    messages.flatMap(({ content }) => content.flatMap((part) => (part.type === type && "id" in part ? [part.id] : [])));
+  const open = idsOf("toolCall");
+  for (const id of idsOf("toolResult")) {
+    if (!id || !open.includes(id)) return ["the earlier turns"];
+    open.splice(open.indexOf(id), 1);
   }
-  return turns;
-}
-
-function hasStrayResult(messages: Message[]): boolean {
-  const parts = messages.flatMap(({ content }) => content);
-  const asked = new Set(parts.flatMap((part) => (part.type === "toolCall" && part.id ? [part.id] : [])));
-  return parts.some((part) => part.type === "toolResult" && !asked.has(part.id));
+  const isMisplaced = ({ role, content }: Message): boolean =>
+    content.some(({ type }) => type === (role === "assistant" ? "image" : "toolCall"));
+  return [
+    ...(open.length > 0 ? ["the result of a tool"] : []),
+    ...(messages.some(isMisplaced) ? ["a message that its role cannot hold"] : []),
+  ];
 }
 
 /** Nothing but `images` for one user message that a prompt and images can express. */

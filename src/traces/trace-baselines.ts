@@ -1,10 +1,12 @@
 import type { Baseline } from "../baseline/baseline.js";
 import { groupBy } from "../data/group-by.js";
 import { sha256 } from "../data/json.js";
+import { priceList } from "../model/money/prices.js";
 import { redactor } from "../secrets/secrets.js";
 import { openScratch } from "../workspace/scratch.js";
 import { readTrace } from "./read-trace.js";
 import { Spool } from "./spool.js";
+import { type Lone, strayTwins } from "./stray-twins.js";
 import { Survey } from "./survey.js";
 import { toBaseline } from "./to-baseline.js";
 
@@ -29,7 +31,7 @@ export interface TraceSummary {
 
 type Listed = { id: string; workflow: string; start: number };
 
-/** Makes a baseline of each trace in some files of OTLP JSON, and gives them to `take` a few at a time. */
+/** Makes a baseline of each trace in some files, and gives them to `take` a few at a time. */
 export async function traceBaselines(
   files: string[],
   limits: Limits,
@@ -44,25 +46,33 @@ export async function traceBaselines(
     for (const file of files) if (!(await spool.add(file))) skipped.push(file);
 
     const redact = redactor();
+    const prices = priceList();
     const survey = new Survey();
+    const lone: Lone[] = [];
+    const sources = new Set<string>();
     const listed: Listed[] = [];
     let failedCalls = 0;
     for await (const traces of spool.traces()) {
-      for (const read of traces.map((trace) => readTrace(trace, redact))) {
+      for (const read of traces.map((trace) => readTrace(trace, redact, prices))) {
         survey.add(read);
         failedCalls += read.failed;
+        if (read.lone) lone.push({ id: read.id, likeness: read.lone });
+        for (const { source } of read.calls) sources.add(source);
         if (read.calls[0]) listed.push({ id: read.id, workflow: read.workflow, start: read.calls[0].start });
       }
     }
 
+    const strays = lone.length > 0 && sources.size > 1 ? await strayTwins(lone, spool.traces()) : new Set();
+    const distinct = listed.filter(({ id }) => !strays.has(id));
+
     const [otherSettings, maybeTools] = [new Set<string>(), new Set<string>()];
-    for await (const traces of spool.traces(chosen(listed, limits))) {
+    for await (const traces of spool.traces(chosen(distinct, limits))) {
       const baselines = traces.map((trace) => {
-        const read = readTrace(trace, redact);
+        const read = readTrace(trace, redact, prices);
         const baseline = toBaseline(read, survey);
-        for (const { index, step, options, lacks, untestable } of baseline.calls) {
+        for (const { index, step, options, unsent = [], lacks, untestable } of baseline.calls) {
           const traced = read.calls[index]?.traced;
-          for (const setting of traced?.otherSettings ?? []) otherSettings.add(setting);
+          for (const setting of unsent) otherSettings.add(setting);
           const isCase = lacks ? !lacks.includes("tools") : !untestable;
           if (isCase && !options.tools && traced?.unrecorded.includes("tools")) maybeTools.add(step);
         }
@@ -71,7 +81,7 @@ export async function traceBaselines(
       await take(baselines);
     }
     return {
-      traces: listed.length,
+      traces: distinct.length,
       failedCalls,
       skipped,
       otherSettings: [...otherSettings],

@@ -1,9 +1,9 @@
 import type { BaselineCall } from "../baseline/baseline.js";
 import type { JsonSchema } from "../data/json.js";
-import type { Message, Part, Settings, ToolChoice, ToolDefinition } from "../model/conversation.js";
+import type { CacheMark, Message, Part, Settings, Thought, ToolChoice, ToolDefinition } from "../model/conversation.js";
 import type { Usage } from "../model/runner.js";
 import type { TraceSpan } from "./spool.js";
-import { asNumber, asText } from "./values.js";
+import { asFields } from "./values.js";
 
 /** A part of a request that the user can supply when a trace lost it. */
 export type Suppliable = NonNullable<BaselineCall["lacks"]>[number];
@@ -14,9 +14,16 @@ export interface Lost {
   what: string;
 }
 
+/** A cache mark, on whatever it follows. */
+export type Mark = Pick<CacheMark, "ttl">;
+
+/** `tool` is the name of the tool that gave a result, and `unsent` names an option of the part that is not kept. */
+export type TracedPart = (Part | Lost) & { mark?: Mark; tool?: string; unsent?: string };
+
 export interface TracedMessage {
   role: Message["role"] | "system";
-  content: (Part | Lost)[];
+  content: TracedPart[];
+  thoughts?: Thought[];
   /** Whether it is a system prompt that was given beside the messages, not among them. */
   beside?: boolean;
 }
@@ -33,14 +40,23 @@ export interface TracedCall {
   tools: (ToolDefinition | Lost)[];
   toolChoice?: ToolChoice;
   schema?: JsonSchema;
+  /** Whether the trace shows that there was a schema, though it may not hold it. */
+  hadSchema?: boolean;
   settings: Settings;
+  /** Those that are on no part of a message. */
+  cacheMarks?: CacheMark[];
   /** Empty when the trace does not hold it. */
-  answer: (Part | Lost)[];
+  answer: TracedPart[];
+  thoughts?: Thought[];
   /** Whether the answer's tool calls were recorded without their arguments. */
   lostArguments?: boolean;
   /** Why the model stopped, as the provider or the dialect spells it. */
   finish?: string;
   usage?: Usage;
+  /** The service tier that the response names, or else the one that was asked for. */
+  tier?: string;
+  /** In USD, as the provider or a vendor gives it. */
+  cost?: number;
   /** What this dialect does not record, so that its absence says nothing. */
   unrecorded: Suppliable[];
   /** Whether the trace shows that there were tools, though it may not define them. */
@@ -51,6 +67,13 @@ export interface TracedCall {
   dropsContent?: boolean;
   /** The names of recorded settings that a baseline has no place for. */
   otherSettings?: string[];
+}
+
+/** A model call with its place in a trace. `ancestors` starts with the span's parent. */
+export interface FoundCall {
+  call: TracedCall;
+  span: TraceSpan;
+  ancestors: TraceSpan[];
 }
 
 /** Reads a span that is a model call in one dialect. `ancestors` starts with its parent. */
@@ -64,41 +87,10 @@ export function isLost(value: object): value is Lost {
   return "type" in value && value.type === "lost";
 }
 
-/** Token counts in disjoint buckets. `input` includes the cached tokens, unless `besideCache` says otherwise. */
-export function usageOf(
-  counts: Record<"input" | "output" | "cacheRead" | "cacheWrite", unknown>,
-  besideCache = false,
-): Usage | undefined {
-  const [given, output, cacheRead = 0, cacheWrite = 0] = [
-    counts.input,
-    counts.output,
-    counts.cacheRead,
-    counts.cacheWrite,
-  ].map((count) => (Number(count) < 0 ? undefined : asNumber(count)));
-  // With half of the counts, a call would look cheaper than it was.
-  if (given === undefined || output === undefined) return undefined;
-  const cached = cacheRead + cacheWrite;
-  const input = besideCache || cached > given ? given : given - cached;
-  return { input, output, cacheRead, cacheWrite, total: input + output + cached, cost: 0 };
-}
-
-/** The settings that every dialect has. `read` is given each one's name in snake case and in camel case. */
-export function samplingOf(read: (snake: string, camel: string) => unknown): Settings {
-  const stop = [read("stop_sequences", "stopSequences") ?? read("stop", "stop")]
-    .flat()
-    .flatMap((one) => asText(one) ?? []);
-  return {
-    temperature: asNumber(read("temperature", "temperature")),
-    topP: asNumber(read("top_p", "topP")),
-    topK: asNumber(read("top_k", "topK")),
-    maxTokens: asNumber(
-      read("max_tokens", "maxTokens") ??
-        read("max_output_tokens", "maxOutputTokens") ??
-        read("max_completion_tokens", "maxCompletionTokens"),
-    ),
-    stop: stop.length > 0 ? stop : undefined,
-    seed: asNumber(read("seed", "seed")),
-    frequencyPenalty: asNumber(read("frequency_penalty", "frequencyPenalty")),
-    presencePenalty: asNumber(read("presence_penalty", "presencePenalty")),
-  };
+/** The cache mark on a request, a tool, a message or a part. */
+export function cacheMarkOf(holder: unknown): Mark | undefined {
+  const { cache_control, providerOptions } = asFields(holder);
+  const given = cache_control ?? asFields(asFields(providerOptions).anthropic).cacheControl;
+  if (!given) return undefined;
+  return asFields(given).ttl === "1h" ? { ttl: "1h" } : {};
 }

@@ -43,3 +43,29 @@ export function flattenedList(fields: Fields, prefix: string): Fields[] {
 export function defined<T extends object>(fields: T): T {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
 }
+
+/** A structure that may be JSON text, even twice over. Any other text is returned as it is. */
+export function unpacked(value: unknown): unknown {
+  if (typeof value !== "string" || !/^\s*["[{]/.test(value)) return value;
+  const inner = jsonIn(value);
+  return inner === undefined ? value : unpacked(inner);
+}
+
+/** The object that `value` is or holds as JSON text, else an empty one. */
+export function fieldsIn(value: unknown): Fields {
+  return asFields(unpacked(value));
+}
+
+/** An object's fields that have a value, by their names in snake case. */
+export function snakeKeys(value: unknown): Fields {
+  const fields: Fields = Object.create(null);
+  for (const [key, one] of Object.entries(asFields(value)))
+    if (one != null) fields[key.replace(/(?<=[a-z])[A-Z]+/g, (upper) => `_${upper.toLowerCase()}`)] = one;
+  return fields;
+}
+
+/** The fields whose names start with a prefix, by the rest of their names. */
+export function under(fields: Fields, prefix: RegExp): Fields {
+  const keys = Object.keys(fields).filter((key) => prefix.test(key));
+  return Object.fromEntries(keys.map((key) => [key.replace(prefix, ""), fields[key]]));
+}

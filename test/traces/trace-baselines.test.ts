@@ -11,6 +11,7 @@ test("a trace is a baseline with no script and one call for each model call", as
       format: 2,
       workflow: "shop",
       id: traceId(1),
+      recordedAt: "2027-01-15T08:00:01.000Z",
       args: { trace: traceId(1) },
       result: "Done.",
       calls: [

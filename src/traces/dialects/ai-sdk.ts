@@ -1,10 +1,13 @@
 import { isRecord } from "../../data/json.js";
 import type { Settings } from "../../model/conversation.js";
 import type { Usage } from "../../model/runner.js";
-import { type Dialect, lost, samplingOf, usageOf } from "../traced-call.js";
-import { asFields, asList, asText, type Fields, parsed } from "../values.js";
-import { readMessages, readParts } from "./messages.js";
+import { type Dialect, lost } from "../traced-call.js";
+import { asFields, asList, asText, type Fields, parsed, under } from "../values.js";
+import { readMessages } from "./messages.js";
+import { readParts } from "./parts.js";
+import { readRequestBody } from "./request-body.js";
 import { readToolChoice, readTools } from "./tools.js";
+import { usageOf } from "./usage.js";
 
 const MODEL_CALL = /^ai\.(generate|stream)(Text|Object)\.do(Generate|Stream)$/;
 /** The SDK records what the app asked for, though these APIs have no such settings. */
@@ -17,7 +20,10 @@ const NEVER_SENT = new Map<unknown, (keyof Settings)[]>([
 /** The `ai.*` spans of the Vercel AI SDK 6. Version 7 follows the GenAI conventions. */
 export const aiSdk: Dialect = ({ name, attributes, overflowed }, [parent]) => {
   if (!MODEL_CALL.test(asText(attributes["ai.operationId"]) ?? name)) return undefined;
-  const settings = samplingOf((_, camel) => attributes[`ai.settings.${camel}`]);
+  const providerOptions = parsed(attributes["ai.request.providerOptions"] ?? attributes["ai.settings.providerOptions"]);
+  const { settings, tier } = readRequestBody({ ...under(attributes, /^ai\.settings\./), providerOptions }, true);
+  const { anthropic, openai } = asFields(parsed(attributes["ai.response.providerMetadata"]));
+  const billed = asFields(asFields(anthropic).usage);
   for (const setting of NEVER_SENT.get(attributes["ai.model.provider"]) ?? []) settings[setting] = undefined;
   const isAnyJson = parent?.attributes["ai.settings.output"] === "no-schema";
   const schema = parsed(parent?.attributes["ai.schema"]);
@@ -42,7 +48,8 @@ export const aiSdk: Dialect = ({ name, attributes, overflowed }, [parent]) => {
     ],
     // `generateObject` fails as a whole when the answer does not fit, and leaves this span as a success.
     finish: parent?.status === "error" && isRecord(schema) ? "error" : asText(attributes["ai.response.finishReason"]),
-    usage: tokensOf(attributes),
+    usage: tokensOf(attributes, billed),
+    tier: asText(asFields(openai).serviceTier ?? billed.service_tier) ?? tier,
     unrecorded: [...(hasLostTools ? ["tools" as const] : []), ...(isAnyJson ? [] : ["schema" as const])],
     lost: [],
   };
@@ -56,15 +63,8 @@ function objectText(attributes: Fields, output: unknown): unknown {
   return output === "enum" && typeof value === "string" ? JSON.stringify({ result: value }) : text;
 }
 
-function tokensOf(attributes: Fields): Usage | undefined {
-  const count = (name: string): unknown => attributes[`ai.usage.${name}`];
-  // The only place where `generateObject` has cached tokens.
-  const anthropic = asFields(asFields(asFields(parsed(attributes["ai.response.providerMetadata"])).anthropic).usage);
-  return usageOf({
-    input: count("inputTokens") ?? count("promptTokens"),
-    output: count("outputTokens") ?? count("completionTokens"),
-    cacheRead:
-      count("inputTokenDetails.cacheReadTokens") ?? count("cachedInputTokens") ?? anthropic.cache_read_input_tokens,
-    cacheWrite: count("inputTokenDetails.cacheWriteTokens") ?? anthropic.cache_creation_input_tokens,
-  });
+/** Anthropic's own counts are the only place where `generateObject` has cached tokens. */
+function tokensOf(attributes: Fields, anthropic: Fields): Usage | undefined {
+  const { input_tokens: _input, output_tokens: _output, ...cached } = anthropic;
+  return usageOf({ ...under(attributes, /^ai\.usage\./), ...cached });
 }

@@ -1,8 +1,8 @@
 // The three places where versions of the GenAI conventions keep messages.
 import { groupBy } from "../../data/group-by.js";
-import type { Log } from "../otlp.js";
+import type { Log } from "../span.js";
 import type { TraceSpan } from "../spool.js";
-import { asFields, asList, type Fields, flattenedList, parsed } from "../values.js";
+import { asFields, asList, type Fields, fieldsIn, flattenedList, parsed } from "../values.js";
 
 /** Messages that `readMessages` takes. `output` is the model's first choice. */
 export interface Content {
@@ -14,7 +14,7 @@ export interface Content {
 const MESSAGE_EVENT = /^gen_ai\.(system|user|assistant|tool)\.message$/;
 
 /** A span's attributes, with those of the events and log records that give its details. */
-export function withDetails({ attributes, events, logs }: TraceSpan): Fields {
+export function withDetails({ attributes, events = [], logs }: TraceSpan): Fields {
   const details = [...events, ...logs].filter(({ name }) => name === "gen_ai.client.inference.operation.details");
   return Object.fromEntries([...details, { attributes }].flatMap((one) => Object.entries(one.attributes)));
 }
@@ -22,7 +22,7 @@ export function withDetails({ attributes, events, logs }: TraceSpan): Fields {
 export function contentOf(attributes: Fields, logs: Log[]): Content {
   const [input, output] = [attributes["gen_ai.input.messages"], attributes["gen_ai.output.messages"]];
   const tools = attributes["gen_ai.tool.definitions"] ?? flattenedList(attributes, "llm.request.functions");
-  if (input ?? output) return { input: asList(parsed(input)), output: asList(parsed(output)).map(asFields), tools };
+  if (input ?? output) return { input: asList(parsed(input)), output: asList(parsed(output)).map(fieldsIn), tools };
   const prompt = numbered(attributes, "gen_ai.prompt");
   if (prompt.length > 0) return { input: prompt, output: numbered(attributes, "gen_ai.completion"), tools };
   return { ...logged(logs), tools };

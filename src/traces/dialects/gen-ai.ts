@@ -1,21 +1,19 @@
 import { canonicalJson, isRecord } from "../../data/json.js";
-import {
-  type Dialect,
-  isLost,
-  lost,
-  samplingOf,
-  type TracedCall,
-  type TracedMessage,
-  usageOf,
-} from "../traced-call.js";
-import { asFields, asList, asNumber, asText, type Fields, parsed } from "../values.js";
+import { type Dialect, isLost, lost, type TracedCall, type TracedMessage } from "../traced-call.js";
+import { asFields, asList, asNumber, asText, type Fields, parsed, under } from "../values.js";
 import { contentOf, withDetails } from "./gen-ai-content.js";
 import { readAnswer, readMessages, readSystem } from "./messages.js";
+import { readRequestBody } from "./request-body.js";
+import { grouped } from "./settings.js";
 import { readToolChoice, readTools } from "./tools.js";
+import { usageOf } from "./usage.js";
 
 const MODEL_CALLS = ["chat", "generate_content", "text_completion"];
 const TRACELOOP_OPENAI = "@traceloop/instrumentation-openai";
 const TRACELOOP_ANTHROPIC = "@traceloop/instrumentation-anthropic";
+const REQUEST =
+  /^((gen_ai\.)?(openai|anthropic)\.request|gen_ai\.request|llm\.request|anthropic(?=\.(thinking|output_config)))\./;
+const TIER = /(response|usage|message)\.service_tier$/;
 /** The scopes known to record a call's tools whenever it has any. The first is the AI SDK's. */
 const RECORDS_TOOLS = ["gen_ai", TRACELOOP_OPENAI];
 
@@ -28,16 +26,27 @@ export const genAi: Dialect = (span, ancestors) => {
   const agent = ancestors.slice(0, 2).find((one) => one.attributes["gen_ai.operation.name"] === "invoke_agent");
   const extra = (name: string): unknown =>
     attributes[name] ?? ancestors[0]?.attributes[name] ?? agent?.attributes[name];
-  const format = asFields(parsed(extra("ai.schema") ?? attributes["gen_ai.request.structured_output_schema"]));
+  const asked = readRequestBody(
+    {
+      thinking_budget: attributes["gen_ai.usage.experimental.reasoning_tokens_limit"],
+      ...grouped(under(attributes, REQUEST)),
+    },
+    true,
+  );
+  const pydantic = pydanticRequest(attributes);
+  const format = asFields(
+    parsed(
+      extra("ai.schema") ?? attributes["gen_ai.request.structured_output_schema"] ?? pydantic.schema ?? asked.schema,
+    ),
+  );
   const schema = isRecord(format.schema) ? format.schema : format;
-  const tools = readTools(given);
+  const tools = readTools(asList(parsed(given)).length > 0 ? given : pydantic.tools);
   // The conventions allow tools to be recorded by their names alone.
   const areNames = tools.every((tool) => !isLost(tool) && !tool.description && !hasProperties(tool.parameters));
-  const hasAllTools = RECORDS_TOOLS.includes(span.scope) && !span.overflowed && parsed(given) !== undefined;
-  const count = (...names: string[]): unknown =>
-    names.map((name) => attributes[`gen_ai.usage.${name}`]).find((one) => one != null);
+  const isKept = RECORDS_TOOLS.includes(span.scope) || pydantic.tools !== undefined;
+  const hasAllTools = isKept && !span.overflowed && parsed(given) !== undefined;
   const reasons = attributes["gen_ai.response.finish_reasons"] ?? attributes["anthropic.message.stop_reason"];
-  const finish = asText(output[0]?.finish_reason) ?? asText([reasons].flat()[0]);
+  const finish = asText(output[0]?.finish_reason) ?? asText([parsed(reasons) ?? reasons].flat()[0]);
   const call: TracedCall = {
     provider: asText(attributes["gen_ai.provider.name"] ?? attributes["gen_ai.system"]),
     model: asText(attributes["gen_ai.request.model"] ?? attributes["gen_ai.response.model"]),
@@ -45,26 +54,17 @@ export const genAi: Dialect = (span, ancestors) => {
     responseId: asText(attributes["gen_ai.response.id"]),
     messages: withSystem(attributes["gen_ai.system_instructions"], readMessages(input)),
     tools: areNames && !hasAllTools ? [] : tools,
-    toolChoice: readToolChoice(extra("ai.prompt.toolChoice")),
+    toolChoice: readToolChoice(extra("ai.prompt.toolChoice")) ?? asked.toolChoice ?? pydantic.toolChoice,
     schema: Object.keys(schema).length > 0 ? schema : undefined,
-    settings: {
-      ...samplingOf((name) => attributes[`gen_ai.request.${name}`]),
-      thinkingBudget: asNumber(attributes["gen_ai.request.thinking.budget_tokens"]),
-      reasoningEffort: asText(attributes["gen_ai.request.reasoning_effort"]),
-    },
+    settings: asked.settings,
+    otherSettings: asked.otherSettings,
     answer: readAnswer(output.slice(0, 1)),
     // Traceloop keeps only the text of Anthropic's streams, and neither their tool calls' arguments nor their end.
     lostArguments: span.scope === TRACELOOP_ANTHROPIC && !finish,
     finish,
-    usage: usageOf(
-      {
-        input: count("input_tokens", "prompt_tokens"),
-        output: count("output_tokens", "completion_tokens"),
-        cacheRead: count("cache_read.input_tokens", "cache_read_input_tokens"),
-        cacheWrite: count("cache_creation.input_tokens", "cache_write.input_tokens", "cache_creation_input_tokens"),
-      },
-      span.scope === TRACELOOP_ANTHROPIC,
-    ),
+    usage: usageOf(under(attributes, /^(gen_ai|llm)\.usage\./), span.scope === TRACELOOP_ANTHROPIC),
+    tier: asText(attributes[Object.keys(attributes).find((key) => TIER.test(key)) ?? ""]) ?? asked.tier,
+    cost: asNumber(attributes["gen_ai.usage.cost"] ?? attributes["operation.cost"]),
     unrecorded: hasAllTools ? ["schema"] : ["tools", "schema"],
     hadTools: tools.length > 0,
     lost:
@@ -75,6 +75,18 @@ export const genAi: Dialect = (span, ancestors) => {
   };
   return span.scope === TRACELOOP_OPENAI && call.responseId?.startsWith("resp_") ? traceloopResponses(call) : call;
 };
+
+/** Pydantic AI gets a typed answer from a tool that it forces, or from a schema. Only this attribute says which. */
+function pydanticRequest(attributes: Fields): { tools?: unknown[]; toolChoice?: "required"; schema?: unknown } {
+  const given = parsed(attributes.model_request_parameters);
+  if (!isRecord(given)) return {};
+  const isForced = asList(given.output_tools).length > 0 && given.allow_text_output === false;
+  return {
+    tools: [given.function_tools, given.output_tools].flatMap(asList),
+    toolChoice: isForced ? "required" : undefined,
+    schema: given.output_mode === "tool" ? undefined : asFields(given.output_object).json_schema,
+  };
+}
 
 function hasProperties(schema: Fields): boolean {
   return Object.keys(asFields(schema.properties)).length > 0;

@@ -1,9 +1,10 @@
-// Messages, as OpenAI's two APIs, Anthropic's, the AI SDK and the GenAI conventions spell them. The spellings do not
-// clash, and dialects mix them, so one reader takes all.
-import { isRecord, type Json } from "../../data/json.js";
-import type { Part } from "../../model/conversation.js";
-import { type Lost, lost, type TracedMessage } from "../traced-call.js";
-import { asFields, asList, asText, defined, type Fields, parsed } from "../values.js";
+// Messages, as the providers' APIs, the frameworks and the GenAI conventions spell them. The spellings do not clash,
+// and dialects mix them, so one reader takes all.
+import { isRecord, type JsonObject } from "../../data/json.js";
+import type { Thought } from "../../model/conversation.js";
+import { cacheMarkOf, lost, type TracedMessage, type TracedPart } from "../traced-call.js";
+import { asFields, asList, asText, type Fields, parsed } from "../values.js";
+import { readParts, readToolCall, readToolResult } from "./parts.js";
 
 const ROLES = new Map<unknown, TracedMessage["role"]>([
   ["system", "system"],
@@ -12,27 +13,26 @@ const ROLES = new Map<unknown, TracedMessage["role"]>([
   ["human", "user"],
   ["assistant", "assistant"],
   ["model", "assistant"],
+  ["ai", "assistant"],
   ["tool", "tool"],
+  // smolagents sends these two as plain text.
+  ["tool-call", "assistant"],
+  ["tool-response", "user"],
 ]);
-const DATA_URL = /^data:([^;,]+)[^,]*;base64,/;
-const BASE64 = /^[A-Za-z\d+/]+=*$/;
-/** How each kind of image starts in base64. The AI SDK lets an app leave the kind out. */
-const IMAGE_TYPES = [
-  ["iVBOR", "image/png"],
-  ["/9j/", "image/jpeg"],
-  ["R0lG", "image/gif"],
-  ["UklGR", "image/webp"],
-] as const;
-/** What OpenInference writes in place of content that it was told to hide. */
-const HIDDEN = "__REDACTED__";
 
-/** A list of messages, or of the items of OpenAI's Responses API. */
+/** A list of messages, of their JSON texts, or of the items of OpenAI's Responses API. A text is a user's message. */
 export function readMessages(list: unknown): TracedMessage[] {
-  return asList(list).map(asFields).map(readMessage);
+  const called = new Set<unknown>();
+  const messages = typeof list === "string" ? [{ role: "user", content: list }] : asList(list).flat();
+  return messages.map((given) => {
+    const message = readMessage(fieldsOf(given), called);
+    for (const part of message.content) if (part.type === "toolCall") called.add(part.name);
+    return message;
+  });
 }
 
 /** What a model answered, given as messages. */
-export function readAnswer(list: unknown): (Part | Lost)[] {
+export function readAnswer(list: unknown): TracedPart[] {
   return readMessages(list).flatMap(({ content }) => content);
 }
 
@@ -41,121 +41,81 @@ export function readSystem(content: unknown): TracedMessage[] {
   return content ? [{ role: "system", content: readParts(content), beside: true }] : [];
 }
 
-/** A message's content: a text, or a list of parts. */
-export function readParts(content: unknown): (Part | Lost)[] {
-  return [content ?? []].flat().flatMap((part) => readPart(isRecord(part) ? part : { type: "text", text: part }));
+/** LangChain tells a message's role by its class or its `type`, and may wrap its fields. */
+function fieldsOf(given: unknown): Fields {
+  const inner = asFields(parsed(given));
+  if (typeof given === "string" && !(inner.role ?? inner.type)) return { role: "user", content: given };
+  const fields = asFields(inner.lc ? inner.kwargs : inner.type && isRecord(inner.data) ? inner.data : inner);
+  const kind = String(inner.lc ? asList(inner.id).at(-1) : inner.type).replace(/Message(Chunk)?$/, "");
+  const role = fields.role ?? (ROLES.has(kind.toLowerCase()) ? kind.toLowerCase() : undefined);
+  const { tool_calls, ...additional } = asFields(fields.additional_kwargs);
+  const calls = asList(fields.tool_calls).length > 0 ? fields.tool_calls : tool_calls;
+  return role ? { ...additional, ...fields, role, tool_calls: calls } : fields;
 }
 
-function readMessage(message: Fields): TracedMessage {
-  const role = ROLES.get(message.role);
+/** `called` holds the names of the tools that earlier messages called. */
+function readMessage(message: Fields, called: Set<unknown>): TracedMessage {
+  // Langfuse gives a result the name of its tool for a role.
+  const isNamed = called.has(message.role) && !ROLES.has(message.role);
+  const role = isNamed ? "tool" : (ROLES.get(message.role) ?? (message.parts && !message.role ? "user" : undefined));
   if (!role) {
     const content = message.role
       ? [lost(`a message with the role ${JSON.stringify(message.role)}`)]
-      : readPart(message);
-    return { role: content[0]?.type === "toolResult" ? "tool" : "assistant", content };
+      : readParts([message]);
+    return { role: content[0]?.type === "toolResult" ? "tool" : "assistant", content, thoughts: thoughtsIn([message]) };
   }
-  const id = message.tool_call_id ?? message.id;
-  if (role === "tool" && id && !message.parts) return { role, content: [toolResult(id, message.content)] };
   const body = message.parts ?? message.content;
-  const calls = asList(message.tool_calls).map(asFields);
-  const isBlank = role !== "assistant" && (body == null || (Array.isArray(body) && body.length === 0));
-  return {
-    role,
-    content: [
-      ...(isBlank ? [lost("the text of a message")] : readParts(body)),
-      ...calls.map((call) => toolCall(call.id, asFields(call.function).name, asFields(call.function).arguments)),
-      ...(message.refusal ? [lost("a refusal")] : []),
-      ...(message.function_call ? [lost("a function call without an id")] : []),
-      ...(message.audio ? [lost("audio")] : []),
-    ],
-  };
-}
-
-function readPart(part: Fields): (Part | Lost)[] {
-  switch (part.type) {
-    case "text":
-    case "input_text":
-    case "output_text": {
-      const text = part.text ?? part.content;
-      if (typeof text !== "string" || text === HIDDEN) return [lost("the text of a message")];
-      return text === "" ? [] : [{ type: "text", text }];
-    }
-    // One model's reasoning cannot be given to another.
-    case "reasoning":
-    case "thinking":
-    case "redacted_thinking":
-      return [];
-    // These pass between the AI SDK and the app, and no model sees them.
-    case "tool_approval_request":
-    case "tool_approval_response":
-      return [];
-    case "tool_call":
-    case "tool-call":
-    case "tool_use":
-    case "function_call":
-      if (part.providerExecuted) return [lost("a tool that the provider runs")];
-      return [toolCall(callId(part), part.toolName ?? part.name, part.arguments ?? part.input ?? part.args)];
-    case "tool_call_response":
-    case "tool_result":
-    case "function_call_output":
-      return [toolResult(callId(part), part.response ?? part.result ?? part.output ?? part.content, part.is_error)];
-    case "tool-result": {
-      const { type, value, reason } = asFields(part.output);
-      const content =
-        type === "json" || type === "error-json" ? JSON.stringify(value) : (value ?? reason ?? part.result);
-      return [toolResult(callId(part), content, type === "error-text" || type === "error-json")];
-    }
-    case "image":
-    case "image_url":
-    case "input_image":
-    case "file":
-    case "blob":
-    case "uri":
-      return [image(part)];
-    case "refusal":
-      return [lost("a refusal")];
-    default:
-      return [lost(`content of the type ${JSON.stringify(part.type ?? null)}`)];
+  const isParts = asList(body).some((part) => /^tool.(result|call_response)$/.test(String(asFields(part).type)));
+  if (role === "tool" && !message.parts && !isParts && (message.tool_call_id || message.id || called.size > 0)) {
+    const holder = isNamed ? { name: message.role, ...message } : message;
+    return { role, content: marked([readToolResult(holder, body, message.status === "error")], message) };
   }
+  const isBlank = role !== "assistant" && (body == null || (Array.isArray(body) && body.length === 0));
+  const parts = isBlank ? [lost("the text of a message")] : readParts(body);
+  // LangChain lists a call again that is among the parts already.
+  const isListed = parts.some(({ type }) => type === "toolCall");
+  const calls = asList(message.tool_calls).map((call) => readToolCall(asFields(call)));
+  const content = [
+    ...(isListed && calls.length > 0 ? parts.filter(({ type }) => type !== "toolCall") : parts),
+    ...calls,
+    ...(message.refusal ? [lost("a refusal")] : []),
+    ...(message.function_call && calls.length === 0 ? [lost("a function call without an id")] : []),
+    ...(message.audio ? [lost("audio")] : []),
+  ];
+  return { role, content: marked(content, message), thoughts: role === "assistant" ? thoughtsOf(message, body) : [] };
 }
 
-/** In the Responses API, `id` names the item and `call_id` the call. */
-function callId(part: Fields): unknown {
-  return part.call_id ?? part.toolCallId ?? part.tool_use_id ?? part.id;
+/** A cache mark on a message is one on its last part. */
+function marked(content: TracedPart[], message: Fields): TracedPart[] {
+  const mark = cacheMarkOf(message);
+  return mark ? content.map((part, at) => (at === content.length - 1 ? { ...part, mark } : part)) : content;
 }
 
-function toolCall(id: unknown, name: unknown, given: unknown): Part | Lost {
-  const values = given === "" ? {} : parsed(given);
-  if (typeof name !== "string" || !isRecord(values)) return lost("the arguments of a tool call");
-  return { type: "toolCall", id: asText(id) ?? "", name, arguments: values as Json };
+function thoughtsOf(message: Fields, body: unknown): Thought[] {
+  const text = asText(message.reasoning_content);
+  const parts = [body, message.thinking_blocks, message.tool_calls].flatMap(asList).map(asFields);
+  // LangChain keeps Gemini's signatures by the ids of the calls.
+  const [signature] = Object.values(asFields(message.__gemini_function_call_thought_signatures__));
+  return [
+    ...(text ? [{ kind: "text" as const, text }] : []),
+    ...asList(message.reasoning_details).map((block) => ({ kind: "openrouter" as const, block: block as JsonObject })),
+    ...thoughtsIn([...parts, { name: "call", thought_signature: signature }]),
+  ];
 }
 
-function toolResult(id: unknown, given: unknown, isError?: unknown): Part | Lost {
-  if (given == null || given === HIDDEN) return lost("the result of a tool");
-  const { type, value } = asFields(given);
-  const blocks = asList(type === "content" ? value : given).map(asFields);
-  const isText = ({ type, text }: Fields): boolean =>
-    ["text", "input_text"].includes(String(type)) && typeof text === "string";
-  const isMedia = ({ type, source, image_url, data, file_id, file_data }: Fields): boolean =>
-    /^(input_|image|file|media|document)/.test(String(type)) &&
-    Boolean(source ?? image_url ?? data ?? file_id ?? file_data);
-  if (blocks.some(isMedia)) return lost("an image or a file in the result of a tool");
-  const texts = blocks.length > 0 && blocks.every(isText) ? blocks.map(({ text }) => text).join("\n") : given;
-  const content = typeof texts === "string" ? texts : JSON.stringify(texts);
-  return { type: "toolResult", id: asText(id) ?? "", content, ...(isError === true && { isError }) };
-}
-
-function image(part: Fields): Part | Lost {
-  const source = asFields(part.source);
-  const places = [asFields(part.image_url).url, part.image_url, source.data, source.url, part.uri, part.content];
-  const place =
-    [...places, part.image, part.data, asFields(part.data).data, asFields(part.data).url].find(asText) ?? "";
-  const [head = "", inUrl] = DATA_URL.exec(String(place)) ?? [];
-  const stated = inUrl ?? asText(source.media_type ?? part.mime_type ?? part.mediaType ?? part.mimeType);
-  const isImage = stated ? stated.startsWith("image/") : (part.modality ?? part.type) !== "file";
-  if (!isImage || (part.modality ?? "image") !== "image") return lost("a file that is not an image");
-  const data = String(place).slice(head.length);
-  const mimeType = stated && stated !== "image/*" ? stated : IMAGE_TYPES.find(([start]) => data.startsWith(start))?.[1];
-  if (/^https?:\/\//.test(data)) return defined({ type: "image", mimeType, url: data });
-  return mimeType && BASE64.test(data) ? { type: "image", mimeType, data } : lost("an image");
+function thoughtsIn(parts: Fields[]): Thought[] {
+  return parts.flatMap((part): Thought[] => {
+    const block = part as JsonObject;
+    if (part.type === "redacted_thinking" || (part.type === "thinking" && part.signature && "thinking" in part))
+      return [{ kind: "anthropic", block }];
+    if (part.type === "reasoning" && part.encrypted_content) return [{ kind: "responses", block }];
+    const text = /^(reasoning|thinking)$/.test(String(part.type)) && asText(part.text ?? part.content);
+    const options = asFields(part.extra_content ?? part.providerOptions);
+    const signed = asText(asFields(options.anthropic).signature);
+    if (text && signed) return [{ kind: "anthropic", block: { type: "thinking", thinking: text, signature: signed } }];
+    if (text) return [{ kind: "text", text }];
+    const google = { ...part, ...asFields(part.provider_specific_fields), ...asFields(options.google) };
+    const signature = asText(google.thought_signature ?? google.thoughtSignature);
+    return signature && part.text === undefined ? [{ kind: "gemini", signature }] : [];
+  });
 }

@@ -1,61 +1,79 @@
 import { isRecord } from "../../data/json.js";
-import { type Dialect, type TracedCall, usageOf } from "../traced-call.js";
-import { asFields, asList, asText, type Fields, flattenedList, parsed } from "../values.js";
-import { readAnswer, readParts } from "./messages.js";
+import type { Dialect, TracedCall } from "../traced-call.js";
+import { asFields, asList, asNumber, asText, type Fields, fieldsIn, flattenedList, parsed, under } from "../values.js";
+import { readAnswer } from "./messages.js";
+import { readParts } from "./parts.js";
 import { readRequestBody } from "./request-body.js";
+import { readResponseBody } from "./response-body.js";
+import { fuller, usageOf } from "./usage.js";
 
 /** OpenInference. Around a provider's SDK it keeps the HTTP bodies; around a framework, only flattened messages. */
 export const openInference: Dialect = ({ attributes, overflowed, status }) => {
   if (attributes["openinference.span.kind"] !== "LLM") return undefined;
   const input = parsed(attributes["input.value"]);
-  const isBody = isRecord(input) && typeof input.model === "string" && ("messages" in input || "input" in input);
-  const body = isBody ? input : flattenedBody(attributes);
-  const asked = readRequestBody(body);
+  const parameters = fieldsIn(attributes["llm.invocation_parameters"]);
+  const isBody =
+    isRecord(input) && typeof input.model === "string" && holdsTurns(input.messages ?? input.input ?? input.contents);
+  const body = isBody ? input : flattenedBody(attributes, parameters, asFields(input));
+  const asked = readRequestBody(body, !isBody);
   const isJson = attributes["input.mime_type"] === "application/json" && attributes["input.value"] !== undefined;
-  const isCut = !isBody && (overflowed || (isJson && input === undefined));
-  const response = attributes["output.mime_type"] === "text/plain" ? {} : asFields(parsed(attributes["output.value"]));
-  const { answer, finish } = answerOf(response, attributes, overflowed);
-  const count = (name: string): unknown => attributes[`llm.token_count.${name}`];
+  const isCut = !isBody && ((overflowed && !isLangChains(asFields(input).messages)) || (isJson && input === undefined));
+  const isText = attributes["output.mime_type"] === "text/plain";
+  const response = isText ? undefined : readResponseBody(parsed(attributes["output.value"]));
+  const answer = response?.answer.length ? response.answer : flattenedAnswer(attributes, overflowed);
+  const finish = response?.finish ?? asText(attributes["llm.finish_reason"]);
   return {
     ...asked,
+    // The body has only the name of a class that was given for a schema.
+    schema: asked.schema ?? (asked.hadSchema ? readRequestBody(parameters).schema : undefined),
     answer,
+    thoughts: response?.thoughts,
     // A stream that the app broke off has no reason for its end, and is not marked as a success.
     finish: finish ?? (body.stream && !status && answer.length > 0 ? "incomplete" : undefined),
     provider: asText(attributes["llm.provider"] ?? attributes["llm.system"]),
     model: asText(body.model ?? attributes["llm.model_name"]),
-    modelResolved: asText(response.model ?? attributes["llm.model_name"]),
-    responseId: asText(response.id),
-    usage: usageOf({
-      input: count("prompt"),
-      output: count("completion"),
-      cacheRead: count("prompt_details.cache_read"),
-      cacheWrite: count("prompt_details.cache_write"),
-    }),
-    unrecorded: isBody ? [] : ["tools", "schema"],
+    modelResolved: response?.modelResolved ?? asText(attributes["llm.model_name"]),
+    responseId: response?.responseId,
+    usage: fuller(usageOf(under(attributes, /^llm\.token_count\./)), response?.usage),
+    tier: response?.tier ?? asked.tier,
+    cost: response?.cost ?? asNumber(attributes["llm.cost.total"]),
+    // Google's ADK leaves the schema out of its request.
+    unrecorded: isBody ? (input.contents ? ["schema"] : []) : ["tools", "schema"],
     lost: [...asked.lost, ...(isCut ? ["a part of the request, which the tracer cut off or hid"] : [])],
   };
 };
 
-function flattenedBody(attributes: Fields): Fields {
-  const tools = flattenedList(attributes, "llm.tools").map((tool) => tool["tool.json_schema"]);
-  const messages = flattenedMessages(attributes, "llm.input_messages");
-  const { instructions, system, ...parameters } = asFields(parsed(attributes["llm.invocation_parameters"]));
-  return { tools, ...parameters, ...(messages[0]?.role !== "system" && { instructions, system }), messages };
+/** A framework may list its messages as Python prints them. */
+function holdsTurns(turns: unknown): boolean {
+  return typeof turns === "string" || (Array.isArray(turns) && turns.every((turn) => isRecord(parsed(turn))));
 }
 
-function answerOf(response: Fields, attributes: Fields, overflowed: boolean): Pick<TracedCall, "answer" | "finish"> {
-  const [choice] = asList(response.choices).map(asFields);
-  if (choice) return { answer: readAnswer([choice.message ?? []].flat()), finish: asText(choice.finish_reason) };
-  if (response.type === "message") return { answer: readParts(response.content), finish: asText(response.stop_reason) };
-  if (response.object === "response") return { answer: readAnswer(response.output), finish: asText(response.status) };
-  // Some of a streamed answer's tool calls may be among the attributes that were dropped.
-  if (overflowed) return { answer: [] };
-  const messages = flattenedMessages(attributes, "llm.output_messages");
-  const text = attributes["output.mime_type"] === "application/json" ? undefined : attributes["output.value"];
+/** LangChain's own messages have the ids of tool calls, which their flattened copies may lack. */
+function isLangChains(messages: unknown): boolean {
+  const [first] = asList(messages);
+  return Array.isArray(first) && first.every((message) => asFields(message).lc && asFields(message).kwargs);
+}
+
+function flattenedBody(attributes: Fields, { instructions, system, ...parameters }: Fields, input: Fields): Fields {
+  const tools = flattenedList(attributes, "llm.tools").map((tool) => tool["tool.json_schema"]);
+  const flattened = flattenedMessages(attributes, "llm.input_messages");
+  const prompts = asList(parsed(attributes["llm.prompts"]));
+  const given = flattened.length > 0 ? flattened : holdsTurns(input.messages) ? input.messages : prompts;
   return {
-    answer: messages.length > 0 ? readAnswer(messages) : readParts(text),
-    finish: asText(attributes["llm.finish_reason"]),
+    tools,
+    stop_sequences: input.stop_sequences,
+    ...parameters,
+    ...(flattened[0]?.role !== "system" && { instructions, system }),
+    messages: isLangChains(input.messages) ? asList(input.messages)[0] : given,
   };
+}
+
+/** Some of a streamed answer's tool calls may be among the attributes that were dropped. */
+function flattenedAnswer(attributes: Fields, isPartial = false): TracedCall["answer"] {
+  if (isPartial) return [];
+  const messages = flattenedMessages(attributes, "llm.output_messages");
+  if (messages.length > 0) return readAnswer(messages);
+  return attributes["output.mime_type"] === "application/json" ? [] : readParts(attributes["output.value"]);
 }
 
 /** In the spelling of Chat Completions. */
@@ -71,6 +89,7 @@ function flattenedMessages(attributes: Fields, prefix: string): Fields[] {
     return {
       role: message["message.tool_call_id"] ? "tool" : message["message.role"],
       tool_call_id: message["message.tool_call_id"],
+      name: message["message.name"],
       content: parts.length > 0 ? parts : message["message.content"],
       function_call: message["message.function_call_name"],
       tool_calls: flattenedList(message, "message.tool_calls").map((call) => ({

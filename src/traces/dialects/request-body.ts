@@ -1,17 +1,31 @@
-// The body of a request to OpenAI's Chat Completions or Responses API, or to Anthropic's Messages API.
+// The body of a request to OpenAI's Chat Completions or Responses API, Anthropic's Messages API or Gemini.
 import { isRecord } from "../../data/json.js";
-import { samplingOf, type TracedCall } from "../traced-call.js";
-import { asFields, asNumber, asText, type Fields } from "../values.js";
+import { cacheMarkOf, type TracedCall } from "../traced-call.js";
+import { asFields, asList, asNumber, asText, type Fields, snakeKeys, unpacked } from "../values.js";
 import { readMessages, readSystem } from "./messages.js";
-import { readToolChoice, readTools } from "./tools.js";
+import { readSettings } from "./settings.js";
+import { fromGoogleSchema, readToolChoice, readTools } from "./tools.js";
 
-type Asked = Pick<
+/** What a request's body says. */
+export type Asked = Pick<
   TracedCall,
-  "continues" | "messages" | "tools" | "toolChoice" | "schema" | "settings" | "lost" | "otherSettings"
+  | "model"
+  | "continues"
+  | "messages"
+  | "tools"
+  | "toolChoice"
+  | "schema"
+  | "hadSchema"
+  | "settings"
+  | "cacheMarks"
+  | "tier"
+  | "lost"
+  | "otherSettings"
 >;
 
 const CANNOT_BE_SENT = {
   conversation: "the earlier turns, which the provider stored",
+  cached_content: "the earlier turns, which the provider stored",
   prompt: "a prompt that the provider stored",
   functions: "functions in OpenAI's retired form",
   mcp_servers: "tools that the provider runs",
@@ -21,40 +35,87 @@ const CANNOT_BE_SENT = {
 };
 const CARRIED = `model messages input system instructions tools tool_choice response_format text output_config
   output_format temperature top_p top_k max_tokens max_output_tokens max_completion_tokens stop stop_sequences seed
-  frequency_penalty presence_penalty parallel_tool_calls reasoning reasoning_effort thinking previous_response_id`;
-const WITHOUT_EFFECT = `stream stream_options user metadata store include service_tier safety_identifier
-  prompt_cache_key prompt_cache_retention cache_control logprobs top_logprobs background`;
-const KNOWN = new Set([...`${CARRIED} ${WITHOUT_EFFECT}`.split(/\s+/), ...Object.keys(CANNOT_BE_SENT)]);
+  frequency_penalty presence_penalty parallel_tool_calls reasoning reasoning_effort thinking previous_response_id
+  contents system_instruction tool_config thinking_config response_schema response_json_schema response_mime_type
+  service_tier speed cache_control effort thinking_budget thinking_level`;
+const WITHOUT_EFFECT = `stream stream_options user metadata store include safety_identifier prompt_cache_key
+  prompt_cache_retention logprobs top_logprobs background timeout extra_headers extra_query http_options labels`;
+/** Where clients and frameworks group some of a request's fields. */
+const GROUPS = `config generation_config extra_body model_kwargs additional_kwargs params invocation_params
+  model_call_settings additional_model_request_fields`.split(/\s+/);
+const KNOWN = new Set([...`${CARRIED} ${WITHOUT_EFFECT}`.split(/\s+/), ...GROUPS, ...Object.keys(CANNOT_BE_SENT)]);
+/** Settings that can change an answer, for telling them from whatever else a framework logs beside them. */
+const CHANGE_ANSWERS = new Set(
+  `n candidate_count verbosity text_verbosity truncation min_p top_a typical_p repetition_penalty repeat_penalty
+  safety_settings prediction context_management max_tool_calls chat_template_kwargs enable_thinking guided_json
+  guided_choice guided_regex media_resolution betas`.split(/\s+/),
+);
+const DEFAULTS: Fields = { n: 1, candidate_count: 1, verbosity: "medium", truncation: "disabled" };
 
-export function readRequestBody(body: Fields): Asked {
-  const [text, config, thinking] = [asFields(body.text), asFields(body.output_config), asFields(body.thinking)];
-  const format = asFields(body.response_format ?? text.format ?? config.format ?? body.output_format);
-  const schema = asFields(format.json_schema).schema ?? format.schema;
-  const toolChoice = readToolChoice(body.tool_choice);
-  const isSerial = asFields(body.tool_choice).disable_parallel_tool_use;
-  const parallel = typeof isSerial === "boolean" ? !isSerial : body.parallel_tool_calls;
-  const input = typeof body.input === "string" ? [{ role: "user", content: body.input }] : body.input;
+/** Reads a request's body. With `isMixed`, fields that are no known setting are taken for a framework's own. */
+export function readRequestBody(given: Fields, isMixed = false): Asked {
+  const body = ungrouped(given);
+  const text = asFields(body.text);
+  const formats = [body.response_format, text.format, asFields(body.output_config).format, body.output_format];
+  const format = asFields(formats.find(isRecord));
+  const schema = schemaIn(format) ?? body.response_json_schema ?? fromGoogleSchema(body.response_schema);
+  const choice = body.tool_choice ?? snakeKeys(body.tool_config).function_calling_config;
+  const toolChoice = readToolChoice(choice);
+  const isJson =
+    ["json_object", "json"].includes(String(format.type)) || body.response_mime_type === "application/json";
+  const system = body.system ?? body.instructions ?? body.system_instruction;
+  const turns = body.messages ?? body.input ?? body.contents;
+  const toolsMark = asList(body.tools).map(cacheMarkOf).findLast(Boolean);
+  const promptMark = cacheMarkOf(body);
+  const others = { ...body, verbosity: text.verbosity ?? body.verbosity };
   return {
+    model: asText(body.model ?? body.model_name ?? body.model_id),
     continues: asText(body.previous_response_id),
-    messages: [...readSystem(body.system ?? body.instructions), ...readMessages(body.messages ?? input)],
+    messages: [...readSystem(asFields(system).parts ?? system), ...readMessages(turns)],
     tools: readTools(body.tools),
     toolChoice,
     schema: isRecord(schema) ? schema : undefined,
-    settings: {
-      ...samplingOf((name) => body[name]),
-      parallelToolCalls: typeof parallel === "boolean" ? parallel : undefined,
-      reasoningEffort: asText(body.reasoning_effort ?? asFields(body.reasoning).effort ?? config.effort),
-      thinkingBudget: asNumber(thinking.budget_tokens),
-      json: format.type === "json_object" || undefined,
-    },
+    // Python's clients take a class for a schema, and only its name is recorded.
+    hadSchema: format.type === "json_schema" || [...formats, body.text_format, schema].some(isClassName),
+    settings: { ...readSettings(body), ...(isJson && !schema && { json: true }) },
+    cacheMarks: [
+      ...(toolsMark ? [{ after: "tools" as const, ...toolsMark }] : []),
+      ...(promptMark ? [{ after: "prompt" as const, ...promptMark }] : []),
+    ],
+    tier: body.speed === "fast" ? "fast" : asText(body.service_tier),
     lost: [
-      ...Object.entries(CANNOT_BE_SENT).flatMap(([name, what]) => (body[name] ? [what] : [])),
-      ...(body.tool_choice && !toolChoice ? ["its tool choice"] : []),
+      ...Object.entries(CANNOT_BE_SENT).flatMap(([name, what]) =>
+        (name === "prompt" && isMixed ? asFields(body.prompt).id : isSet(body[name])) ? [what] : [],
+      ),
+      ...(choice && !toolChoice ? ["its tool choice"] : []),
     ],
-    otherSettings: [
-      ...Object.keys(body).filter((name) => !KNOWN.has(name) && body[name] !== null && !(name === "n" && body.n === 1)),
-      ...(text.verbosity ? ["verbosity"] : []),
-      ...(thinking.type === "adaptive" ? ["thinking"] : []),
-    ],
+    otherSettings: Object.entries(others).flatMap(([name, value]) =>
+      (isMixed ? CHANGE_ANSWERS.has(name) : !KNOWN.has(name)) &&
+      isSet(value) &&
+      (asNumber(value) ?? value) !== DEFAULTS[name]
+        ? [name]
+        : [],
+    ),
   };
+}
+
+/** A request's fields at one level, by their names in snake case. */
+function ungrouped(given: Fields): Fields {
+  const body = snakeKeys(given);
+  const groups = [...GROUPS.map((name) => unpacked(body[name])), ...Object.values(asFields(body.provider_options))];
+  return Object.assign({}, ...groups.filter(isRecord).map(ungrouped), body);
+}
+
+function schemaIn(format: Fields): unknown {
+  const inner = asFields(format.json_schema ?? format);
+  // OpenAI's client for Python calls it `schema_`, and LangChain takes a bare schema.
+  return inner.schema ?? inner.schema_ ?? (inner.properties ? inner : undefined);
+}
+
+function isClassName(value: unknown): boolean {
+  return typeof value === "string" ? value.startsWith("<class ") : asFields(value).type === "not_implemented";
+}
+
+function isSet(value: unknown): boolean {
+  return value != null && value !== "" && (typeof value !== "object" || Object.keys(value).length > 0);
 }

@@ -1,0 +1,107 @@
+// A call that was kept as an input and an output: by Langfuse, LangSmith or Braintrust, or by Google's ADK.
+import { isRecord } from "../../data/json.js";
+import type { Logged } from "../span.js";
+import { type Dialect, lost, type TracedCall } from "../traced-call.js";
+import { asFields, asList, asNumber, asText, type Fields, fieldsIn, under, unpacked } from "../values.js";
+import { readParts } from "./parts.js";
+import { readRequestBody } from "./request-body.js";
+import { readResponseBody } from "./response-body.js";
+import { fuller, usageOf } from "./usage.js";
+
+/** Some instrumentations join all the messages into one text. */
+const TRANSCRIPT = /^(system|developer|user|human): /i;
+
+export const logged: Dialect = (span) => {
+  const record = span.logged ?? inAttributes(span.attributes);
+  // LangSmith's row for the end of a run does not say its type.
+  if (!record || (span.attributes["langsmith.span.kind"] ?? "llm") !== "llm") return undefined;
+  const input = unpacked(record.input);
+  const isBody = isRecord(input) && typeof input.model === "string" && !input.config;
+  const asked = readRequestBody(bodyOf(input, record), true);
+  const answered = readResponseBody(unpacked(record.output)) ?? { answer: textOf(record.output) };
+  const model = asked.model ?? record.model ?? answered.modelResolved;
+  const usage = fuller(answered.usage, usageOf(record.tokens));
+  // A vendor marks the spans around a call as generations too, and calls that only embed a text.
+  if ((!model && !usage) || /embed/i.test(model ?? "") || isWrapper(span.attributes)) return undefined;
+  const isWhole = isBody || record.isWhole;
+  return {
+    ...asked,
+    ...answered,
+    messages: record.provider === "anthropic" ? withSystemFirst(asked.messages) : asked.messages,
+    provider: record.provider,
+    model,
+    modelResolved: answered.modelResolved ?? record.model,
+    usage,
+    tier: answered.tier ?? asked.tier,
+    cost: answered.cost ?? record.cost,
+    unrecorded: isWhole ? [] : ["tools", "schema"],
+    dropsContent: !isWhole,
+  };
+};
+
+/** The same, where a vendor's SDK or the ADK writes it to OpenTelemetry. */
+function inAttributes(attributes: Fields): Logged | undefined {
+  const tokens = under(attributes, /^gen_ai\.usage\./);
+  const model = asText(attributes["gen_ai.request.model"]);
+  if (attributes["gcp.vertex.agent.llm_request"] && model) {
+    const [input, output] = ["request", "response"].map((side) => fieldsIn(attributes[`gcp.vertex.agent.llm_${side}`]));
+    return { input, output: output?.content ? output : undefined, model, tokens };
+  }
+  const own = under(attributes, /^langfuse\.observation\./);
+  if (own.type === "generation") {
+    const [parameters, cost] = [fieldsIn(own["model.parameters"]), asNumber(fieldsIn(own.cost_details).total)];
+    return { ...own, model: asText(own["model.name"]), parameters, tokens: fieldsIn(own.usage_details), cost };
+  }
+  const [input, output] = [attributes["gen_ai.prompt"], attributes["gen_ai.completion"]];
+  return input && model ? { input, output, model, tokens } : undefined;
+}
+
+function isWrapper(attributes: Fields): boolean {
+  return (
+    /^ai\.\w+$/.test(String(attributes["ai.operationId"])) ||
+    /agent|tool|embed/.test(String(attributes["gen_ai.operation.name"]))
+  );
+}
+
+function bodyOf(input: unknown, { parameters = {} }: Logged): Fields {
+  // These names mean something else beside a request than within one.
+  const { input: _input, messages: _messages, system: _system, ...beside } = parameters;
+  const given = asFields(input);
+  const body = { ...beside, ...given };
+  const turns = given.messages ?? given.input ?? given.contents ?? given.prompts ?? given.prompt ?? input;
+  const listed = isRecord(turns) ? (turns.role ? [turns] : []) : [turns ?? []].flat(2);
+  const isTranscript = listed.length === 1 && TRANSCRIPT.test(asText(listed[0]) ?? "");
+  // Langfuse's handler for LangChain lists the tools as if they were messages.
+  const isTool = (one: unknown): boolean => {
+    const { role, content, tool_call_id } = asFields(one);
+    const { function: named, input_schema, parameters } = fieldsIn(content);
+    return role === "tool" && !tool_call_id && Boolean(asFields(named).name ?? input_schema ?? parameters);
+  };
+  const structured = asFields(beside.ls_structured_output_format);
+  const isNative = asFields(structured.kwargs).method === "json_schema" && isRecord(structured.schema);
+  return {
+    ...body,
+    ...(isNative && !isRecord(body.response_format) && { response_format: schemaFormat(asFields(structured.schema)) }),
+    messages: isTranscript ? [] : listed.filter((one) => !isTool(one)),
+    ...(listed.some(isTool) && { tools: asList(listed.filter(isTool)).map((one) => asFields(one).content) }),
+  };
+}
+
+/** LangChain keeps a schema as it is, or as the parameters of a function. */
+function schemaFormat(schema: Fields): Fields {
+  return { type: "json_schema", schema: asFields(schema.function).parameters ?? schema };
+}
+
+/** An answer with no message around it. A vendor may have parsed the JSON that the model wrote, or quoted its text. */
+function textOf(output: unknown): TracedCall["answer"] {
+  const isQuoted = typeof output === "string" && /^".*"$/s.test(output);
+  const value = isQuoted ? unpacked(output) : output;
+  if (value == null) return [];
+  if (value === "None") return [lost("the answer")];
+  return readParts(typeof value === "string" ? value : JSON.stringify(value));
+}
+
+/** Braintrust puts the system prompt of a call to Anthropic after its messages. */
+function withSystemFirst(messages: TracedCall["messages"]): TracedCall["messages"] {
+  return messages.at(-1)?.role === "system" ? [...messages.slice(-1), ...messages.slice(0, -1)] : messages;
+}

@@ -1,0 +1,75 @@
+// The body of a response from a provider's API, or what a framework or a wrapper keeps of it.
+import { isRecord } from "../../data/json.js";
+import type { TracedCall } from "../traced-call.js";
+import { asFields, asList, asNumber, asText, type Fields, snakeKeys } from "../values.js";
+import { readMessages } from "./messages.js";
+import { usageOf } from "./usage.js";
+
+/** What a response's body says. `thoughts` are what the model wants back with its tool calls. */
+export type Answered = Pick<
+  TracedCall,
+  "answer" | "thoughts" | "finish" | "modelResolved" | "responseId" | "usage" | "tier" | "cost"
+>;
+
+const ANSWERS = /^(assistant|model|ai|AIMessage(Chunk)?)$/;
+const ITEMS = /^(message|reasoning|\w+_call|text|thinking|redacted_thinking|tool_use|tool-call)$/;
+/** A framework may give a message an id of its own. */
+const PROVIDERS_ID = /^(chatcmpl|msg_|resp_|gen-)/;
+
+/** Reads a response. `undefined` if `value` has no known shape, as when it is only the JSON that a model wrote. */
+export function readResponseBody(value: unknown): Answered | undefined {
+  const body = snakeKeys(value);
+  const choices = body.choices ?? body.candidates ?? body.generations ?? value;
+  const choice = snakeKeys([choices].flat(2)[0]);
+  const items = itemsOf(value, body, choice);
+  if (!items) return undefined;
+  const messages = readMessages(items);
+  // LangChain keeps the provider's fields beside the message, or within it.
+  const message = asFields(asFields(items[0]).kwargs ?? items[0]);
+  const facts = { ...snakeKeys(body.llm_output), ...snakeKeys(message.response_metadata), ...body };
+  const { finish_reason, stop_reason, status } = { ...facts, ...asFields(choice.generation_info), ...choice };
+  const billed = asFields(facts.usage ?? facts.token_usage);
+  const isAnthropics = "cache_read_input_tokens" in billed && !("prompt_tokens" in billed);
+  const isWhole = Boolean(body.choices) || body.object === "response" || body.type === "message";
+  return {
+    answer: messages.flatMap(({ content }) => content),
+    thoughts: messages.flatMap(({ thoughts = [] }) => thoughts),
+    finish: asText(finish_reason ?? stop_reason ?? facts.status ?? status)?.toLowerCase(),
+    modelResolved: asText(facts.model ?? facts.model_name ?? facts.model_version),
+    responseId: isWhole
+      ? asText(body.id)
+      : [facts.id, asFields(message.response_metadata).id, message.id].map(String).find((id) => PROVIDERS_ID.test(id)),
+    usage: usageOf(billed, isAnthropics) ?? usageOf(body.usage_metadata ?? message.usage_metadata),
+    tier: billed.speed === "fast" ? "fast" : asText(facts.service_tier ?? billed.service_tier),
+    cost: asNumber(billed.cost),
+  };
+}
+
+/** The answer as messages, or as the items of the Responses API. */
+function itemsOf(value: unknown, body: Fields, choice: Fields): unknown[] | undefined {
+  if (isAnswer(choice.message) || (isRecord(choice.message) && (body.choices ?? choice.finish_reason)))
+    return [{ role: "assistant", ...asFields(choice.message) }];
+  if ((body.choices ?? body.generations) && typeof choice.text === "string")
+    return [{ role: "assistant", content: choice.text }];
+  if (isAnswer(choice.content)) return [choice.content];
+  if (isAnswer(choice))
+    return asList(value).length > 0 && asList(value).every(isItem) ? asList(value) : [value].flat().slice(0, 1);
+  if (body.object === "response" || (body.id && asList(body.output).some(isItem))) return asList(body.output);
+  if (body.type === "message" || (body.finish_reason && (body.content ?? body.text ?? body.tool_calls) !== undefined))
+    return [{ role: "assistant", content: body.content ?? body.text, tool_calls: body.content ? [] : body.tool_calls }];
+  const list = asList(value);
+  if (list.length > 0 && list.every(isItem)) return list;
+  // The AI SDK's tool calls, with no message around them.
+  return list.length > 0 && list.every((one) => asFields(one).toolCallId)
+    ? [{ role: "assistant", tool_calls: list }]
+    : undefined;
+}
+
+function isAnswer(value: unknown): boolean {
+  const { role, type, lc } = asFields(value);
+  return ANSWERS.test(String(role ?? type)) || lc === 1;
+}
+
+function isItem(value: unknown): boolean {
+  return ITEMS.test(String(asFields(value).type));
+}

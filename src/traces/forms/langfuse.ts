@@ -1,0 +1,69 @@
+import { jsonIn } from "../../data/json.js";
+import { sum } from "../../data/sum.js";
+import { type Entry, type Form, type Logged, timeOf } from "../span.js";
+import { asFields, asNumber, asText, defined, type Fields, fieldsIn, snakeKeys, unpacked } from "../values.js";
+
+const TYPES = /^(GENERATION|SPAN|EVENT|AGENT|TOOL|CHAIN|RETRIEVER|EVALUATOR|EMBEDDING|GUARDRAIL)$/i;
+/** The id of the span that stands for a trace's own record. */
+const TRACE = "trace";
+/** Wrappers record these for a request that did not set them. */
+const DEFAULTS: Fields = { top_p: 1, frequency_penalty: 0, presence_penalty: 0 };
+
+/** An observation or a trace, from Langfuse's pages, its API or its exports to blob storage. */
+export const langfuse: Form = (record) => {
+  if (typeof record.id !== "string") return undefined;
+  const row = snakeKeys(record);
+  if (row.timestamp && !row.trace_id && (row.project_id ?? row.html_path ?? row.observations))
+    return [traceEntry(record.id, row.name, row.tags, row.metadata)];
+  const trace = asText(row.trace_id);
+  if (!trace || !TYPES.test(String(row.type))) return undefined;
+  const { attributes, resourceAttributes, scope, ...metadata } = fieldsIn(row.metadata);
+  const span = {
+    id: record.id,
+    parent: asText(row.parent_observation_id) ?? TRACE,
+    name: asText(row.name) ?? "",
+    start: timeOf(row.start_time),
+    end: timeOf(row.end_time),
+    status: row.level === "ERROR" ? ("error" as const) : ("ok" as const),
+    attributes: { metadata, ...fieldsIn(attributes) },
+    logged: /^generation$/i.test(String(row.type)) ? loggedOf(row, metadata) : undefined,
+  };
+  const service = asText(fieldsIn(resourceAttributes)["service.name"]);
+  const entry = { trace, service, scope: asText(fieldsIn(scope).name), span };
+  return row.trace_name ? [entry, traceEntry(trace, row.trace_name, row.trace_tags ?? row.tags)] : [entry];
+};
+
+function traceEntry(trace: string, name: unknown, tags: unknown, metadata?: unknown): Entry {
+  const attributes = { "tag.tags": unpacked(tags), metadata: unpacked(metadata) };
+  return { trace, span: { id: TRACE, name: asText(name) ?? "", start: 0, end: 0, attributes } };
+}
+
+function loggedOf(row: Fields, metadata: Fields): Logged {
+  const parameters = Object.entries(fieldsIn(row.model_parameters))
+    .map(([name, value]) => [name, typeof value === "string" ? jsonOrText(value) : value] as const)
+    .filter(([name, value]) => value !== DEFAULTS[name]);
+  const { response_format, ls_provider, ls_model_name } = metadata;
+  return {
+    input: row.input,
+    output: row.output,
+    parameters: { ...defined({ response_format, model: ls_model_name }), ...Object.fromEntries(parameters) },
+    provider: asText(ls_provider),
+    model: asText(row.provided_model_name ?? row.model),
+    tokens: tokensOf(row),
+    cost: asNumber(fieldsIn(row.cost_details).total ?? row.total_cost ?? row.calculated_total_cost),
+  };
+}
+
+function jsonOrText(text: string): unknown {
+  const value = jsonIn(text);
+  return value === undefined ? text : value;
+}
+
+/** Langfuse counts each token under one name, so their sum is the total. */
+function tokensOf(row: Fields): Fields {
+  const details = fieldsIn(row.usage_details);
+  if (Object.keys(details).length > 0)
+    return { total: sum(Object.values(details).map((count) => asNumber(count) ?? 0)), ...details };
+  const [input, output] = [row.input_usage ?? row.prompt_tokens, row.output_usage ?? row.completion_tokens];
+  return { input, output, ...asFields(row.usage) };
+}

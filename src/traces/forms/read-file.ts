@@ -1,0 +1,124 @@
+import { createReadStream } from "node:fs";
+import { pipeline, Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { JSONParser } from "@streamparser/json";
+import { errorCode, errorMessage } from "../../data/errors.js";
+import { isRecord, jsonIn } from "../../data/json.js";
+import { type Entry, Origins } from "../span.js";
+import { asText, type Fields } from "../values.js";
+import { braintrust } from "./braintrust.js";
+import { jaeger } from "./jaeger.js";
+import { langfuse } from "./langfuse.js";
+import { langSmith } from "./langsmith.js";
+import { attributesOf, otlp } from "./otlp.js";
+import { phoenix } from "./phoenix.js";
+
+const FORMS = [braintrust, langSmith, langfuse, jaeger, phoenix, otlp];
+/** What a record holds under these keys is its own, however much it looks like another record. */
+const CONTENT =
+  /^(inputs?|outputs?|expected|metadata|extra|attributes\b.*|context|links|references|tags|body|script|args|result|calls)$/;
+/** Lists of records or of their wrappers. What is no record in them is not kept either. */
+const LISTS = /^(data|traces|batches|(resource|scope|instrumentation_?library)_?(spans|logs))$/i;
+const SCOPE = /^(scope|instrumentation_?library)$/i;
+const NEWLINE = 10;
+
+/** The spans and log records in a file, a few at a time. Its content tells its form. */
+export async function* readEntries(file: string, origins = new Origins()): AsyncGenerator<Entry[]> {
+  try {
+    const raw = await peeked(createReadStream(file));
+    const isGzip = raw.head[0] === 0x1f && raw.head[1] === 0x8b;
+    const { head, chunks } = isGzip ? await peeked(pipeline(raw.chunks, createGunzip(), () => {})) : raw;
+    const start = head.toString().trimStart();
+    if (/^[[{]/.test(start)) yield* jsonEntries(chunks, origins);
+    else yield* csvEntries(chunks, start);
+  } catch (error) {
+    const isUnreadable = error instanceof Error && "syscall" in error;
+    throw new Error(
+      isUnreadable
+        ? `${file}: cannot be read (${errorCode(error) ?? errorMessage(error)}). Check the path.`
+        : `${file}: ${damage(error)}. If the file was cut short, remove its last line or export it again.`,
+    );
+  }
+}
+
+/** Leaves out a parser's own message, which quotes text that may hold a secret. */
+function damage(error: unknown): string {
+  if (errorCode(error)?.startsWith("Z_")) return "not valid gzip";
+  const { lines } = Object(error);
+  return `not valid ${errorCode(error) ? "CSV" : "JSON"} at line ${lines}`;
+}
+
+/** A stream's first chunk, and all of its chunks. */
+async function peeked(stream: Readable): Promise<{ head: Buffer; chunks: AsyncIterable<Buffer> }> {
+  const rest = stream[Symbol.asyncIterator]();
+  const { value: head = Buffer.alloc(0) } = await rest.next();
+  async function* chunks(): AsyncGenerator<Buffer> {
+    try {
+      yield head;
+      yield* rest;
+    } finally {
+      stream.destroy();
+    }
+  }
+  return { head, chunks: chunks() };
+}
+
+function entriesOf(record: Fields): Entry[] | undefined {
+  for (const form of FORMS) {
+    const entries = form(record);
+    if (entries) return entries;
+  }
+  return undefined;
+}
+
+/** Finds the records in one document or in many, whatever wraps them, and lets go of each once it is read. */
+async function* jsonEntries(chunks: AsyncIterable<Buffer>, origins: Origins): AsyncGenerator<Entry[]> {
+  const entries: Entry[] = [];
+  // Without a buffer, the parser makes a string of its own for every escape in a text.
+  const parser = new JSONParser({ separator: "", stringBufferSize: 2 ** 16 });
+  parser.onValue = ({ value, key = "", parent = {}, stack }) => {
+    if (!isRecord(value) || CONTENT.test(String(key)) || stack.some((one) => CONTENT.test(String(one.key)))) return;
+    if (key === "resource") return origins.name(parent, asText(attributesOf(value.attributes)["service.name"]));
+    if (SCOPE.test(String(key))) return origins.name(parent, asText(value.name));
+    const found = entriesOf(value);
+    const isInOtlp = LISTS.test(String(stack.at(-3)?.key)) && stack.length > 4;
+    const [service, scope] = isInOtlp ? [-3, -1].map((up) => origins.placeOf(stack.at(up)?.value ?? {})) : [];
+    for (const entry of found ?? [])
+      entries.push({ ...entry, service: entry.service ?? service, scope: entry.scope ?? scope });
+    if (Array.isArray(parent) && (found || LISTS.test(String(stack.at(-1)?.key ?? "data")))) parent.pop();
+  };
+  let lines = 1;
+  const checked = (step: () => void): void => {
+    try {
+      step();
+    } catch {
+      throw { lines };
+    }
+  };
+  for await (const chunk of chunks) {
+    for (let from = 0; from < chunk.length; ) {
+      const to = chunk.indexOf(NEWLINE, from) + 1 || chunk.length;
+      checked(() => parser.write(chunk.subarray(from, to)));
+      if (chunk[to - 1] === NEWLINE) lines++;
+      from = to;
+    }
+    if (entries.length > 0) yield entries.splice(0);
+  }
+  checked(() => parser.end());
+}
+
+/** A table with a record in each row, if its first line names the columns of one. */
+async function* csvEntries(chunks: AsyncIterable<Buffer>, start: string): AsyncGenerator<Entry[]> {
+  const [header = ""] = start.split("\n", 1);
+  const delimiter = /[,;\t]/.exec(header)?.[0];
+  if (!delimiter || !/trace_?id|root_span_id/i.test(header)) return void Readable.from(chunks).destroy();
+  const { parse } = await import("csv-parse");
+  const options = { bom: true, columns: true, delimiter, skip_empty_lines: true, record_delimiter: ["\r\n", "\n"] };
+  for await (const row of pipeline(chunks, parse(options), () => {}) as AsyncIterable<Record<string, string>>) {
+    // Some versions of Langfuse write every cell as JSON.
+    const isJson = row.id?.startsWith('"');
+    const cells = Object.entries(row).map(([name, text]) => [name, isJson ? jsonIn(text) : text]);
+    const entries = entriesOf(Object.fromEntries(cells.filter(([, cell]) => cell !== "" && cell !== "\\N")));
+    if (entries) yield entries;
+  }
+}

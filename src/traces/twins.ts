@@ -1,0 +1,106 @@
+// One call is often recorded twice: by a framework's instrumentation, and by that of the provider's SDK.
+import { canonicalJson, sha256 } from "../data/json.js";
+import { fuller } from "./dialects/usage.js";
+import type { TraceSpan } from "./spool.js";
+import { isLibrarysCall } from "./step-names.js";
+import { type FoundCall, isLost, type TracedCall, type TracedPart } from "./traced-call.js";
+import { defined } from "./values.js";
+
+/** What two records of one call have in common, and the instrumentation that made this one. */
+export interface Likeness {
+  source: string;
+  start: number;
+  end: number;
+  models: string[];
+  responseId?: string;
+  /** A digest of the end of the request, and of the answer. */
+  content?: string;
+  outputTokens?: number;
+}
+
+/** Two instrumentations read the clock at slightly different moments. */
+const SLACK_MS = 50;
+
+/** Tells apart the instrumentations that make spans. Some exports do not keep the scope. */
+export function sourceOf({ scope, name }: TraceSpan): string {
+  return `${scope} ${isLibrarysCall(name) ? name.split(" ")[0] : ""}`;
+}
+
+export function likenessOf({ span, call }: FoundCall): Likeness {
+  const { messages, answer, model, modelResolved, responseId, usage } = call;
+  const asked = messages.findLast(({ role }) => role === "user")?.content.filter(({ type }) => type === "text") ?? [];
+  const said = (part: TracedPart): unknown =>
+    part.type === "toolCall" ? [part.name, part.arguments] : part.type === "text" && part.text.trim();
+  const calls = answer.filter(({ type }) => type === "toolCall");
+  const parts = [...asked.slice(-1), ...(calls.length > 0 ? calls : answer.slice(-1))];
+  const isKnown = asked.length > 0 && answer.length > 0 && !answer.some(isLost);
+  return {
+    source: sourceOf(span),
+    start: span.start,
+    end: span.end,
+    models: [model, modelResolved].flatMap((one) => one?.split("/").at(-1) ?? []),
+    responseId,
+    content: isKnown ? sha256(canonicalJson(parts.map(said))).slice(0, 12) : undefined,
+    outputTokens: usage?.output,
+  };
+}
+
+/** Whether `inner` records the call that `outer` does. Without a shared id, it lies within it and differs in nothing. */
+export function isTwin(outer: Likeness, inner: Likeness): boolean {
+  if (outer.source === inner.source) return false;
+  if (outer.responseId && inner.responseId) return outer.responseId === inner.responseId;
+  const isWithin = outer.start > 0 && inner.start >= outer.start - SLACK_MS && inner.end <= outer.end + SLACK_MS;
+  if (
+    !isWithin ||
+    !outer.models.some((one) => inner.models.some((other) => one.startsWith(other) || other.startsWith(one)))
+  )
+    return false;
+  if (outer.content && inner.content) return outer.content === inner.content;
+  return !outer.outputTokens || !inner.outputTokens || outer.outputTokens === inner.outputTokens;
+}
+
+/** The twins of `outer` among some records, at most one from each instrumentation. */
+export function twinsOf<T extends { likeness: Likeness }>(outer: Likeness, others: Iterable<T>): T[] {
+  const distance = ({ likeness }: T): number => Math.abs(outer.end - likeness.end);
+  const twins = [...others].filter(({ likeness }) => isTwin(outer, likeness)).sort((a, b) => distance(b) - distance(a));
+  return [...new Map(twins.map((twin) => [twin.likeness.source, twin])).values()];
+}
+
+/** Some calls of a trace, with the records of each made one. */
+export function withoutTwins(calls: FoundCall[]): FoundCall[] {
+  if (new Set(calls.map(({ span }) => sourceOf(span))).size < 2) return calls;
+  const outerFirst = calls.toSorted((a, b) => a.span.start - b.span.start || b.span.end - a.span.end);
+  const left = new Set(outerFirst.map((found) => ({ found, likeness: likenessOf(found) })));
+  const once: FoundCall[] = [];
+  for (const one of left) {
+    left.delete(one);
+    const twins = twinsOf(one.likeness, left);
+    for (const twin of twins) left.delete(twin);
+    once.push({ ...one.found, call: twins.map(({ found }) => found.call).reduce(fullest, one.found.call) });
+  }
+  return once;
+}
+
+/** Of two records of a call, the one that lost least, with what only the other holds. */
+export function fullest(first: TracedCall, second: TracedCall): TracedCall {
+  const [best, other] = gapsOf(second) < gapsOf(first) ? [second, first] : [first, second];
+  const { provider, model, modelResolved, responseId, toolChoice, schema, finish, tier, cost, hadTools } = other;
+  return {
+    ...{ provider, model, modelResolved, responseId, toolChoice, schema, finish, tier, cost },
+    ...defined(best),
+    tools: best.tools.length > 0 ? best.tools : other.tools,
+    answer: best.answer.length > 0 ? best.answer : other.answer,
+    hadTools: best.hadTools || hadTools,
+    hadSchema: best.hadSchema || other.hadSchema,
+    settings: { ...other.settings, ...defined(best.settings) },
+    otherSettings: [best, other].flatMap(({ otherSettings = [] }) => otherSettings),
+    usage: fuller(best.usage, other.usage),
+    unrecorded: best.unrecorded.filter((part) => other.unrecorded.includes(part)),
+  };
+}
+
+function gapsOf({ messages, answer, lost, unrecorded, dropsContent }: TracedCall): number {
+  const parts = [...messages.flatMap(({ content }) => content), ...answer];
+  const holes = Number(answer.length === 0) + lost.length + Number(parts.some(isLost));
+  return 100 * Number(messages.length === 0) + 10 * holes + unrecorded.length + (dropsContent ? 0.5 : 0);
+}

@@ -11,6 +11,13 @@ import { fileName, moreInputs, outOf } from "./wording.js";
 
 const LONGEST_CAUSE = 300;
 
+const LOOSE_FAULTS = {
+  constant: "hardly varies, where the recorded model's does",
+  high: "runs higher than the recorded model's",
+  low: "runs lower than the recorded model's",
+  noisier: "strays further from the recording than the recorded model's does",
+};
+
 const SCORING_REMEDIES: Record<NonNullable<Trial["cause"]>, string> = {
   "no-judge": "set judge, or give that text a rule in fields",
   "judge-split": "use a stronger judge, or say in rubric what matters",
@@ -115,6 +122,18 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
       ];
     case "looks-worse":
       return [`it looks worse, but the recorded model must answer too, and ${whyNotRun(cause.obstacle)}`];
+    case "loose-value":
+      return [
+        `over all its answers, ${cause.field || "the answer"} ${LOOSE_FAULTS[cause.fault]}: if that does not matter, give it a rule in fields`,
+      ];
+    case "cannot-tell":
+      return [
+        `the test cannot tell: ${cause.field || "the answer"} is so noisy that another input's answer would do as well. Record runs that differ more, or give it a rule in fields`,
+      ];
+    case "lost-findings":
+      return [
+        `it ${verdict === "inconclusive" ? "seems to miss" : "misses"} findings ${cause.label ? `with ${cause.label}, which` : "that"} the recorded model nearly always repeats`,
+      ];
     case "stale-baselines":
       return [
         `stale baselines: the recorded model no longer reproduces ${named(cause.cases)}. Record them again, or say in fields what may vary`,

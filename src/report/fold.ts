@@ -1,7 +1,7 @@
 import { groupBy } from "../data/group-by.js";
 import { PRICE_DATE } from "../model/money/prices.js";
 import { orderAgreement } from "../scoring/judge/judge.js";
-import type { Loosening } from "../scoring/loosening/loosening.js";
+import { type Loosening, latest } from "../scoring/loosening/loosening.js";
 import { type Entry, type SuiteHeader, studyOf } from "../study/log/log.js";
 import { assess, inOrder } from "../verdict/assess.js";
 import { nextRound, type Standing } from "../verdict/next-round.js";
@@ -126,7 +126,7 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
     const results = [...new Map(asked.map((trial) => [slotKey(trial.case, trial.trial), shown(trial)])).values()];
     return results.length > 0 ? [{ judge, results }] : [];
   });
-  const loosened = entries.flatMap((entry) => (entry.kind === "loosened" ? entry.loosened : []));
+  const loosened = latest(entries.flatMap((entry) => (entry.kind === "loosened" ? entry.loosened : [])));
   return { study, optional, standings, findings, cases, controls, ...(loosened.length > 0 && { loosened }) };
 }
 

@@ -74,9 +74,13 @@ function untestable(step: StepReport): string[] {
 function openEnded(owner: string, { loosened = [] }: Pick<StepReport, "loosened">): string {
   const what = loosened.map(({ field, rule }) => `${field || "the answer"} ${LOOSENED[rule]}`);
   const name = owner === "$result" ? "The workflow's result" : owner;
-  return what.length > 0
-    ? `${name} is open-ended, since the recorded model varies too: ${what.join(", ")}. To pin that, set ${fieldsSource(owner, loosened)}`
-    : "";
+  // A rule of the user's would turn off the checks on a noisy number or an id.
+  const safe = loosened.filter(({ noise, pattern }) => !noise && !pattern);
+  const pin =
+    safe.length > 0
+      ? ` To pin ${safe.length < what.length ? "part of " : ""}that, set ${fieldsSource(owner, safe)}`
+      : "";
+  return what.length > 0 ? `${name} is open-ended, since the recorded model varies too: ${what.join(", ")}.${pin}` : "";
 }
 
 function judgeLine(

@@ -13,6 +13,8 @@ const PLAIN_CAUSES: Cause["kind"][] = [
   "too-few-inputs",
   "too-close",
   "passed-over",
+  "loose-value",
+  "cannot-tell",
   "stale-baselines",
   "broken-script",
   "mixed-models",

@@ -1,3 +1,4 @@
+import { groupBy } from "../data/group-by.js";
 import type { Json } from "../data/json.js";
 import { violationOf } from "../data/json-schema.js";
 import { schemaViolation } from "../data/schema-check.js";
@@ -11,7 +12,7 @@ import { toolCallsOf } from "./fields/tool-calls.js";
 import { mayPair, pairFindings } from "./findings/pair-findings.js";
 import { type ScoredFindings, scoreFindings } from "./findings/score-findings.js";
 import { judgeFreeText, judgementOf, type TextJudge, unusable } from "./judge/judge.js";
-import type { Score } from "./score.js";
+import type { LooseValue, Score } from "./score.js";
 
 /** An answer, the reference that it is held against, and the task that both were given. */
 interface Attempt {
@@ -21,6 +22,9 @@ interface Attempt {
   /** Texts to keep out of the reason, where they might be cut short and so not be recognised later. */
   secrets?: string[];
 }
+
+/** So many values of one field are kept from each answer, however long its lists are. */
+const MOST_LOOSE = 20;
 
 type Result = Omit<Score, "differences" | "notes"> & { notes?: string[] };
 
@@ -39,15 +43,20 @@ export async function scoreAnswer(input: Attempt & FieldOptions & { judge?: Text
     return { outcome: "fail", fault: "schema", reason: `breaks the schema: ${violation}`, differences: [], notes: [] };
 
   const comparison = compareAnswers(reference, answer, { schema, tools, fields });
-  const { differences, notes } = comparison;
+  const { differences, notes, loose } = comparison;
   const [first, ...others] = differences;
   if (first) {
     const reason =
       describeDifference(redactor(input.secrets)(first)) + (others.length > 0 ? ` (and ${others.length} more)` : "");
-    return { outcome: "fail", fault: "fields", reason, differences, notes };
+    return { outcome: "fail", fault: "fields", reason, differences, notes, ...kept(loose) };
   }
-  const result = await weigh(task, comparison, judge);
-  return { ...result, differences, notes: [...notes, ...(result.notes ?? [])] };
+  const { loose: inFindings = [], ...result } = await weigh(task, comparison, judge);
+  return { ...result, differences, notes: [...notes, ...(result.notes ?? [])], ...kept([...loose, ...inFindings]) };
+}
+
+function kept(values: LooseValue[]): Pick<Score, "loose"> {
+  const loose = [...groupBy(values, ({ field }) => field).values()].flatMap((own) => own.slice(0, MOST_LOOSE));
+  return loose.length > 0 ? { loose } : {};
 }
 
 /** Scores the findings and then the free text of an answer whose other fields all match. */
@@ -59,7 +68,7 @@ async function weigh(task: string, { lists, freeText }: FieldsCompared, judge: T
   if (paired && "problem" in paired) return { ...unusable(paired.problem), ...judgement };
 
   const scored = scoreFindings(lists, paired?.pairs ?? new Map());
-  const details = { ...judgement, ...(lists.length > 0 && { findings: scored.findings }) };
+  const details = { ...judgement, ...(lists.length > 0 && { findings: scored.findings, loose: scored.loose }) };
   if (scored.score === 0) return { ...byFindings(scored), ...details };
   if (freeText[0] && !judge) return { ...noJudge("free text differs", freeText[0].path), ...details };
 

@@ -48,8 +48,25 @@ const findingsScoreSchema = z.object({
   missed: z.array(json),
   /** The answer's items that are in no pair. */
   added: z.array(json),
+  /** For each of the reference's items, the credit that it earned and its labels. Absent where misses do not count. */
+  items: z.array(z.object({ credit: share, labels: z.array(z.string()) })).optional(),
 });
 export type FindingsScore = z.infer<typeof findingsScoreSchema>;
+
+/** A number or an id that may differ from its reference, so that only many answers together can show a fault in it. */
+const looseValueSchema = z.union([
+  z.object({ field: z.string(), reference: z.string(), answer: z.string() }),
+  z.object({
+    field: z.string(),
+    reference: z.number(),
+    answer: z.number(),
+    /** How far the control usually strays at a number of this size. */
+    usual: z.number(),
+    /** Nothing is compared beside numbers like this one. */
+    isAlone: z.boolean().optional(),
+  }),
+]);
+export type LooseValue = z.infer<typeof looseValueSchema>;
 
 /** How one answer compares with its reference. */
 export const scoreSchema = z.object({
@@ -67,6 +84,7 @@ export const scoreSchema = z.object({
   notes: z.array(z.string()),
   judgement: judgementSchema.optional(),
   findings: z.array(findingsScoreSchema).optional(),
+  loose: z.array(looseValueSchema).optional(),
 });
 export type Score = z.infer<typeof scoreSchema>;
 

@@ -20,6 +20,16 @@ export const causeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("looks-worse"), obstacle: obstacleSchema }),
   z.object({ kind: z.literal("too-few-unseen-runs"), moreRuns: count }),
   z.object({ kind: z.literal("rare-outcome"), outcome: z.string(), cases: texts }),
+  /** Over all the answers, a loosened number or id is not what the control gives. */
+  z.object({
+    kind: z.literal("loose-value"),
+    field: z.string(),
+    fault: z.enum(["constant", "high", "low", "noisier"]),
+  }),
+  /** All that is compared is so noisy that another input's answer would do as well. */
+  z.object({ kind: z.literal("cannot-tell"), field: z.string() }),
+  /** It misses findings that the control nearly always repeats, which may all have one `label`. */
+  z.object({ kind: z.literal("lost-findings"), field: z.string(), label: z.string().optional() }),
   z.object({ kind: z.literal("stale-baselines"), cases: texts }),
   z.object({ kind: z.literal("broken-script"), cases: texts }),
   z.object({ kind: z.literal("redacted"), outcome: z.string().optional() }),

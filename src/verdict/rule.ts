@@ -2,6 +2,8 @@ import { CHECKED, checkMissedOutcomes, checkRareOutcomes, checkReach, checkStale
 import { type Asking, type Comparison, inputsOf, meanOf, type Reading, usableInputs } from "./comparison.js";
 import { type Cause, type Decision, inconclusive } from "./decision.js";
 import { evidence, evidenceUnder, fewestInputs, SHOWN } from "./evidence.js";
+import { checkLooseValues } from "./loose-values.js";
+import { checkSteadyFindings } from "./steady-findings.js";
 import { inputLimit, type Slot, slotsOf } from "./study.js";
 import { pointsOf } from "./trial.js";
 
@@ -38,7 +40,13 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
   if (isWorse(comparison, "for", isWhole)) return { verdict: "not-comparable" };
   const obstacle = comparison.obstacles.control;
   if (obstacle && !comparison.uncontrolled && mayReject()) return inconclusive({ kind: "looks-worse", obstacle });
+  const loose = isLargeEnough || mayAccept() ? yield* checkLooseValues(comparison) : undefined;
+  if (loose?.verdict === "not-comparable") return loose;
   if (!mayAccept()) return isLargeEnough && !isWhole ? yield* checkMissedOutcomes(comparison) : undefined;
+
+  // More inputs may clear a fault that is only likely.
+  const hidden = loose ?? (yield* checkSteadyFindings(comparison));
+  if (hidden) return hidden.verdict === "not-comparable" || isWhole ? hidden : undefined;
 
   if (rules.trials === undefined && !rules.byHand) {
     const first = inputsOf(comparison.sample).slice(0, CHECKED.inputs);

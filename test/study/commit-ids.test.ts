@@ -46,6 +46,6 @@ test("a list of ids that are new on every run is set aside, and the fields besid
   });
   const project = await projectWith({ baselines: 30, script: oneStep(COMMITS), change });
   const { suite } = await project.run({ candidates: ["sim/small", "sim/sloppy"], confirm: false });
-  expect(suite.steps[0].loosened).toEqual([{ field: "commits[]", rule: "ignore" }]);
+  expect(suite.steps[0].loosened).toMatchObject([{ field: "commits[]", rule: "ignore" }]);
   expect(suite.steps[0].candidates.map(({ verdict }) => verdict)).toEqual(["comparable", "not-comparable"]);
 });

@@ -18,7 +18,7 @@ test("with findings that are reworded, split or a line off, an equal model holds
   expect(suite.steps[0].loosened).toEqual(
     expect.arrayContaining([
       { field: "findings", rule: "findings" },
-      { field: "reportFile", rule: "ignore" },
+      expect.objectContaining({ field: "reportFile", rule: "ignore" }),
     ]),
   );
   const again = await project.run({ ...JUDGED, candidates: ["sim/small", "sim/sloppy"], answers: reviewer(3) });

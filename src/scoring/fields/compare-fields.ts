@@ -2,10 +2,11 @@ import { canonicalJson, isRecord, type Json, type JsonObject, own } from "../../
 import type { Difference } from "../score.js";
 import { checkFieldPaths } from "./check-field-paths.js";
 import type { FieldsCompared } from "./comparison.js";
-import type { Fields } from "./field.js";
+import type { FieldRule, Fields } from "./field.js";
 import { findingLists, measureOf, needsPairing } from "./finding-lists.js";
 import { isFreeText } from "./has-free-text.js";
 import { isWithin } from "./is-within.js";
+import { unitOf } from "./noise.js";
 import { pairItems } from "./pair-items.js";
 import {
   type FieldOptions,
@@ -25,7 +26,7 @@ import { visible, walk } from "./walk.js";
 import { bareWord } from "./words.js";
 
 /** How an answer's fields compare with its reference's. `needs-judge`: nothing differs but `freeText`. */
-export interface FieldComparison extends Omit<FieldsCompared, "lists"> {
+export interface FieldComparison extends Omit<FieldsCompared, "lists" | "loose"> {
   outcome: "pass" | "fail" | "needs-judge";
 }
 
@@ -45,7 +46,7 @@ export function compareFields<T = unknown>(
 
 /** `compareFields` for one case of many, where a path may belong to another case. */
 export function compareCase(reference: unknown, answer: unknown, options: FieldOptions): FieldComparison {
-  const { lists, ...found } = compareAnswers(reference, answer, options);
+  const { lists, loose: _, ...found } = compareAnswers(reference, answer, options);
   for (const list of lists) {
     const { place, rest, reference, answer } = list;
     const lost = (side: "reference" | "answer", describe: typeof missing): Difference[] =>
@@ -64,8 +65,8 @@ export function compareCase(reference: unknown, answer: unknown, options: FieldO
 /** Compares two whole answers. Their lists of findings are left to be scored. */
 export function compareAnswers(reference: unknown, answer: unknown, options: FieldOptions): FieldsCompared {
   const [referenceJson, answerJson] = [JSON.stringify(reference) ?? "null", JSON.stringify(answer) ?? "null"];
-  const hasFindings = Object.values(options.fields ?? {}).some((rule) => rule?.kind === "findings");
-  if (referenceJson === answerJson && !hasFindings) return nothingFound();
+  const isWeighed = Object.values(options.fields ?? {}).some((rule) => rule?.kind === "findings" || isLoosened(rule));
+  if (referenceJson === answerJson && !isWeighed) return nothingFound();
   const [left, right, place] = [JSON.parse(referenceJson), JSON.parse(answerJson), rootPlace(options)];
   if (options.tools?.length && !toolCallsOf(left) !== !toolCallsOf(right))
     return { ...nothingFound(), differences: [changed(left, right, place)] };
@@ -81,14 +82,21 @@ export function compareAt(reference: Json, answer: Json, place: Place): FieldsCo
 }
 
 function nothingFound(): FieldsCompared {
-  return { differences: [], freeText: [], notes: [], lists: [] };
+  return { differences: [], freeText: [], notes: [], lists: [], loose: [] };
+}
+
+function isLoosened(rule: FieldRule | undefined): boolean {
+  return rule?.kind === "number" ? !!rule.noise : rule?.kind === "ignore" && !!rule.pattern;
 }
 
 function compare(reference: Json, answer: Json, place: Place, found: FieldsCompared): void {
   const { rule, path } = place;
-  if (reference === answer || rule?.kind === "ignore") return;
+  if (isLoosened(rule) ? reference === null && answer === null : reference === answer || rule?.kind === "ignore")
+    return;
   if (reference === null || answer === null) {
     found.differences.push(reference === null ? extra(answer, place) : missing(reference, place));
+  } else if (isLoosened(rule)) {
+    if (!passesLoosely(reference, answer, place, found)) found.differences.push(changed(reference, answer, place));
   } else if (rule?.kind === "custom") {
     if (canonicalJson(reference) === canonicalJson(answer)) return;
     const matches: unknown = rule.matches(reference, answer);
@@ -113,10 +121,26 @@ function compare(reference: Json, answer: Json, place: Place, found: FieldsCompa
   }
 }
 
+/** Whether an id is of its kind, or a number within its tolerance. The two values are kept for the verdict. */
+function passesLoosely(reference: Json, answer: Json, { rule, field }: Place, { loose }: FieldsCompared): boolean {
+  if (rule?.kind === "ignore" && typeof reference === "string" && typeof answer === "string") {
+    loose.push({ field, reference, answer });
+    const kind = new RegExp(rule.pattern ?? "", "i");
+    // The first ids may not have shown every kind that was recorded.
+    return kind.test(answer.trim()) || (!kind.test(reference.trim()) && !answer.trim() === !reference.trim());
+  }
+  if (rule?.kind !== "number" || !rule.noise || typeof reference !== "number" || typeof answer !== "number")
+    return canonicalJson(reference) === canonicalJson(answer);
+  const { power, usual, isAlone } = rule.noise;
+  const unit = unitOf({ reference, answer }, power);
+  loose.push({ field, reference, answer, usual: usual * unit, isAlone });
+  return isWithin(reference, answer, rule.tolerance * unit);
+}
+
 function compareObjects(reference: JsonObject, answer: JsonObject, place: Place, found: FieldsCompared): void {
   for (const key of new Set([...Object.keys(reference), ...Object.keys(answer)])) {
     const [left = null, right = null] = [own(reference, key), own(answer, key)];
-    if (left === right) continue;
+    if (left === null && right === null) continue;
     const inside = memberPlace(place, key, reference);
     const optional =
       (left === null || right === null) && optionalMembers(place, reference).find((one) => one.key === key);
@@ -173,12 +197,15 @@ function compareLists(reference: Json[], answer: Json[], place: Place, found: Fi
     for (const text of comparison.freeText) found.freeText.push(text);
     for (const note of comparison.notes) found.notes.push(note);
     for (const list of comparison.lists) found.lists.push(list);
+    for (const value of comparison.loose) found.loose.push(value);
   }
   const matching = pairs.filter(({ comparison }) => comparison.differences.length === 0);
   if (matching.some((pair, at) => pair.answer < (matching[at - 1]?.answer ?? 0))) found.notes.push(reordered(place));
   if (approximate) found.notes.push(`${nameOf(place)}: too many unequal items to try every pairing`);
 
-  if (itemPlace(place, 0).rule?.kind === "ignore") return;
+  // A list of ids may have any length, but must not be left empty.
+  const { rule } = itemPlace(place, 0);
+  if (rule?.kind === "ignore" && (!rule.pattern || answer.length > 0)) return;
   const leftOver = (items: Json[], side: "reference" | "answer", describe: typeof missing): void => {
     const paired = new Set(pairs.map((pair) => pair[side]));
     for (const [at, item] of items.entries()) {

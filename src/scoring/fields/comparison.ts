@@ -1,5 +1,5 @@
 import type { Json } from "../../data/json.js";
-import type { Difference, FreeText } from "../score.js";
+import type { Difference, FreeText, LooseValue } from "../score.js";
 import type { Place } from "./place.js";
 
 /** A list under `field.findings()`, on both sides. */
@@ -25,4 +25,5 @@ export interface FieldsCompared {
   freeText: FreeText[];
   notes: string[];
   lists: FindingLists[];
+  loose: LooseValue[];
 }

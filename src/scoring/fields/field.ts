@@ -1,8 +1,11 @@
-/** How one field is compared, in place of its default. Made by `field.*`. */
+import type { Noise } from "./noise.js";
+
+/** How one field is compared, in place of its default. Made by `field.*`; only loosening sets `pattern` and `noise`. */
 export type FieldRule<V = unknown> =
-  | { kind: "exact" | "text" | "ordered" | "subset" | "superset" | "ignore" }
+  | { kind: "exact" | "text" | "ordered" | "subset" | "superset" }
+  | { kind: "ignore"; pattern?: string }
   | { kind: "findings"; score?: "recall" | "precision" }
-  | { kind: "number"; tolerance: number; relative: number }
+  | { kind: "number"; tolerance: number; relative: number; noise?: Noise }
   | { kind: "custom"; matches(reference: V, answer: V): boolean };
 
 type Member<Path extends string, Key extends string> = Path extends "" ? Key : `${Path}.${Key}`;

@@ -4,15 +4,22 @@ import { sum } from "../../data/sum.js";
 import { compareAt } from "../fields/compare-fields.js";
 import type { FindingLists, ItemPair } from "../fields/comparison.js";
 import { measureOf } from "../fields/finding-lists.js";
+import { unitOf } from "../fields/noise.js";
 import { withDefaults } from "../fields/outcomes.js";
 import { isBelow, isLabel, itemPlace, type Place } from "../fields/place.js";
+import { walk } from "../fields/walk.js";
 import { bareWord, isPlainWord } from "../fields/words.js";
-import type { FindingsScore } from "../score.js";
+import type { FindingsScore, LooseValue } from "../score.js";
+
+/** A number inside a finding has no noise of its own to go by. One that strays by this share of itself is near enough. */
+const NEAR = 0.1;
 
 /** The score of an answer's findings, from 0 to 1. */
 export interface ScoredFindings {
   score: number;
   findings: FindingsScore[];
+  /** The numbers inside the paired items. */
+  loose: LooseValue[];
   /** What was lost, as one line; `undefined` at a score of 1. */
   reason?: string;
 }
@@ -24,6 +31,7 @@ export interface ScoredFindings {
 export function scoreFindings(lists: FindingLists[], judged: Map<FindingLists, ItemPair[]>): ScoredFindings {
   const scored = lists.map((list) => ({
     ...scoreList(list, judged.get(list) ?? []),
+    list,
     size: list.reference.length + list.answer.length,
   }));
   const fields = [...groupBy(scored, ({ result }) => result.field).values()];
@@ -32,7 +40,8 @@ export function scoreFindings(lists: FindingLists[], judged: Map<FindingLists, I
     1 - sum(group.map((one) => (1 - one.score) * one.size)) / (sum(group.map((one) => one.size)) || 1);
   const score = Math.min(1, ...fields.map(pooled));
   const [worst] = scored.filter((one) => one.score < 1).sort((a, b) => a.score - b.score);
-  return { score, findings: scored.map(({ result }) => result), ...(worst && { reason: worst.reason }) };
+  const loose = scored.flatMap(({ list, result }) => result.pairs.flatMap((pair) => numbersIn(list, pair)));
+  return { score, findings: scored.map(({ result }) => result), loose, ...(worst && { reason: worst.reason }) };
 }
 
 function scoreList(list: FindingLists, judged: ItemPair[]): { score: number; result: FindingsScore; reason: string } {
@@ -63,11 +72,36 @@ function scoreList(list: FindingLists, judged: ItemPair[]): { score: number; res
     halved > 0 && `labelled ${halved} differently`,
   ];
   const { field, path } = place;
+  const items = reference.map((item, at) => ({
+    credit: found.get(at) ?? 0,
+    labels: [...labelsOf(item, itemPlace(place, at), true)].map(([name, values]) => `${name} = ${values.slice(1, -1)}`),
+  }));
   return {
     score: { f1, recall, precision }[measureOf(place)],
-    result: { field, path, recall, precision, pairs: pairs.map(({ credit: _, ...pair }) => pair), missed, added },
+    result: {
+      field,
+      path,
+      recall,
+      precision,
+      pairs: pairs.map(({ credit: _, ...pair }) => pair),
+      missed,
+      added,
+      ...(measureOf(place) !== "precision" && { items }),
+    },
     reason: `${path || "findings"}: ${losses.filter(Boolean).join(", ")}`,
   };
+}
+
+/** The numbers without a rule that both items of a pair have. */
+function numbersIn(list: FindingLists, pair: ItemPair): LooseValue[] {
+  const inside = itemPlace(list.place, pair.reference);
+  const answers = new Map([...walk(list.answer[pair.answer], inside)].map(({ value, place }) => [place.path, value]));
+  return [...walk(list.reference[pair.reference], inside)].flatMap(({ value: reference, place }) => {
+    const answer = answers.get(place.path);
+    if (typeof reference !== "number" || typeof answer !== "number" || place.rule || isLabel(reference, place))
+      return [];
+    return { field: place.field, reference, answer, usual: NEAR * unitOf({ reference, answer }, 1) };
+  });
 }
 
 /** Nothing for a pair that breaks one of the user's rules for its items, and half where a label differs. */
@@ -85,12 +119,13 @@ function creditOf(list: FindingLists, pair: ItemPair): number {
   return differs ? 0.5 : 1;
 }
 
-/** An item's booleans and enums, by field. Where no schema tells them from ids, a plain word is taken for an enum. */
-function labelsOf(item: Json, inside: Place): Map<string, string> {
+/** An item's booleans and enums, by field. A plain word counts with `anyWord`, or where no schema tells it from an id. */
+function labelsOf(item: Json, inside: Place, anyWord = false): Map<string, string> {
   const labels = withDefaults(item, inside).flatMap(({ value, place }) => {
     if (place.rule?.kind === "custom" || place.rule?.kind === "text" || place.rule?.kind === "number") return [];
     if (isLabel(value, place)) return [{ field: place.field, value }];
-    const word = typeof value === "string" && place !== inside && place.schemas.length === 0 && bareWord(value);
+    const word =
+      typeof value === "string" && place !== inside && (anyWord || place.schemas.length === 0) && bareWord(value);
     return word && isPlainWord(word) ? [{ field: place.field, value: word }] : [];
   });
   return new Map(

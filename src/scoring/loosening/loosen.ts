@@ -2,8 +2,8 @@ import type { Json } from "../../data/json.js";
 import type { Fields } from "../fields/field.js";
 import { isBelow } from "../fields/place.js";
 import type { Difference } from "../score.js";
+import { loosenId, loosenNumber } from "./loosen-value.js";
 import { type Loosening, toFields } from "./loosening.js";
-import { spreadOf, swallows } from "./spread.js";
 import {
   type Compared,
   isAtOrBelow,
@@ -82,30 +82,26 @@ export function asFindings({ field, nodes }: Surveyed): Loosening {
   return { field, rule: "findings", ...(rule && { score: rule === "superset" ? "recall" : "precision" }) };
 }
 
-/** Whether an id is new each time: the answers never give a reference's value, and seldom each other's. */
-export function neverRepeats({ field, held }: Surveyed): boolean {
-  const valuesOf = (side: "reference" | "answer"): unknown[] =>
-    held.flatMap((sample) => sample[side].get(field) ?? []).map(({ value }) => value);
-  const [references, answers] = [new Set(valuesOf("reference")), valuesOf("answer")];
-  const isNew = !answers.some((value) => references.has(value)) && new Set(answers).size >= 0.75 * answers.length;
-  return answers.length >= 3 && isNew;
-}
-
 function loosenValue(one: Surveyed): Loosening | undefined {
   const { field, kind } = one;
   if (!varies(one, ({ differences }) => differences.some((difference) => isChangeOf(field, difference))))
     return undefined;
-  if (kind === "number") return spreadOf(one);
-  return kind === "id" && neverRepeats(one) ? { field, rule: "ignore" } : undefined;
+  if (kind === "number") return loosenNumber(one);
+  return kind === "id" ? loosenId(one) : undefined;
 }
 
-/** `values` without those that, by checking nothing, would let any answer or any item pass. */
+/** `values` without the ids that are all there is to compare, and with the numbers marked that are. */
 function keepingOne(values: Loosening[], found: Surveyed[]): Loosening[] {
-  const blind = values
-    .filter((one) => one.rule === "ignore" || found.some((at) => at.field === one.field && swallows(at, one)))
-    .map(({ field }) => field);
-  const others = (field: string): Surveyed[] => found.filter((at) => at.field === field || !blind.includes(at.field));
-  return values.filter(({ field }) => !blind.includes(field) || !leavesNothing([field], others(field)));
+  const isAllThereIs = ({ field }: Loosening, aside: Loosening[]): boolean =>
+    leavesNothing(
+      [field],
+      found.filter((at) => at.field === field || !aside.some((one) => one.field === at.field)),
+    );
+  const ids = values.filter(({ rule }) => rule === "ignore");
+  return values.flatMap((one) => {
+    if (!one.noise) return isAllThereIs(one, ids) ? [] : one;
+    return isAllThereIs(one, values) ? { ...one, noise: { ...one.noise, isAlone: true } } : one;
+  });
 }
 
 function listDiffers(list: Surveyed, sample: Compared): boolean {

@@ -7,9 +7,12 @@ const bound = z.number().nonnegative().optional();
 export const looseningSchema = z.object({
   field: z.string(),
   rule: z.enum(["number", "ignore", "findings"]),
-  /** Of `number`: one of these two. */
+  /** Of `number`, in the units that its `noise` gives. Older reports have no `noise`, and may have `relative`. */
   tolerance: bound,
   relative: bound,
+  noise: z.object({ power: z.number(), usual: z.number(), isAlone: z.boolean().optional() }).optional(),
+  /** Of `ignore`: the regular expression that an id must still match. */
+  pattern: z.string().optional(),
   /** Of `findings`, where the user's `field.superset()` or `field.subset()` chose it. */
   score: z.enum(["recall", "precision"]).optional(),
 });
@@ -22,6 +25,11 @@ export function toFields(loosened: Loosening[], fields: Fields = {}): Fields {
   return Object.fromEntries([...own, ...added.map((one) => [one.field, ruleOf(one)])]);
 }
 
+/** The last loosening of each field. */
+export function latest(loosened: Loosening[]): Loosening[] {
+  return [...new Map(loosened.map((one) => [one.field, one])).values()];
+}
+
 /** The entry of `fields` that pins a loosening: `"findings[].line": field.number({ tolerance: 2 })`. */
 export function looseningSource({ field: path, rule, ...options }: Loosening): string {
   const given = Object.entries(options).flatMap(([name, value]) =>
@@ -31,7 +39,7 @@ export function looseningSource({ field: path, rule, ...options }: Loosening): s
   return `${key}: field.${rule}(${given.length > 0 ? `{ ${given.join(", ")} }` : ""})`;
 }
 
-function ruleOf({ rule, tolerance, relative, score }: Loosening): FieldRule {
-  if (rule === "number") return field.number({ tolerance, relative });
-  return rule === "findings" ? field.findings({ score }) : field.ignore();
+function ruleOf({ rule, tolerance = 0, noise, pattern, score }: Loosening): FieldRule {
+  if (rule === "number") return { kind: rule, tolerance, relative: 0, noise };
+  return rule === "findings" ? field.findings({ score }) : { kind: rule, pattern };
 }

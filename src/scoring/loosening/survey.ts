@@ -36,7 +36,7 @@ export interface Surveyed {
 }
 
 /** A commit id or a UUID. Digits alone are more likely the number of something. */
-const HASH = /^(?=.*[a-f])[\da-f-]{7,64}$/i;
+export const HASH = /^(?=.*[a-f])[\da-f-]{7,64}$/i;
 
 /** Compares each sample without a judge, and sorts the fields by how they could be loosened. */
 export function survey(samples: Sample[], fields: Fields | undefined): { compared: Compared[]; found: Surveyed[] } {

@@ -1,4 +1,5 @@
 import { canLoosen, loosen } from "../../scoring/loosening/loosen.js";
+import { type Loosening, latest, toFields } from "../../scoring/loosening/loosening.js";
 import type { Sample } from "../../scoring/loosening/survey.js";
 import { sideOf } from "../../verdict/comparison.js";
 import { FIRST_ROUND, firstRound, type Standing } from "../../verdict/next-round.js";
@@ -18,13 +19,15 @@ export interface Calibration {
   see(side: Side, slot: Slot, trial: Trial): void;
   /**
    * Lets the control's first round show what may vary, once the control has failed twice on what could be loosened or
-   * has answered that round anyway. If it goes on to answer more inputs whole, they get a second look. Whatever was
-   * scored strictly is then forgotten, to be scored again from its stored answer. It tells whether it did anything.
+   * has answered that round anyway. If it goes on to answer more inputs whole, they get a second look. A tolerance that
+   * the control itself breaks is fitted again, to all its answers. After any change the trials are forgotten, to be
+   * scored again from their stored answers. It tells whether it did anything.
    */
   advance(standings: Standing[], runRounds: (needed: NeededRound[]) => Promise<void>): Promise<boolean>;
 }
 
 const SECOND_LOOK = 30;
+const MOST_REFITS = 3;
 
 /** Starts from the user's `fields`. */
 export function openCalibration(
@@ -37,20 +40,31 @@ export function openCalibration(
   const scorers = new Map<string | null, TrialScorer>();
   /** By side, how many answers failed on nothing but what could be loosened. */
   const loosenable = new Map<string, number>();
+  /** The slots that the control has answered, by `slotKey`. */
+  const answered = new Map<string, Slot>();
+  let loosened: Loosening[] = [];
   let { fields } = planned;
+  /** A control that has broken a tolerance with an answer that was not yet known. */
+  let strayed: Side | undefined;
+  let refits = 0;
 
-  async function loosenBy(side: Side, slots: Slot[]): Promise<void> {
+  /** Loosens what these answers show to vary, beside what is `kept`. */
+  async function loosenBy(side: Side, slots: Slot[], kept: Loosening[]): Promise<Loosening[]> {
     const answering = slots.map(async (slot): Promise<Sample[]> => {
       const { answer } = await schedule((terms) => planned.answer(side, slot, { ...terms, limit: "quote" }));
       return answer === undefined ? [] : [{ ...referenceOf(slot.case), answer }];
     });
-    const found = loosen((await Promise.all(answering)).flat(), fields);
-    if (found.loosened.length === 0) return;
-    log({ kind: "loosened", study: study.id, loosened: found.loosened });
-    fields = found.fields;
+    return loosen((await Promise.all(answering)).flat(), toFields(kept, planned.fields)).loosened;
+  }
+
+  function apply(found: Loosening[]): void {
+    if (found.length === 0) return;
+    log({ kind: "loosened", study: study.id, loosened: found });
+    loosened = latest([...loosened, ...found]);
+    fields = toFields(loosened, planned.fields);
     scorers.clear();
     loosenable.clear();
-    trials.forget((trial) => trial.answer !== undefined && (trial.outcome !== "pass" || !!trial.judgement));
+    trials.forget((trial) => trial.answer !== undefined);
   }
 
   return {
@@ -59,12 +73,29 @@ export function openCalibration(
       scorers.set(judge, scorer);
       return scorer;
     },
-    see(side, slot, { answer, outcome }) {
-      if (answer === undefined || outcome === "pass" || looks.length === 0) return;
+    see(side, slot, { answer, outcome, differences }) {
+      if (answer === undefined) return;
+      if ("controlFor" in side && !answered.has(slotKey(slot.case.id, slot.trial))) {
+        answered.set(slotKey(slot.case.id, slot.trial), slot);
+        if (loosened.some(({ field, noise }) => noise && differences.some((one) => one.field === field)))
+          strayed = side;
+      }
+      if (outcome === "pass" || looks.length === 0) return;
       const key = JSON.stringify(side);
       if (canLoosen({ ...referenceOf(slot.case), answer }, fields)) loosenable.set(key, (loosenable.get(key) ?? 0) + 1);
     },
     async advance(standings, runRounds) {
+      if (strayed && refits < MOST_REFITS) {
+        const found = await loosenBy(
+          strayed,
+          [...answered.values()],
+          loosened.filter(({ noise }) => !noise),
+        );
+        apply(found.filter(({ field }) => loosened.some((one) => one.field === field)));
+        strayed = undefined;
+        refits++;
+        return true;
+      }
       const [slots] = looks;
       if (!slots || loosenable.size === 0) return false;
       for (const { comparison } of standings) {
@@ -75,7 +106,7 @@ export function openCalibration(
         if (missing.length > 0 && !isDue) continue;
         looks.shift();
         await runRounds([{ round: { candidate, role: "control", slots: missing }, comparison }]);
-        await loosenBy(side, slots);
+        apply(await loosenBy(side, slots, loosened));
         return true;
       }
       return false;

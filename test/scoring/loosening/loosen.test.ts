@@ -10,7 +10,9 @@ import { pairingJudge, sameBug } from "../simulated-judges.js";
 const times = (length, make) => Array.from({ length }, (_, at) => make(at));
 /** Eight samples; `make` is given the input and 0 for the reference or 1 for the answer. */
 const round = (make, shape = {}) => times(8, (at) => ({ reference: make(at, 0), answer: make(at, 1), ...shape }));
-const pinned = (samples, fields?) => loosen(samples, fields).loosened.map(looseningSource);
+const pinned = (samples, fields?) => loosen(samples, fields).loosened.map(({ field, rule }) => `${field}: ${rule}`);
+const passes = (samples, reference, answer) =>
+  compareFields(reference, answer, { fields: loosen(samples).fields }).outcome === "pass";
 const dice = (seed) => {
   const rolls = fc.sample(fc.noBias(fc.nat(999_999)), { seed, numRuns: 20_000 });
   return () => (rolls.pop() + 0.5) / 1e6;
@@ -21,46 +23,46 @@ const invoice = (at, side) => times(15, (n) => ({ text: `item ${n} take ${side}`
 
 describe("what is loosened", () => {
   test.each([
-    ["a commit id", (at, side) => ({ ok: true, commit: sha(at, side) }), ["commit: field.ignore()"]],
-    ["an id in each item", (at, side) => [{ id: sha(at, side), n: at }], ['"[].id": field.ignore()']],
+    ["a commit id", (at, side) => ({ ok: true, commit: sha(at, side) }), ["commit: ignore"]],
+    ["an id in each item", (at, side) => [{ id: sha(at, side), n: at }], ["[].id: ignore"]],
     [
       "an id, and not an invoice with three slips",
       (at, side) => ({
         run: sha(at, side),
         lines: invoice(at, side).map((line, n) => (n || at > 2 ? line : { ...line, amount: 50.5 + side })),
       }),
-      ["run: field.ignore()"],
+      ["run: ignore"],
     ],
     [
       "the findings of each reviewer, and not the reviewers",
       (at, side) => [{ who: "style", summary: `take ${side}`, bugs: bugs(at, side) }],
-      ['"[].bugs": field.findings()'],
+      ["[].bugs: findings"],
     ],
-    ["a mark", (at, side) => ({ mark: at + side }), ["mark: field.number({ tolerance: 1 })"]],
-    ["amounts of all sizes", (at, side) => 4 ** at * (1 + side / 50), ['"": field.number({ relative: 0.02 })']],
-    ["findings", (at, side) => ({ bugs: bugs(at, side) }), ["bugs: field.findings()"]],
-    ["findings as texts", (at, side) => bugs(at, side).map(({ text }) => text), ['"": field.findings()']],
-    ["findings that few inputs have", (at, side) => (at < 3 ? bugs(at, side) : []), ['"": field.findings()']],
-    ["findings a line off", (at, side) => bugs(at, side).slice(0, 2), ['"": field.findings()']],
+    ["a mark", (at, side) => ({ mark: at + side }), ["mark: number"]],
+    ["amounts of all sizes", (at, side) => 4 ** at * (1 + side / 50), [": number"]],
+    ["findings", (at, side) => ({ bugs: bugs(at, side) }), ["bugs: findings"]],
+    ["findings as texts", (at, side) => bugs(at, side).map(({ text }) => text), [": findings"]],
+    ["findings that few inputs have", (at, side) => (at < 3 ? bugs(at, side) : []), [": findings"]],
+    ["findings a line off", (at, side) => bugs(at, side).slice(0, 2), [": findings"]],
     [
       "findings and their count",
       (at, side) => ({ count: 2 + side, bugs: bugs(at, side) }),
-      ["bugs: field.findings()", "count: field.ignore()"],
+      ["bugs: findings", "count: ignore"],
     ],
     [
       "an id, and not the invoice beside it",
       (at, side) => ({ run: sha(at, side), lines: invoice(at, side) }),
-      ["run: field.ignore()"],
+      ["run: ignore"],
     ],
     [
       "an id, and not an amount with two slips",
       (at, side) => ({ run: sha(at, side), total: 100 + (at < 2 ? side : 0) }),
-      ["run: field.ignore()"],
+      ["run: ignore"],
     ],
     [
       "a confidence on each invoice line, and not the lines",
       (at, side) => invoice(at, side).map((line) => ({ ...line, sure: 0.8 + side / 10 })),
-      ['"[].sure": field.number({ tolerance: 0.1 })'],
+      ["[].sure: number"],
     ],
   ])("%s", (_, make, expected) => {
     expect(pinned(round(make))).toEqual(expected);
@@ -68,15 +70,36 @@ describe("what is loosened", () => {
 
   test("one wild answer does not widen a tolerance", () => {
     const samples = round((at, side) => ({ total: 500 + 10 * at + side * (at ? 1 : 300) }));
-    expect(pinned(samples)).toEqual(["total: field.number({ tolerance: 1 })"]);
+    expect([501, 504].map((total) => passes(samples, { total: 500 }, { total }))).toEqual([true, false]);
   });
 
-  test("a mark's tolerance does not let a constant pass", () => {
-    const samples = round((at, side) => ({
-      why: "it is so",
-      mark: 1 + (at % 5) + side * (at % 5 > 2 ? -1 : at ? 1 : 2),
-    }));
-    expect(pinned(samples)).toEqual(["mark: field.number({ tolerance: 1 })"]);
+  test("the noise of large amounts excuses no error in a small one", () => {
+    const samples = round((at, side) => 4 ** at * (1 + side / 50));
+    expect([10.1, 11].map((answer) => passes(samples, 10, answer))).toEqual([true, false]);
+  });
+
+  test("however noisy a price is, 0 does not pass for it", () => {
+    const samples = round((at, side) => (100 + 30 * at) * (side ? [0.4, 1.9, 0.9, 1.5][at % 4] : 1));
+    expect([400, 0].map((answer) => passes(samples, 200, answer))).toEqual([true, false]);
+  });
+
+  test.each([
+    ["another slug", "mend-the-cart-7", true],
+    ["nothing", "", false],
+    ["null", null, false],
+    ["a placeholder", "unknown", false],
+    ["a sentence", "Fix the log-in page", false],
+    ["a UUID", "0b0e5a52-6c1d-4f43-9a51-2f5d1c7e8a90", false],
+    ["a number", 12345678, false],
+  ])("whether %s passes for a slug that is set aside", (_, slug, expected) => {
+    const samples = round((at, side) => ({ n: at, slug: `fix-login-${at}x${side}` }));
+    expect(passes(samples, { n: 1, slug: "fix-login-1x0" }, { n: 1, slug })).toBe(expected);
+  });
+
+  test("a list of ids that is set aside may have any length but none", () => {
+    const samples = round((at, side) => ({ n: at, commits: [sha(at, side)] }));
+    const given = [[sha(8, 1), sha(9, 1)], []];
+    expect(given.map((commits) => passes(samples, samples[0].reference, { n: 0, commits }))).toEqual([true, false]);
   });
 
   test("a tool's argument, under its own schema", () => {
@@ -84,7 +107,7 @@ describe("what is loosened", () => {
     const make = (at, side) => ({
       toolCalls: [{ name: "save", arguments: { key: sha(at, side), kind: `k${at + 8 * side}`, note: "a b" } }],
     });
-    expect(pinned(round(make, { tools }))).toEqual(['"toolCalls[].arguments.key": field.ignore()']);
+    expect(pinned(round(make, { tools }))).toEqual(["toolCalls[].arguments.key: ignore"]);
   });
 });
 
@@ -103,7 +126,6 @@ describe("what is never loosened", () => {
     ["the ids that are all of a step", (at, side) => ({ file: sha(at, side), commit: sha(at, side) })],
     ["a whole list of names", (at, side) => ({ n: at, files: [`src/${sha(at, side)}.js`] })],
     ["a whole list of order numbers", (at, side) => ({ n: at, orders: [`100${at}000${side}`] })],
-    ["an only number that is all noise", (at, side) => 0.5 + ((at + side) % 2) / 5],
     ["an amount that is wrong, not noisy", (at, side) => ({ n: at, total: (120 + at) / (side ? 10 : 1) })],
     [
       "the tools that are called",
@@ -128,7 +150,7 @@ describe("the user's fields", () => {
   const samples = round((at, side) => ({ mark: at + side, bugs: bugs(at, side) }));
 
   test("win", () => {
-    const fields = { mark: field.exact(), bugs: field.ordered() };
+    const fields = { mark: field.exact(), bugs: field.ordered(), "bugs[].line": field.exact() };
     expect(loosen(samples, fields)).toEqual({ openEnded: true, fields, loosened: [] });
   });
 

@@ -7,6 +7,7 @@ import { compareAnswers } from "./fields/compare-fields.js";
 import type { FieldsCompared } from "./fields/comparison.js";
 import { describeDifference } from "./fields/describe-difference.js";
 import { needsPairing } from "./fields/finding-lists.js";
+import { markEnums } from "./fields/mark-enums.js";
 import type { FieldOptions, Shape } from "./fields/place.js";
 import { toolCallsOf } from "./fields/tool-calls.js";
 import { mayPair, pairFindings } from "./findings/pair-findings.js";
@@ -48,7 +49,8 @@ export async function scoreAnswer(input: Attempt & FieldOptions & { judge?: Text
   if (first) {
     const reason =
       describeDifference(redactor(input.secrets)(first)) + (others.length > 0 ? ` (and ${others.length} more)` : "");
-    return { outcome: "fail", fault: "fields", reason, differences, notes, ...kept(loose) };
+    const marked = markEnums(differences, [reference, answer], { schema, tools, fields });
+    return { outcome: "fail", fault: "fields", reason, differences: marked, notes, ...kept(loose) };
   }
   const { loose: inFindings = [], ...result } = await weigh(task, comparison, judge);
   return { ...result, differences, notes: [...notes, ...(result.notes ?? [])], ...kept([...loose, ...inFindings]) };

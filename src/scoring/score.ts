@@ -13,6 +13,8 @@ const differenceSchema = z.object({
   kind: z.enum(["changed", "missing", "extra"]),
   reference: json.optional(),
   answer: json.optional(),
+  /** The schema names both values, so they may be posted. */
+  isEnum: z.boolean().optional(),
 });
 export type Difference = z.infer<typeof differenceSchema>;
 

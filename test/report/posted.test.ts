@@ -31,7 +31,14 @@ test("Markdown names fields, files, enums and booleans, and quotes no other valu
   expect(problems.join()).toContain("Elm");
   const text = posted(reportOf({ suites: [suite], problems }));
   expect(text).not.toMatch(/elm|73[56]\d\d/i);
-  for (const kept of ["urgent: true → false", "town differs", "amount differs", "ticket-1.json", "ended in an error"])
+  for (const kept of [
+    'kind: "bug" → "billing"',
+    "urgent: true → false",
+    "town differs",
+    "amount differs",
+    "ticket-1.json",
+    "ended in an error",
+  ])
     expect(text).toContain(kept);
 });
 

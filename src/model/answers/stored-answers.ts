@@ -55,8 +55,8 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
   const folderOf = (options: RunOptions): string => workspace?.path ?? options.cwd ?? FOLDER;
 
   function giveReceipt(prompt: string, options: RunOptions, { answer, bought }: ReceiptFacts): void {
-    const { key, at, usage } = answer;
-    const cost = prices.cost(options.model, usage, new Date(at));
+    const { key, at, usage, modelResolved } = answer;
+    const cost = prices.cost(prices.billedAs(options.model, modelResolved), usage, new Date(at));
     const receipt = { key, at, role: scope.role, cost, worth: cost ?? estimate(prompt, options).usd ?? 0, bought };
     // Suites that keep their answers apart each pay for the same key.
     const used = { key: `${key} ${at}`, usd: receipt.worth, calls: cost === null ? 1 : 0 };
@@ -141,7 +141,7 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
   };
 }
 
-type ReceiptFacts = Pick<Found, "bought"> & { answer: Pick<StoredAnswer, "key" | "at" | "usage"> };
+type ReceiptFacts = Pick<Found, "bought"> & { answer: Pick<StoredAnswer, "key" | "at" | "usage" | "modelResolved"> };
 
 function faultOf(error: unknown): StoredAnswer["fault"] {
   const { details, recoverable } = isRecord(error) ? error : {};

@@ -67,6 +67,11 @@ export function resolveAlias(spec: string): string {
   return id ? `claude/${id}` : spec;
 }
 
+/** The user names a deployment at Azure, so only its reply says which model it `served`. Any other spec comes back as it is. */
+export function behindDeployment(spec: string, served: string): string {
+  return splitRoute(spec.toLowerCase())[0] === "azure" ? `azure/${served}` : spec;
+}
+
 /** Finds the published rates of a call, if the bundled list has that very model, provider and tier. */
 export function listedRates(): (spec: string, terms: Terms) => Rates | undefined {
   const listings = new Map<string, Listing | undefined>();

@@ -1,6 +1,6 @@
 import { isRecord } from "../../data/json.js";
 import type { Usage } from "../runner.js";
-import { listedRates, type Rates, resolveAlias } from "./listed-prices.js";
+import { behindDeployment, listedRates, type Rates, resolveAlias } from "./listed-prices.js";
 
 /** USD per million tokens, by model spec or by the id after its prefix. Cache prices default to `input`, and `cacheWriteHour` to twice that. */
 export type Prices = Record<string, Rates>;
@@ -17,6 +17,8 @@ export interface PriceList {
   cost(spec: string | undefined, usage: Usage | undefined, at?: Date): number | null;
   /** Tokens × price, whatever the backend reported. Usage with only a `total` is unknown. */
   ofTokens(spec: string | undefined, usage: Usage | undefined, at?: Date): number | null;
+  /** The spec by which to price a call that `served` answered. It is another only for a deployment with no price of the user's. */
+  billedAs(spec: string | undefined, served: string | undefined): string | undefined;
   /** Whether the model is known to be sold in a service tier, at a price of that tier's. */
   listsTier(spec: string | undefined, tier: string): boolean;
 }
@@ -46,6 +48,7 @@ export function priceList(prices: Prices = {}, date: Date = new Date(PRICE_DATE)
   return {
     ofTokens,
     cost: (spec, usage, at) => (usage && usage.cost > 0 ? usage.cost : ofTokens(spec, usage, at)),
+    billedAs: (spec, served) => (spec && served && !ownRates(spec) ? behindDeployment(spec, served) : spec),
     listsTier: (spec = "", tier) => !ownRates(spec) && listed(spec, { promptTokens: 0, tier, at: date }) !== undefined,
   };
 }

@@ -94,6 +94,14 @@ it.each([
   expect(listed(spec)).toBeNull();
 });
 
+it("prices an Azure deployment as the model that its reply names, unless the user gave it a price", () => {
+  const costOn = (prices, spec, served) => prices.cost(prices.billedAs(spec, served), usage({ input: 1e6 }));
+  expect(costOn(priceList(), "azure/prod", "gpt-4o-2024-08-06")).toBe(2.5);
+  expect(costOn(priceList(), "azure/gpt-4o", "gpt-4o-mini-2024-07-18")).toBe(0.15);
+  expect(costOn(priceList({ prod: { input: 7, output: 7 } }), "azure/prod", "gpt-4o")).toBe(7);
+  expect(costOn(priceList(), "openai/local-model", "gpt-3.5-turbo")).toBeNull();
+});
+
 it("applies a long-context rate to one request, but not to a coding agent's sum of requests", () => {
   const long = usage({ input: 1e6 });
   expect(listed("anthropic/claude-sonnet-4-5", long)).toBe(6);

@@ -16,7 +16,17 @@ export type { WorkspaceContext, WorkspaceOption } from "./baseline/workspace-opt
 export { WorkflowError } from "./data/errors.js";
 export type { Json, JsonSchema } from "./data/json.js";
 export type { SchemaOption } from "./data/json-schema.js";
-export type { Message, Part, Settings, ToolCallsAnswer, ToolChoice, ToolDefinition } from "./model/conversation.js";
+export type {
+  CacheMark,
+  Message,
+  Part,
+  Settings,
+  Thought,
+  TokenLogprob,
+  ToolCallsAnswer,
+  ToolChoice,
+  ToolDefinition,
+} from "./model/conversation.js";
 export type { BudgetLimits } from "./model/money/budget.js";
 export type { Prices } from "./model/money/prices.js";
 export { anthropicRunner } from "./model/providers/anthropic.js";

@@ -3,7 +3,7 @@ import { groupBy } from "../data/group-by.js";
 import { priceList } from "../model/money/prices.js";
 import { NO_USAGE } from "../model/money/usage.js";
 import { isCodingAgent } from "../model/spec.js";
-import { modelOf } from "../study/money/pricing.js";
+import { billedModelOf, modelOf } from "../study/money/pricing.js";
 import { FIRST_ROUND } from "../verdict/next-round.js";
 
 const CHARACTERS_PER_TOKEN = 4;
@@ -29,7 +29,8 @@ export function firstRoundCost(
       usage.input + usage.output > 0
         ? usage
         : { ...NO_USAGE, input: Math.max(usage.total, asked), output: Math.max(answer, SHORT_ANSWER_TOKENS) };
-    const recorded = prices.cost(modelOf(call), call.usage) ?? prices.ofTokens(modelOf(call), tokens) ?? 0;
+    const model = billedModelOf(prices, call);
+    const recorded = prices.cost(model, call.usage) ?? prices.ofTokens(model, tokens) ?? 0;
     const judge = judgeOf(call);
     const input = asked + 2 * answer + JUDGE_TOKENS[isCodingAgent(judge) ? "agent" : "api"];
     const judging = judge

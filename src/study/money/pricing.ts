@@ -29,6 +29,11 @@ export function modelOf({ options, backend, modelResolved }: BaselineCall): stri
   return options.model ?? (backend && modelResolved ? `${backend}/${modelResolved}` : backend);
 }
 
+/** The spec by which a call is priced. */
+export function billedModelOf(prices: Pricing["prices"], call: BaselineCall): string | undefined {
+  return prices.billedAs(modelOf(call), call.modelResolved);
+}
+
 /** What some calls took together. A call that failed and reported nothing took nothing. */
 export function priceOf({ prices, models }: Pricing, calls: BaselineCall[]): Price {
   const billed = calls.filter(({ kind, outcome, usage }) => kind === "agent" && (outcome === "result" || usage));
@@ -36,7 +41,8 @@ export function priceOf({ prices, models }: Pricing, calls: BaselineCall[]): Pri
     const history = call.tools?.map(() => ({ kind: "toolCall" }));
     const usage = call.usage && wholeUsage(call.usage, { backend: backendName(modelOf(call)), history });
     return {
-      cost: prices.cost(modelOf(call), usage) ?? prices.cost(reachable(call.options.model, models), usage),
+      cost:
+        prices.cost(billedModelOf(prices, call), usage) ?? prices.cost(reachable(call.options.model, models), usage),
       tokens: usage?.total || null,
       latencyMs: call.durationMs ?? null,
     };
@@ -50,7 +56,7 @@ export function likePriceOf(
   calls: BaselineCall[],
   like: Map<BaselineCall, BaselineCall | undefined>,
 ): Pick<Trial, "price" | "terms"> {
-  const useOf = (call?: BaselineCall) => ({ model: call && modelOf(call), usage: call?.usage });
+  const useOf = (call?: BaselineCall) => ({ model: call && billedModelOf(pricing.prices, call), usage: call?.usage });
   const repriced = calls.map((call) => {
     if (!like.has(call)) return { call, terms: [] };
     const { usage, terms } = inProduction(pricing.prices, useOf(call), useOf(like.get(call)));
@@ -124,7 +130,8 @@ function expectedCost(
 ): number | null {
   const { usage = NO_USAGE, result } = like ?? {};
   if (like && model === like.options.model && usage.cost > 0) return usage.cost;
-  if (inputOf(usage) + usage.output > 0) return prices.ofTokens(model, { ...usage, tier: undefined });
+  const billed = like && model === like.options.model ? billedModelOf(prices, like) : model;
+  if (inputOf(usage) + usage.output > 0) return prices.ofTokens(billed, { ...usage, tier: undefined });
   const input = Math.max(usage.total, prompt.length / CHARACTERS_PER_TOKEN);
   const output = Math.max(SHORT_ANSWER_TOKENS, JSON.stringify(result ?? "").length / CHARACTERS_PER_TOKEN);
   return prices.ofTokens(model, { ...NO_USAGE, input, output });

@@ -131,6 +131,8 @@ async function replay(
 }
 
 function leftOutNote(name: string): string {
+  const [, setting, sent] = /^(\w+) \(sent as (.*)\)$/.exec(name) ?? [];
+  if (sent) return `the recorded ${setting} was sent to this model as ${sent}: set that in your app too`;
   return name === "maxTokens"
     ? "the recorded maxTokens was not kept, since a model that may think needs more room: raise it in your app too"
     : `the model does not take ${name}, so that was left out`;

@@ -67,7 +67,8 @@ function causeLines({ verdict, cause, trials }: Finding, cases: CaseReport[], se
   if (!cause || verdict === "comparable") return [];
   if (PLAIN_CAUSES.includes(cause.kind)) return [sentence];
   if (cause.kind === "errors" || cause.kind === "unscored") return [unsettled(trials) || `control ${cause.kind}`];
-  return [cause.kind.replaceAll("-", " ") + ("cases" in cause ? where(cause.cases, cases) : "")];
+  const field = "field" in cause ? `${cause.field || "the answer"}: ` : "";
+  return [field + cause.kind.replaceAll("-", " ") + ("cases" in cause ? where(cause.cases, cases) : "")];
 }
 
 /** A line for each field or kind of fault, the commonest first. */

@@ -1,12 +1,15 @@
 import { groupBy } from "../data/group-by.js";
 import { sha256 } from "../data/json.js";
 import type { BaselineCall } from "./baseline.js";
+import { conversationsIn, type Turns } from "./conversations.js";
 import type { Source } from "./source.js";
 
 /** A recorded call, with the baseline that it is in. */
 export interface SourceCall {
   source: Source;
   call: BaselineCall;
+  /** Set if it stands for a conversation, whose first turn it is. */
+  turns?: Turns;
 }
 
 /** The agent calls of some baselines, by step, in order of first appearance. An older run has only those that it lends. */
@@ -16,6 +19,23 @@ export function callsByStep(sources: Source[]): Map<string, SourceCall[]> {
     all.filter(({ source, call }) => call.kind === "agent" && (source.older?.lent.has(call.index) ?? true)),
     ({ call }) => call.step,
   );
+}
+
+/** The cases among some calls. The first turn of a conversation stands for all of it. */
+export function casesAmong(calls: SourceCall[]): SourceCall[] {
+  const sources = [...new Set(calls.map(({ source }) => source))];
+  const conversations = sources.flatMap(({ baseline }) => conversationsIn(baseline.calls));
+  const byFirst = new Map(conversations.map((turns) => [turns[0].call, turns]));
+  return calls.flatMap((one) => {
+    const turns = byFirst.get(one.call);
+    if (!turns) return [];
+    return turns.length > 1 ? { ...one, turns } : one;
+  });
+}
+
+/** The recorded calls of a case: one, or the turns of a conversation. */
+export function callsIn({ call, turns }: Pick<SourceCall, "call" | "turns">): BaselineCall[] {
+  return turns?.map((turn) => turn.call) ?? [call];
 }
 
 /**

@@ -1,5 +1,7 @@
 import type { BaselineCall } from "../baseline/baseline.js";
+import { conversationsIn } from "../baseline/conversations.js";
 import { groupBy } from "../data/group-by.js";
+import { sum } from "../data/sum.js";
 import { priceList } from "../model/money/prices.js";
 import { NO_USAGE } from "../model/money/usage.js";
 import { isCodingAgent } from "../model/spec.js";
@@ -38,14 +40,14 @@ export function firstRoundCost(
       : 0;
     return recorded + (prices.ofTokens(candidate, tokens) ?? recorded) + 2 * JUDGE_CALLS * judging;
   };
-  return [...groupBy(calls, (call) => JSON.stringify([call.step, modelOf(call)])).values()]
+  return [...groupBy(conversationsIn(calls), ([{ call }]) => JSON.stringify([call.step, modelOf(call)])).values()]
     .flatMap((own) =>
       own
-        .map(costOf)
+        .map((turns) => sum(turns.map(({ call }) => costOf(call))))
         .sort((a, b) => b - a)
         .slice(0, FIRST_ROUND),
     )
-    .reduce((sum, cost) => sum + cost, 0);
+    .reduce((all, cost) => all + cost, 0);
 }
 
 function tokensIn(value: unknown): number {

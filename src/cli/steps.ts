@@ -1,6 +1,6 @@
 import type { NamedBaseline } from "../agentprism/find-baselines.js";
 import type { BaselineCall } from "../baseline/baseline.js";
-import { callsByStep } from "../baseline/cases.js";
+import { callsByStep, casesAmong } from "../baseline/cases.js";
 import { sourceMaker } from "../baseline/source.js";
 import { groupBy } from "../data/group-by.js";
 import { priceList } from "../model/money/prices.js";
@@ -61,7 +61,7 @@ async function summarise(named: NamedBaseline[]): Promise<StepSummary[]> {
     return {
       step,
       models: [...new Set(calls.map((call) => modelOf(call) ?? "default"))],
-      cases: calls.length - untestable.length,
+      cases: casesAmong(own.filter(({ call }) => !reasons.get(call))).length,
       tools: [...new Set(calls.flatMap(({ tools = [] }) => tools.map(({ name }) => name)))],
       writes: calls.some((call) => call.wrote || call.wroteInWorktree),
       cost,

@@ -6,10 +6,11 @@ import type { Work } from "../trials/work.js";
 
 const LONGEST = 8000;
 
-/** For a request with a history, its turns as they are logged. They take the place of the task's text. */
+/** For a request with a history, or the last of a conversation, its turns as they are logged. They take the place of the task's text. */
 export function conversationExcerpt(work: Work, room: number): { task: ""; conversation: Json[] } | undefined {
-  if (!("call" in work) || !work.call.options.messages) return undefined;
-  const { instructions, tools, messages } = work.call.options;
+  if (!("call" in work)) return undefined;
+  const { instructions, tools, messages } = (work.turns?.at(-1) ?? work).call.options;
+  if (!messages) return undefined;
   const turns = [
     ...(instructions ? [{ role: "system", content: instructions }] : []),
     ...(tools ? [{ role: "tools", content: tools.map(({ name }) => name).join(", ") }] : []),

@@ -1,11 +1,13 @@
 import type { BaselineCall } from "../../baseline/baseline.js";
 import { own } from "../../data/json.js";
 import type { Fields } from "../../scoring/fields/field.js";
+import type { Sample } from "../../scoring/loosening/survey.js";
 import { firstRound } from "../../verdict/next-round.js";
 import type { Case, Side, Slot, Study } from "../../verdict/study.js";
 import type { Trial } from "../../verdict/trial.js";
 import type { Setup } from "../setup.js";
 import { answerTrial } from "../trials/answer-trial.js";
+import { asFarAsPlayed, recordedConversation } from "../trials/conversation-answer.js";
 import { type ScoringRules, type TrialScorer, trialScorer } from "../trials/trial-scorer.js";
 import type { Answered, TrialTerms } from "../trials/work.js";
 import { caseIdOf, caseOf, type Recorded, type Reference, referenceOf, type Work } from "../trials/work.js";
@@ -15,6 +17,10 @@ import { stepOutcomes } from "./outcomes.js";
 interface Cases {
   fields: Fields | undefined;
   referenceOf(one: Case): Reference;
+  /** The reference of each of its turns. Only a conversation has several. */
+  turnsOf(one: Case): Reference[];
+  /** What an answer shows of how the step's answers vary. */
+  sampleOf(one: Case, answer: unknown): Sample;
   outcomesOf(trial: Trial): string[] | undefined;
 }
 
@@ -35,13 +41,13 @@ export interface PlannedStudy extends Cases {
 
 /** Completes a study with the two things that its rounds call: the answering of a trial, and its scoring. */
 export function plannedStudy(setup: Setup, laidOut: Omit<PlannedStudy, "answer" | "scorer">): PlannedStudy {
-  const { study, hasText, workOf, referenceOf, outcomesOf } = laidOut;
+  const { study, hasText, workOf, turnsOf, outcomesOf } = laidOut;
   return {
     ...laidOut,
     answer: (side, slot, { signal, ...terms }) =>
-      answerTrial({ ...setup.context, ...terms }, workOf(side, slot), signal),
+      answerTrial({ ...setup.context, fields: laidOut.fields, ...terms }, workOf(side, slot), signal),
     scorer(rules) {
-      const score = trialScorer(setup, { ...rules, hasText, cases: firstRound(study).map(referenceOf) });
+      const score = trialScorer(setup, { ...rules, hasText, cases: firstRound(study).flatMap(turnsOf) });
       return async (answered, terms) => {
         const { trial, receipts } = await score(answered, terms);
         return { trial: { ...trial, outcomes: outcomesOf(trial) }, receipts };
@@ -59,9 +65,9 @@ export function casesOf<T extends Recorded>(
   const fields = own(setup.options.fields ?? {}, owner);
   const byId = new Map(items.map((item) => [caseIdOf(item), item]));
   const itemOf = ({ id }: Pick<Case, "id">): T => byId.get(id) as T;
-  const shapeOf = ({ source, call }: T) => ({
-    ...call?.options,
-    reference: call ? call.result : source.baseline.result,
+  const shapeOf = ({ source, call, turns }: T) => ({
+    ...(turns?.at(-1)?.call ?? call)?.options,
+    reference: turns ? recordedConversation(turns) : call ? call.result : source.baseline.result,
   });
   const outcomes = stepOutcomes(items.map(shapeOf), fields);
   const outcomesOf: Cases["outcomesOf"] = (trial) => outcomes.earned(shapeOf(itemOf({ id: trial.case })), trial);
@@ -70,7 +76,21 @@ export function casesOf<T extends Recorded>(
     const one = caseOf(setup.context, item);
     if (!inputs.has(one.input)) inputs.set(one.input, { ...one, outcomes: outcomes.recorded(shapeOf(item)) });
   }
-  return { cases: [...inputs.values()], fields, itemOf, outcomesOf, referenceOf: (one) => referenceOf(itemOf(one)) };
+  return {
+    cases: [...inputs.values()],
+    fields,
+    itemOf,
+    outcomesOf,
+    referenceOf: (one) => referenceOf(itemOf(one)),
+    turnsOf(one) {
+      const { source, call, turns = [{ call }] } = itemOf(one);
+      return turns.map((turn) => referenceOf({ source, call: turn.call }));
+    },
+    sampleOf(one, answer) {
+      const item = itemOf(one);
+      return { ...referenceOf(item), answer, ...(item.turns && asFarAsPlayed(item.turns, answer)) };
+    },
+  };
 }
 
 /** The error for an option that names a step which no baseline has. */

@@ -1,4 +1,4 @@
-import { inStableOrder, type SourceCall } from "../../baseline/cases.js";
+import { callsIn, casesAmong, inStableOrder, type SourceCall } from "../../baseline/cases.js";
 import { NOT_BOUGHT } from "../../model/answers/stored-answers.js";
 import { profileOf } from "../../model/runner.js";
 import { type Candidate, reachable } from "../../replay/candidate.js";
@@ -29,7 +29,7 @@ export async function stepStudies(setup: Setup, step: string, recorded: SourceCa
     ({ model }) => profileOf(setup.context.runner, model).tools,
   );
   for (const one of recorded) reasons.set(one, await whyNotTried(setup, one, withTools));
-  const testable = inStableOrder(recorded.filter((one) => !reasons.get(one)));
+  const testable = inStableOrder(casesAmong(recorded.filter((one) => !reasons.get(one))));
   return partsOf(step, recorded).map((part) => studyOf(setup, part, testable, reasons));
 }
 
@@ -62,8 +62,10 @@ function studyOf(
   const ownFirst = testable.toSorted((a, b) => Number(own.has(b.call)) - Number(own.has(a.call)));
   const { cases: all, itemOf, ...scoring } = casesOf(setup, step, ownFirst);
   const cases = all.filter((one) => own.has(itemOf(one).call));
-  const calls = cases.map((one) => itemOf(one).call);
-  const withText = calls.filter((call) => hasFreeText(call.result, { ...call.options, fields: scoring.fields }));
+  const calls = cases.flatMap((one) => callsIn(itemOf(one)));
+  const withText = cases.filter((one) =>
+    callsIn(itemOf(one)).some((call) => hasFreeText(call.result, { ...call.options, fields: scoring.fields })),
+  );
   const mayBeJudged = calls.some((call) => mayNeedJudge(call.result, { ...call.options, fields: scoring.fields }));
 
   const substitutes = candidatesByName(setup);
@@ -82,8 +84,10 @@ function studyOf(
   });
   const substituteOf = (side: Side): Candidate => ("candidate" in side && substitutes.get(side.candidate)) || {};
   const unfit = new Set(part.calls.flatMap((one) => (reasons.get(one) ? one.call : [])));
+  const firsts = new Set(casesAmong(part.calls).map(({ call }) => call));
   const perRun = {
     ...perRunToday(context, sources, (call) => own.has(call)),
+    calls: perRunToday(context, sources, (call) => firsts.has(call)).calls,
     untestable: perRunToday(context, sources, (call) => unfit.has(call)).cost ?? 0,
   };
   return plannedStudy(setup, {
@@ -101,8 +105,11 @@ function studyOf(
     hasText: withText.length > 0,
     workOf: (side, slot) => ({ ...itemOf(slot.case), candidate: substituteOf(side), trial: slot.trial }),
     callsOf(side, one) {
-      const like = itemOf(one).call;
-      return [{ model: substituteOf(side).model ?? reachable(like.options.model, context.models), like }];
+      const { model } = substituteOf(side);
+      return callsIn(itemOf(one)).map((like) => ({
+        model: model ?? reachable(like.options.model, context.models),
+        like,
+      }));
     },
   });
 }

@@ -1,3 +1,4 @@
+import type { Fields } from "../../scoring/fields/field.js";
 import { canLoosen, loosen } from "../../scoring/loosening/loosen.js";
 import { type Loosening, latest, toFields } from "../../scoring/loosening/loosening.js";
 import type { Sample } from "../../scoring/loosening/survey.js";
@@ -13,7 +14,9 @@ import type { Schedule } from "../trials/work.js";
 
 /** Learns from the control what may vary in a study's answers. */
 export interface Calibration {
-  /** The scorer under one judge, by the user's `fields` and what has been loosened so far. */
+  /** The user's `fields`, and what has been loosened so far. */
+  fields(): Fields | undefined;
+  /** The scorer under one judge, by those fields. */
   scorer(judge: string | null): TrialScorer;
   /** Takes note of a trial, with its whole answer. */
   see(side: Side, slot: Slot, trial: Trial): void;
@@ -35,7 +38,7 @@ export function openCalibration(
   trials: Trials,
   { schedule, log }: { schedule: Schedule; log: Log },
 ): Calibration {
-  const { study, referenceOf } = planned;
+  const { study, sampleOf } = planned;
   const looks = looksOf(study);
   const scorers = new Map<string | null, TrialScorer>();
   /** By side, how many answers failed on nothing but what could be loosened. */
@@ -51,8 +54,8 @@ export function openCalibration(
   /** Loosens what these answers show to vary, beside what is `kept`. */
   async function loosenBy(side: Side, slots: Slot[], kept: Loosening[]): Promise<Loosening[]> {
     const answering = slots.map(async (slot): Promise<Sample[]> => {
-      const { answer } = await schedule((terms) => planned.answer(side, slot, { ...terms, limit: "quote" }));
-      return answer === undefined ? [] : [{ ...referenceOf(slot.case), answer }];
+      const { answer } = await schedule((terms) => planned.answer(side, slot, { ...terms, limit: "quote", fields }));
+      return answer === undefined ? [] : [sampleOf(slot.case, answer)];
     });
     return loosen((await Promise.all(answering)).flat(), toFields(kept, planned.fields)).loosened;
   }
@@ -68,6 +71,7 @@ export function openCalibration(
   }
 
   return {
+    fields: () => fields,
     scorer(judge) {
       const scorer = scorers.get(judge) ?? planned.scorer({ judge, fields });
       scorers.set(judge, scorer);
@@ -82,7 +86,7 @@ export function openCalibration(
       }
       if (outcome === "pass" || looks.length === 0) return;
       const key = JSON.stringify(side);
-      if (canLoosen({ ...referenceOf(slot.case), answer }, fields)) loosenable.set(key, (loosenable.get(key) ?? 0) + 1);
+      if (canLoosen(sampleOf(slot.case, answer), fields)) loosenable.set(key, (loosenable.get(key) ?? 0) + 1);
     },
     async advance(standings, runRounds) {
       if (strayed && refits < MOST_REFITS) {
@@ -106,7 +110,10 @@ export function openCalibration(
         if (missing.length > 0 && !isDue) continue;
         looks.shift();
         await runRounds([{ round: { candidate, role: "control", slots: missing }, comparison }]);
-        apply(await loosenBy(side, slots, loosened));
+        const found = await loosenBy(side, slots, loosened);
+        apply(found);
+        // The control can now reach later turns of its conversations, which may vary too.
+        if (found.length > 0 && slots.some((slot) => planned.turnsOf(slot.case).length > 1)) looks.unshift(slots);
         return true;
       }
       return false;

@@ -27,7 +27,11 @@ export interface SuiteRun {
 export function roundRunner(
   setup: Setup,
   planned: PlannedStudy,
-  { run, trials, calibration }: { run: SuiteRun; trials: Trials; calibration: Pick<Calibration, "scorer" | "see"> },
+  {
+    run,
+    trials,
+    calibration,
+  }: { run: SuiteRun; trials: Trials; calibration: Pick<Calibration, "fields" | "scorer" | "see"> },
 ): (needed: NeededRound[]) => Promise<void> {
   const budget = openRoundBudget(setup, planned, run.reserved);
   const logTrial = trialLog(planned, run.log, run.room);
@@ -37,8 +41,9 @@ export function roundRunner(
     const { candidate, role } = needed.round;
     const limit = obstacle && (setup.dryRun ? "quote" : "stored");
     const score = calibration.scorer(candidate.judge);
+    const fields = calibration.fields();
     const scored = await run.schedule(async (terms) =>
-      score(await planned.answer(sideOf(candidate, role), slot, { ...terms, limit }), { ...terms, limit }),
+      score(await planned.answer(sideOf(candidate, role), slot, { ...terms, limit, fields }), { ...terms, limit }),
     );
     const { code, case: id, trial } = scored.trial;
     const why = code === NOT_BOUGHT ? obstacle : code === "BUDGET_EXCEEDED" ? budget.shortfall(needed) : undefined;

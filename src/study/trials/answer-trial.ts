@@ -13,14 +13,19 @@ import type { SuiteContext } from "../context.js";
 import { cutPromptOf, estimateOf, likePriceOf } from "../money/pricing.js";
 import { checkFiles } from "./check-files.js";
 import { byLabel, withRecordedCommits } from "./commit-ids.js";
-import { type Answered, caseIdOf, isControl, liveCalls, type Work } from "./work.js";
+import { isolateConversation } from "./play-conversation.js";
+import { type Answered, caseIdOf, isControl, liveCalls, type TrialTerms, type Work } from "./work.js";
 
 /** Why a rerun of a workflow that returns nothing proves nothing. */
 export const NO_OUTCOME =
   "the workflow returns nothing to compare. Have its script return its outcome, and record it again.";
 
 /** Does a trial's work in a fresh workspace, buying only what is not stored. It never rejects. */
-export async function answerTrial(context: SuiteContext, work: Work, signal?: AbortSignal): Promise<Answered> {
+export async function answerTrial(
+  context: SuiteContext & TrialTerms,
+  work: Work,
+  signal?: AbortSignal,
+): Promise<Answered> {
   const { baseline, sampleOf: sample } = work.source;
   const call = "call" in work ? work.call : undefined;
   const workspace = context.workspaces.open({ baseline, call });
@@ -30,8 +35,10 @@ export async function answerTrial(context: SuiteContext, work: Work, signal?: Ab
     workspace,
     scope: { role: isControl(work) ? "control" : "candidate", sample, trial: work.trial, commit: baseline.git?.commit },
     onReceipt: (receipt) => receipts.push(receipt),
-    estimate: (prompt, { model, label }) =>
-      estimateOf(context, model, prompt, call ?? baseline.calls.find((one) => one.label === label)),
+    estimate: (prompt, { model, label, callIndex = -1 }) => {
+      const like = call ? (baseline.calls[callIndex] ?? call) : baseline.calls.find((one) => one.label === label);
+      return estimateOf(context, model, prompt, like);
+    },
   });
   try {
     const setting = { runner, cwd: workspace.path, files: workspace, models: context.models, signal };
@@ -51,7 +58,7 @@ export async function answerTrial(context: SuiteContext, work: Work, signal?: Ab
 
 /** A trial before any judge has seen it. It is a `pass` unless its call or its files have already decided otherwise. */
 export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial {
-  const { work, failure, files, calls, receipts, report } = answered;
+  const { work, failure, files, calls, receipts, report, played } = answered;
   const live = liveCalls(answered);
   const isolated = "call" in work ? work.call : undefined;
   // A run that crashed is cheap only because it stopped.
@@ -59,7 +66,7 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
   const billed = calls.map((call) => (isolated ? { ...call, outcome: "result" as const } : call));
   const recorded = work.source.baseline.calls;
   const likeOf = ({ label, step }: RunCall, at: number): BaselineCall | undefined =>
-    isolated ??
+    ("call" in work && !work.turns ? work.call : undefined) ??
     recorded[report.calls[at]?.recordedIndex ?? -1] ??
     recorded.find((call) => call.label === label) ??
     recorded.find((call) => call.step === step);
@@ -73,12 +80,12 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
     case: caseIdOf(work),
     trial: work.trial,
     differences: [],
-    notes: [...(report.notes ?? []), ...leftOut.map(leftOutNote)],
+    notes: [...(report.notes ?? []), ...(played?.notes ?? []), ...leftOut.map(leftOutNote)],
     ...endingOf(answered),
     diff: files?.diff,
     stored: receipts.map(({ key }) => key).sort(),
     ...(isPriced && !cutPrompt && likePriceOf(context, billed, like)),
-    unable: hasFault || cutPrompt !== undefined || undefined,
+    unable: hasFault || played?.departure !== undefined || cutPrompt !== undefined || undefined,
     cutPrompt,
     unanswered: report.notes?.[0],
     answeredBy: live.flatMap(({ options: { model = "default" }, modelResolved: id }) => (id ? [{ model, id }] : [])),
@@ -110,15 +117,16 @@ export function rerunOf(
 }
 
 async function replay(
-  context: SuiteContext,
+  context: SuiteContext & TrialTerms,
   work: Work,
   setting: LiveSetting,
-): Promise<Pick<Answered, "answer" | "failure" | "calls" | "report">> {
+): Promise<Pick<Answered, "answer" | "failure" | "calls" | "report" | "played">> {
   const { baseline } = work.source;
   if ("live" in work) {
     const { result, error, calls, report } = await runPropagation({ ...rerunOf(context, work), ...setting });
     return { answer: withRecordedCommits(result, byLabel(calls, baseline), baseline), failure: error, calls, report };
   }
+  if (work.turns) return isolateConversation({ ...work, turns: work.turns }, setting, context);
   const { error, calls, report } = await runIsolation({
     baseline,
     live: [{ callIndex: work.call.index, ...work.candidate }],

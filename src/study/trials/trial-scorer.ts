@@ -60,10 +60,26 @@ export function trialScorer(
     return [{ ...ours, note }, ...((await setup.ownJudges?.(context, answered, signal)) ?? [])];
   }
 
+  /** A conversation is as good as its worst turn. The last goes first, since it fails most often. */
+  async function assessTurns(answered: Answered, unjudged: Trial, terms: TrialTerms): Promise<Assessed[]> {
+    const { played, work } = answered;
+    if (!played || !("call" in work)) return assess(answered, unjudged, terms);
+    if (played.departure) return [{ score: played.departure, builtIn: true }];
+    const all: Assessed[] = [];
+    for (const { call, answer } of played.turns.toReversed()) {
+      const turn = { ...answered, work: { ...work, call, turns: undefined }, answer };
+      const assessed = await assess(turn, unjudged, terms);
+      const { outcome } = combineScores(unjudged, assessed);
+      if (outcome === "fail" || outcome === "error") return [...assessed, ...all];
+      all.push(...assessed);
+    }
+    return all;
+  }
+
   return async (answered, terms) => {
     const { answer } = answered;
     const unjudged = unjudgedTrial(setup.context, answered);
-    const assessed = unjudged.outcome === "error" ? [] : await assess(answered, unjudged, terms);
+    const assessed = unjudged.outcome === "error" ? [] : await assessTurns(answered, unjudged, terms);
     const trial: Trial = { ...combineScores(unjudged, assessed), answer };
     // A step without free text is not refused for want of a judge, so the odd answer that needs one is no error either.
     const isUnasked = answer !== undefined && !hasText && UNASKED.includes(trial.code ?? "");

@@ -1,4 +1,6 @@
 import type { BaselineCall } from "../../baseline/baseline.js";
+import { callsIn } from "../../baseline/cases.js";
+import type { Turns } from "../../baseline/conversations.js";
 import type { RunCall } from "../../baseline/run-call.js";
 import type { Source } from "../../baseline/source.js";
 import { groupBy } from "../../data/group-by.js";
@@ -10,6 +12,8 @@ import type { Candidate } from "../../replay/candidate.js";
 import type { Failure } from "../../replay/failure.js";
 import type { ReplayReport } from "../../replay/replay-report.js";
 import type { Target } from "../../replay/targets.js";
+import type { Fields } from "../../scoring/fields/field.js";
+import type { Score } from "../../scoring/score.js";
 import { credentialsIn } from "../../secrets/credentials.js";
 import { marksIn, requestRedactor } from "../../secrets/secrets.js";
 import type { Case } from "../../verdict/study.js";
@@ -17,22 +21,26 @@ import type { Trial } from "../../verdict/trial.js";
 import type { SuiteContext } from "../context.js";
 import { modelOf, priceOf } from "../money/pricing.js";
 import type { ChangedScript } from "../planning/changed-script.js";
+import { recordedConversation } from "./conversation-answer.js";
 
-/** What a case is: one recorded call, or a whole recorded run. */
+/** What a case is: one recorded call, the conversation that starts with it, or a whole recorded run. */
 export interface Recorded {
   source: Source;
   call?: BaselineCall;
+  turns?: Turns;
 }
 
-/** What a trial does: answer one recorded call again, or rerun the workflow with some changes. */
+/** What a trial does: answer one recorded call again, play a conversation, or rerun the workflow with some changes. */
 export type Work = { source: Source; trial: number } & (
-  | { call: BaselineCall; candidate: Candidate }
+  | { call: BaselineCall; turns?: Turns; candidate: Candidate }
   | { live: Target[]; script?: ChangedScript }
 );
 
 /** The terms on which a trial runs: what stops it, and what it may buy. */
 export interface TrialTerms extends Pick<SuiteContext, "limit" | "onWaited"> {
   signal?: AbortSignal;
+  /** The rules by which a conversation's tool calls match the recorded ones. */
+  fields?: Fields;
 }
 
 /** Runs one trial within the run's concurrency and time-out. */
@@ -47,8 +55,18 @@ export interface Answered {
   calls: RunCall[];
   report: ReplayReport;
   receipts: Receipt[];
+  played?: Played;
   /** Set for a trial that writes: its changes, and how they score. */
   files?: { diff: string } & Pick<Trial, "outcome" | "reason" | "cause">;
+}
+
+/** How a model played a conversation. */
+interface Played {
+  /** Each recorded turn with what the model did in its place, if it got to the end. */
+  turns: { call: BaselineCall; answer: Json }[];
+  /** Why it did not: it made a call that has no recorded result, or left one out. */
+  departure?: Score;
+  notes: string[];
 }
 
 /** What an answer is held against. */
@@ -81,16 +99,17 @@ export function caseIdOf({ source, call }: Recorded): string {
 }
 
 /** A case as a verdict knows it, apart from its outcomes. */
-export function caseOf(context: SuiteContext, { source, call }: Recorded): Omit<Case, "outcomes"> {
+export function caseOf(context: SuiteContext, { source, call, turns }: Recorded): Omit<Case, "outcomes"> {
   const { name, baseline } = source;
-  const requests = (call ? [call] : baseline.calls).map(({ prompt, options }) => [prompt, options]);
+  const calls = call ? callsIn({ call, turns }) : baseline.calls;
+  const requests = calls.map(({ prompt, options }) => [prompt, options]);
   return {
     id: caseIdOf({ source, call }),
     baseline: name,
     file: source.file,
     label: call?.label ?? baseline.workflow,
-    input: inputOf({ source, call }),
-    recorded: priceOf(context, call ? [call] : baseline.calls),
+    input: inputOf({ source, call, turns }),
+    recorded: priceOf(context, calls),
     ...(source.older && (!call || call !== source.older.recorded.calls[call.index]) && { lent: true }),
     ...(marksIn(requests).length > 0 && { redacted: true }),
   };
@@ -100,16 +119,18 @@ export function caseOf(context: SuiteContext, { source, call }: Recorded): Omit<
  * Two cases are one input if they ask the same, of the same files. Two runs are one input if all their requests are
  * equal, as when a file was copied.
  */
-function inputOf({ source: { baseline }, call }: Recorded): string {
+function inputOf({ source: { baseline }, call, turns }: Recorded): string {
   const calls = call ? [call] : baseline.calls;
   const { git, files: history } = baseline;
   const seen = [git, history?.start, history?.changes.slice(0, call?.saw ?? 0)];
   const files = calls.some(({ tools, wrote }) => wrote || tools?.length) ? seen : undefined;
-  return sha256(canonicalJson([call ? null : baseline.args, calls.map(requestKey), files])).slice(0, 16);
+  const results = turns?.flatMap(({ sequel }) => sequel?.results.map(({ content }) => content) ?? []).sort();
+  return sha256(canonicalJson([call ? (results ?? null) : baseline.args, calls.map(requestKey), files])).slice(0, 16);
 }
 
 /** What the answers to a case are held against. */
-export function referenceOf({ source, call }: Recorded): Reference {
+export function referenceOf({ source, call, turns }: Recorded): Reference {
+  if (turns) return { ...referenceOf({ source, call: turns.at(-1)?.call }), reference: recordedConversation(turns) };
   if (call) {
     const { instructions, messages, schema, tools } = call.options;
     const history = messages?.map(({ role, content }) => {

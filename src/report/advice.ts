@@ -95,7 +95,7 @@ function stepsAlone(findings: Findings, swaps: Swaps): string {
   const cost = summed(chosen, null);
   const holds = chosen.length === swaps.length && chosen.every(({ verdict }) => isPositive(verdict));
   return holds && isSaving(cost)
-    ? ` Step by step, the swaps hold and save ${perThousand(-(cost.delta ?? 0))} per 1,000 runs.`
+    ? ` Step by step, the swaps hold and save ${perThousand(-(cost.delta ?? 0))} per 1,000 runs.${termsOf(cost)}`
     : "";
 }
 

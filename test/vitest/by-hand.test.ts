@@ -57,6 +57,15 @@ describeEval("contradicted", { harness: evals.substitutionHarness() }, (it) => {
   it("is refused", ({ run, expect }) => expect(run({ baseline, target: "extract", report, model: "sim/x" })).rejects.toThrow("not sim/x"));
 });`;
 
+const MOVED = `const harness = evals.substitutionHarness({ runner: simulated(), prices: PRICES });
+describeEval(name, { harness, judges: [evals.fieldScorer()] }, (it) => {
+  for (let n = 1; n <= 16; n++) it("classify " + n, async ({ run }) => {
+    const script = n > 8 ? SCRIPT.replace("sim/big", "sim/wordy") : SCRIPT;
+    const recorded = await evals.recordBaseline(script, { runner: simulated(), args: { n } });
+    await run({ baseline: recorded, target: "classify", model: "sim/small" });
+  });
+});`;
+
 const GREEN = {
   table: suiteOf({
     judges: 'evals.comparable({ judge: "sim/judge", families: FAMILIES })',
@@ -123,6 +132,12 @@ const finding = (name) => suite(name).steps[0].candidates[0];
 
 test("the tests of a suite by hand decide whether the run passes", () => {
   expect([green.code, green.report.problems, red.code]).toEqual([0, [], 1]);
+});
+
+test("by hand too, a call that today's script no longer makes saves nothing", async () => {
+  const [{ plan, runCost }] = (await runSuites({ moved: MOVED })).report.suites;
+  expect(plan.swaps.map(({ step }) => step)).toEqual(["classify (sim/wordy)"]);
+  expect([runCost, plan.cost.delta]).toEqual([expect.closeTo(0.006, 6), expect.closeTo(-0.001, 6)]);
 });
 
 test("a suite put together by hand gets the same table, from the same stored answers", async () => {

@@ -17,6 +17,8 @@ interface Terms {
   promptTokens: number;
   tier: string | undefined;
   at: Date;
+  /** Take no rate that is only assumed. */
+  asListed?: boolean;
 }
 
 /** A model's published prices, and the share of them that is billed. */
@@ -75,10 +77,11 @@ export function behindDeployment(spec: string, served: string): string {
 /** Finds the published rates of a call, if the bundled list has that very model, provider and tier. */
 export function listedRates(): (spec: string, terms: Terms) => Rates | undefined {
   const listings = new Map<string, Listing | undefined>();
-  return (spec, { promptTokens, tier, at }) => {
+  return (spec, { promptTokens, tier, at, asListed }) => {
     const key = JSON.stringify([spec, tier, at]);
     if (!listings.has(key)) listings.set(key, lookUp(spec, tier, at));
     const listing = listings.get(key);
+    if (asListed && listing?.share !== 1) return undefined;
     // A coding agent reports the sum of many requests, which says nothing of whether one reached a long-context rate.
     return listing && ratesOf(listing, CODING_AGENT.test(spec) ? 0 : promptTokens);
   };

@@ -49,7 +49,8 @@ export function priceList(prices: Prices = {}, date: Date = new Date(PRICE_DATE)
     ofTokens,
     cost: (spec, usage, at) => (usage && usage.cost > 0 ? usage.cost : ofTokens(spec, usage, at)),
     billedAs: (spec, served) => (spec && served && !ownRates(spec) ? behindDeployment(spec, served) : spec),
-    listsTier: (spec = "", tier) => !ownRates(spec) && listed(spec, { promptTokens: 0, tier, at: date }) !== undefined,
+    listsTier: (spec = "", tier) =>
+      !ownRates(spec) && listed(spec, { promptTokens: 0, tier, at: date, asListed: true }) !== undefined,
   };
 }
 

@@ -19,6 +19,9 @@ type Script = Pick<ChangedScript, "text" | "workflows">;
 /** By index, the options with which an older run's calls are made today. A call whose request has changed has none. */
 type Lent = Map<number, RequestOptions>;
 
+/** Each step's models, and one of its requests for each frame: the instructions, schema and tools. */
+type Steps = Map<string, { models: Set<string | undefined>; frames: Map<string, RequestOptions> }>;
+
 const OLDER = "it was recorded before the workflow last changed. Record it again.";
 
 /**
@@ -37,13 +40,8 @@ export async function asOfToday(
     const versions = [...groupBy(scripted, ({ baseline }) => modelUseOf(baseline).version).values()];
     const own = script && versions.length > 1 ? await versionOf(context, versions, script) : undefined;
     const today = own ?? newestOf(versions);
-    const edited = today
-      ? await olderThan(
-          context,
-          today,
-          versions.filter((one) => one !== today),
-        )
-      : [];
+    const others = versions.filter((one) => one !== today);
+    const edited = today ? await olderThan(context, today, others) : [];
     // A guard reruns every version under its script, so it needs no order.
     if (!today && !script) await checkAlike(context, versions);
     named ||= own !== undefined && edited.length > 0;
@@ -83,16 +81,8 @@ async function olderThan(
 /** Throws if it matters which of some versions is today's. */
 async function checkAlike(context: SuiteContext, versions: Version[]): Promise<void> {
   for (const version of versions) {
-    if (
-      (
-        await olderThan(
-          context,
-          version,
-          versions.filter((one) => one !== version),
-        )
-      ).length === 0
-    )
-      continue;
+    const others = versions.filter((one) => one !== version);
+    if ((await olderThan(context, version, others)).length === 0) continue;
     const names = versions.map(([{ name }]) => name).join(", ");
     throw new Error(
       `The baselines were recorded on ${versions.length} versions of the script (see ${names}), and do not say which is the newest. Set script to the path of today's, or remove the older baselines.`,
@@ -122,7 +112,7 @@ async function under(
     return { lent, differs: baseline.calls.some(({ index, options }) => lent.get(index)?.model !== options.model) };
   }
   const rerun = rerunOf(context, { source, live: [], script: { path: "", text, workflows, asRecorded: [] } });
-  const { touches, rows, requests, result } = await probe(rerun);
+  const { status, touches, rows, requests, result } = await probe(rerun);
   const keyOf = ({ prompt, options }: Pick<BaselineCall, "prompt" | "options">): string =>
     requestKey({ prompt, options: { ...options, ...modelSettings({}) } });
   const served = new Set(rows.flatMap(({ recordedIndex }) => recordedIndex ?? []));
@@ -132,7 +122,7 @@ async function under(
     const options = served.has(call.index) ? call.options : asked.get(keyOf(call))?.shift()?.options;
     if (options) lent.set(call.index, { ...call.options, ...modelSettings(options) });
   }
-  const isWhole = [lent.size, rows.length].every((calls) => calls === baseline.calls.length);
+  const isWhole = status === "completed" && [lent.size, rows.length].every((calls) => calls === baseline.calls.length);
   const whole = isWhole ? { script: text, workflows: rerun.workflows, routing: rerun.routing, result } : undefined;
   return { lent, differs: touches, whole };
 }
@@ -152,27 +142,22 @@ function afterMoves(runs: Source[]): [Source, Source][] {
   return runs.filter((run) => timeOf(run) <= until).map((run) => [run, lend(run, byStep(run, today))]);
 }
 
-/** Each step's models in some runs, with one request for each of its frames. */
-function stepsOf(
-  runs: Source[],
-): Map<string, { models: Set<string | undefined>; frames: Map<string, RequestOptions> }> {
-  return new Map(
-    [...callsByStep(runs)].map(([step, calls]) => {
-      const all = calls.map(({ call }) => call.options);
-      return [
-        step,
-        { models: new Set(all.map(({ model }) => model)), frames: new Map(all.map((one) => [frameOf(one), one])) },
-      ];
-    }),
-  );
+function stepsOf(runs: Source[]): Steps {
+  const steps: Steps = new Map();
+  for (const [step, calls] of callsByStep(runs)) {
+    const all = calls.map(({ call }) => call.options);
+    const frames = new Map(all.map((one) => [frameOf(one), one]));
+    steps.set(step, { models: new Set(all.map(({ model }) => model)), frames });
+  }
+  return steps;
 }
 
 function frameOf({ instructions, schema, tools }: RequestOptions): string {
   return canonicalJson([instructions, schema, tools]);
 }
 
-/** Without a script to rerun, a call is lent if it has the model, or else the instructions, schema and tools of today's. */
-function byStep({ baseline }: Source, today: ReturnType<typeof stepsOf>): Lent {
+/** Without a script to rerun, a call is lent if it has the model, or else the frame, of one of today's. */
+function byStep({ baseline }: Source, today: Steps): Lent {
   const lent: Lent = new Map();
   for (const { index, step, options } of baseline.calls) {
     const now = today.get(step);

@@ -23,6 +23,9 @@ type Ran = ByHand & Omit<Substitution, "byHand"> & { reference: Json; loosened: 
 const AVERAGED =
   "fieldScorer gives free text no score, which vitest-evals counts as 0. Use comparable(), or judgeThreshold: null";
 
+const OLDER = "Some baselines are from before a step moved to another model. Costs are those of the later runs.";
+const MIXED = "The baselines are of several versions of the script, and costs are averaged over all of them.";
+
 /** What a test's run says of itself, if the test ran `substitutionHarness`. */
 export function byHandOf(test: TestCase): ByHand | undefined {
   return substitutionOf(metaOf(test).harness?.run)?.byHand;
@@ -101,6 +104,9 @@ function logOf(name: string, ran: Ran[]): Pick<SuiteLog, "header" | "entries"> {
     const isSplit = ran.some((one) => !one.whole && one.step === step && one.from !== from);
     return entriesOf({ id, name: isSplit ? `${step} (${from})` : step, today: names, size: ran.length }, own, controls);
   });
+  const versions = groupBy(today, ({ use }) => use.version).size;
+  if (today.length < baselines.length) entries.push({ kind: "note", text: OLDER });
+  else if (versions > 1) entries.push({ kind: "note", text: MIXED });
   const header = {
     name,
     baselines: baselines.length,

@@ -58,12 +58,12 @@ describeEval("contradicted", { harness: evals.substitutionHarness() }, (it) => {
 });`;
 
 const MOVED = `const harness = evals.substitutionHarness({ runner: simulated(), prices: PRICES });
+const baselines = [];
+for (let n = 1; n <= 12; n++)
+  baselines.push(await evals.recordBaseline(n > 6 ? SCRIPT.replace("sim/big", "sim/wordy") : SCRIPT, { runner: simulated(), args: { n } }));
 describeEval(name, { harness, judges: [evals.fieldScorer()] }, (it) => {
-  for (let n = 1; n <= 16; n++) it("classify " + n, async ({ run }) => {
-    const script = n > 8 ? SCRIPT.replace("sim/big", "sim/wordy") : SCRIPT;
-    const recorded = await evals.recordBaseline(script, { runner: simulated(), args: { n } });
-    await run({ baseline: recorded, target: "classify", model: "sim/small" });
-  });
+  for (const baseline of baselines) for (let trial = 1; trial <= 5; trial++)
+    it(baseline.id + trial, ({ run }) => run({ baseline, trial, target: "classify", model: "sim/small" }));
 });`;
 
 const GREEN = {

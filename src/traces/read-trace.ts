@@ -6,9 +6,10 @@ import { modelCalls } from "./model-calls.js";
 import { specOf } from "./model-spec.js";
 import type { Trace } from "./spool.js";
 import { derivedName, type GivenName, gistOf, givenName } from "./step-names.js";
+import type { Lone } from "./stray-twins.js";
 import { type Exchange, toExchange } from "./to-request.js";
 import type { TracedCall } from "./traced-call.js";
-import { type Likeness, likenessOf, sourceOf } from "./twins.js";
+import { likenessOf, sourceOf } from "./twins.js";
 
 /** A successful model call, with what it shows of its step. */
 export interface ReadCall {
@@ -34,8 +35,7 @@ export interface ReadTrace {
   /** When its first span began, or 0. */
   start: number;
   attributes?: Baseline["attributes"];
-  /** Set if the trace is nothing but one model call. */
-  lone?: Likeness;
+  lone: Lone[];
   calls: ReadCall[];
   failed: number;
 }
@@ -52,7 +52,9 @@ export function readTrace(trace: Trace, redact: (text?: string) => string | unde
     workflow: service && !service.startsWith("unknown_service") ? service : "traces",
     start: starts.reduce((a, b) => Math.min(a, b), starts[0] ?? 0),
     attributes: first && attributesOf([first.span, ...first.ancestors].reverse()),
-    lone: first && trace.spans.size === 1 && !first.span.parent ? likenessOf(first) : undefined,
+    lone: calls
+      .filter(({ span, ancestors }) => ancestors.length === 0 && !span.logged)
+      .map((found) => ({ trace: trace.id, span: found.span.id, likeness: likenessOf(found) })),
     failed,
     calls: calls.map(({ call: found, span, ancestors }, at) => {
       const call = restored[at] ?? found;

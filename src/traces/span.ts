@@ -6,7 +6,7 @@ export interface Logged {
   output?: unknown;
   /** The request's other fields. They may be mixed with the user's metadata. */
   parameters?: Fields;
-  /** Whether `parameters` hold any tools and schema that the request had. */
+  /** Whether `parameters` hold any tools that the request had. */
   isWhole?: boolean;
   provider?: string;
   model?: string;

@@ -17,7 +17,7 @@ const FRAMEWORK_SPANS = [
   /^(agent( run| workflow)?|turn|step|iteration|model|model_request|call_model|tools|chain|invocation( \[.*)?)$/i,
   /^(Runnable.*|LangGraph|AgentExecutor|(LLM|StuffDocuments|Conversation|Sequential)Chain|\w+Middleware\..*)$/,
   /^((Code|ToolCalling)?Agent\.a?run|Crew.*\.kickoff|.*\._execute_core|agent\.react\..*|(stream|generate)(Text|Object))$/,
-  /^(orchestrate_tools|execute_event_loop_cycle|stuff_documents_chain|retrieval_chain)$/,
+  /^(invoke_agent|orchestrate_tools|execute_event_loop_cycle|stuff_documents_chain|retrieval_chain)$/,
 ];
 const LIBRARY_CALLS = [
   /^((Azure)?Chat ?[A-Z]\w*|(Azure)?OpenAI(Chat)?\b.*|VertexGemini|\w+Model\.(generate|__call__)|do(Generate|Stream))$/,
@@ -44,7 +44,8 @@ export function givenName(spans: TraceSpan[]): GivenName | undefined {
     // A vendor lets the app name a call itself.
     const isNamed = at > 0 || (logged && !attributes["openinference.span.kind"]);
     const plain = name.replace(CHANGING, "").replace(/[\s#:_-]+\d+$|[\s#:_-]+$/, "") || name;
-    if (isNamed && isUsers(plain) && !LIBRARY_ATTRIBUTES.some((key) => key in attributes))
+    const isMarked = !attributes["langsmith.span.kind"] && LIBRARY_ATTRIBUTES.some((key) => key in attributes);
+    if (isNamed && isUsers(plain) && !isMarked)
       return { name: /^agent_run \[(.+)\]$/.exec(plain)?.[1] ?? plain, span: at > 0 ? id : (parent ?? id) };
   }
   const { lc_agent_name, langgraph_node } = fieldsIn(spans[0]?.attributes.metadata);

@@ -3,34 +3,37 @@ import { modelCalls } from "./model-calls.js";
 import type { Trace } from "./spool.js";
 import { type Likeness, likenessOf, twinsOf } from "./twins.js";
 
-/** A trace that is nothing but one model call. */
+/** A model call whose span has no parent in its trace. */
 export interface Lone {
-  id: string;
+  trace: string;
+  span: string;
   likeness: Likeness;
 }
 
-const MINUTE_MS = 60_000;
+/** The two records of a call end within this time of each other. */
+const NEAR_MS = 2000;
 
 /**
- * The ids of the lone traces that repeat a call of another trace. A framework's span is not always made the current
- * one, and then the SDK's span of the same call starts a trace of its own.
+ * The lone calls that repeat a call of another trace, by trace. A framework's span is not always made the current one,
+ * and then the SDK's span of the same call lands in a trace of its own.
  */
-export async function strayTwins(lone: Lone[], all: AsyncIterable<Trace[]>): Promise<Set<string>> {
-  const minuteOf = (time: number): number => Math.floor(time / MINUTE_MS);
-  const byMinute = groupBy(lone, ({ likeness }) => minuteOf(likeness.end));
-  const strays = new Set<string>();
+export async function strayTwins(lone: Lone[], all: AsyncIterable<Trace[]>): Promise<Map<string, Lone[]>> {
+  const slotOf = ({ end }: Likeness): number => Math.floor(end / NEAR_MS);
+  const slots = groupBy(lone, ({ likeness }) => slotOf(likeness));
+  const strays = new Map<string, Lone>();
   for await (const traces of all) {
     for (const trace of traces) {
-      if (strays.has(trace.id)) continue;
-      for (const outer of modelCalls(trace).calls.map(likenessOf)) {
-        const near = [-1, 0, 1].flatMap((step) => byMinute.get(minuteOf(outer.end) + step) ?? []);
-        const within = near.filter(
-          ({ id, likeness }) =>
-            likeness.end - likeness.start <= outer.end - outer.start && id !== trace.id && !strays.has(id),
+      for (const found of modelCalls(trace).calls) {
+        if (strays.has(`${trace.id} ${found.span.id}`)) continue;
+        const outer = likenessOf(found);
+        const near = [-1, 0, 1].flatMap((step) => slots.get(slotOf(outer) + step) ?? []);
+        const isInner = ({ likeness: { start, end } }: Lone): boolean => end - start <= outer.end - outer.start;
+        const others = near.filter(
+          (one) => isInner(one) && one.trace !== trace.id && !strays.has(`${one.trace} ${one.span}`),
         );
-        for (const { id } of twinsOf(outer, within)) strays.add(id);
+        for (const twin of twinsOf(outer, others)) strays.set(`${twin.trace} ${twin.span}`, twin);
       }
     }
   }
-  return strays;
+  return groupBy(strays.values(), ({ trace }) => trace);
 }

@@ -84,6 +84,7 @@ function historyGaps(messages: Message[]): string[] {
   const idsOf = (type: Part["type"]): string[] =>
     messages.flatMap(({ content }) => content.flatMap((part) => (part.type === type && "id" in part ? [part.id] : [])));
   const open = idsOf("toolCall");
+  if (open.length > 0 && !messages.some(({ role }) => role === "user")) return ["the earlier turns"];
   for (const id of idsOf("toolResult")) {
     if (!id || !open.includes(id)) return ["the earlier turns"];
     open.splice(open.indexOf(id), 1);

@@ -29,7 +29,7 @@ export interface TraceSummary {
   maybeTools: string[];
 }
 
-type Listed = { id: string; workflow: string; start: number };
+type Listed = { id: string; workflow: string; start: number; calls: number };
 
 /** Makes a baseline of each trace in some files, and gives them to `take` a few at a time. */
 export async function traceBaselines(
@@ -56,18 +56,20 @@ export async function traceBaselines(
       for (const read of traces.map((trace) => readTrace(trace, redact, prices))) {
         survey.add(read);
         failedCalls += read.failed;
-        if (read.lone) lone.push({ id: read.id, likeness: read.lone });
+        for (const one of read.lone) lone.push(one);
         for (const { source } of read.calls) sources.add(source);
-        if (read.calls[0]) listed.push({ id: read.id, workflow: read.workflow, start: read.calls[0].start });
+        if (read.calls[0])
+          listed.push({ id: read.id, workflow: read.workflow, start: read.calls[0].start, calls: read.calls.length });
       }
     }
 
-    const strays = lone.length > 0 && sources.size > 1 ? await strayTwins(lone, spool.traces()) : new Set();
-    const distinct = listed.filter(({ id }) => !strays.has(id));
+    const strays = lone.length > 0 && sources.size > 1 ? await strayTwins(lone, spool.traces()) : undefined;
+    const distinct = listed.filter(({ id, calls }) => calls > (strays?.get(id)?.length ?? 0));
 
     const [otherSettings, maybeTools] = [new Set<string>(), new Set<string>()];
     for await (const traces of spool.traces(chosen(distinct, limits))) {
       const baselines = traces.map((trace) => {
+        for (const { span } of strays?.get(trace.id) ?? []) trace.spans.delete(span);
         const read = readTrace(trace, redact, prices);
         const baseline = toBaseline(read, survey);
         for (const { index, step, options, unsent = [], lacks, untestable } of baseline.calls) {

@@ -1,8 +1,9 @@
 // One call is often recorded twice: by a framework's instrumentation, and by that of the provider's SDK.
 import { canonicalJson, sha256 } from "../data/json.js";
-import { fuller } from "./dialects/usage.js";
+import { costFor, fuller } from "./dialects/usage.js";
 import type { TraceSpan } from "./spool.js";
 import { isLibrarysCall } from "./step-names.js";
+import { textOf } from "./to-messages.js";
 import { type FoundCall, isLost, type TracedCall, type TracedPart } from "./traced-call.js";
 import { defined } from "./values.js";
 
@@ -13,8 +14,9 @@ export interface Likeness {
   end: number;
   models: string[];
   responseId?: string;
-  /** A digest of the end of the request, and of the answer. */
-  content?: string;
+  /** Digests of the user's last text, and of the answer. */
+  prompt?: string;
+  answer?: string;
   outputTokens?: number;
 }
 
@@ -23,26 +25,30 @@ const SLACK_MS = 50;
 
 /** Tells apart the instrumentations that make spans. Some exports do not keep the scope. */
 export function sourceOf({ scope, name }: TraceSpan): string {
-  return `${scope} ${isLibrarysCall(name) ? name.split(" ")[0] : ""}`;
+  return `${scope} ${isLibrarysCall(name) ? name.replace(/ .*|\d/g, "") : ""}`;
 }
 
 export function likenessOf({ span, call }: FoundCall): Likeness {
   const { messages, answer, model, modelResolved, responseId, usage } = call;
-  const asked = messages.findLast(({ role }) => role === "user")?.content.filter(({ type }) => type === "text") ?? [];
-  const said = (part: TracedPart): unknown =>
-    part.type === "toolCall" ? [part.name, part.arguments] : part.type === "text" && part.text.trim();
+  const asked = messages.flatMap(({ role, content }) => (role === "user" ? content : []));
   const calls = answer.filter(({ type }) => type === "toolCall");
-  const parts = [...asked.slice(-1), ...(calls.length > 0 ? calls : answer.slice(-1))];
-  const isKnown = asked.length > 0 && answer.length > 0 && !answer.some(isLost);
   return {
     source: sourceOf(span),
     start: span.start,
     end: span.end,
-    models: [model, modelResolved].flatMap((one) => one?.split("/").at(-1) ?? []),
+    models: [model, modelResolved].flatMap((one) => one?.replace(/^.*\/|-[\d-]{4,}$/g, "") ?? []),
     responseId,
-    content: isKnown ? sha256(canonicalJson(parts.map(said))).slice(0, 12) : undefined,
+    prompt: digestOf(asked.filter(({ type }) => type === "text").slice(-1)),
+    answer: answer.some(isLost) ? undefined : digestOf(calls.length > 0 ? calls : answer),
     outputTokens: usage?.output,
   };
+}
+
+function digestOf(parts: TracedPart[]): string | undefined {
+  const said = parts.map((part) =>
+    part.type === "toolCall" ? part.name + canonicalJson(part.arguments) : textOf([part], ""),
+  );
+  return parts.length > 0 ? sha256(said.join("").trim()).slice(0, 12) : undefined;
 }
 
 /** Whether `inner` records the call that `outer` does. Without a shared id, it lies within it and differs in nothing. */
@@ -50,13 +56,9 @@ export function isTwin(outer: Likeness, inner: Likeness): boolean {
   if (outer.source === inner.source) return false;
   if (outer.responseId && inner.responseId) return outer.responseId === inner.responseId;
   const isWithin = outer.start > 0 && inner.start >= outer.start - SLACK_MS && inner.end <= outer.end + SLACK_MS;
-  if (
-    !isWithin ||
-    !outer.models.some((one) => inner.models.some((other) => one.startsWith(other) || other.startsWith(one)))
-  )
-    return false;
-  if (outer.content && inner.content) return outer.content === inner.content;
-  return !outer.outputTokens || !inner.outputTokens || outer.outputTokens === inner.outputTokens;
+  if (!isWithin || !outer.models.some((model) => inner.models.includes(model))) return false;
+  const agree = (key: keyof Likeness): boolean => !outer[key] || !inner[key] || outer[key] === inner[key];
+  return agree("prompt") && agree(outer.answer && inner.answer ? "answer" : "outputTokens");
 }
 
 /** The twins of `outer` among some records, at most one from each instrumentation. */
@@ -84,17 +86,20 @@ export function withoutTwins(calls: FoundCall[]): FoundCall[] {
 /** Of two records of a call, the one that lost least, with what only the other holds. */
 export function fullest(first: TracedCall, second: TracedCall): TracedCall {
   const [best, other] = gapsOf(second) < gapsOf(first) ? [second, first] : [first, second];
-  const { provider, model, modelResolved, responseId, toolChoice, schema, finish, tier, cost, hadTools } = other;
+  const { provider, model, modelResolved, responseId, toolChoice, schema, finish, tier, hadTools } = other;
+  const usage = fuller(best.usage, other.usage);
   return {
-    ...{ provider, model, modelResolved, responseId, toolChoice, schema, finish, tier, cost },
+    ...{ provider, model, modelResolved, responseId, toolChoice, schema, finish, tier },
     ...defined(best),
     tools: best.tools.length > 0 ? best.tools : other.tools,
     answer: best.answer.length > 0 ? best.answer : other.answer,
     hadTools: best.hadTools || hadTools,
     hadSchema: best.hadSchema || other.hadSchema,
-    settings: { ...other.settings, ...defined(best.settings) },
+    // A cap that only the SDK saw is the framework's default for that one model.
+    settings: { ...other.settings, maxTokens: undefined, ...defined(best.settings) },
     otherSettings: [best, other].flatMap(({ otherSettings = [] }) => otherSettings),
-    usage: fuller(best.usage, other.usage),
+    usage,
+    cost: costFor(usage, best) ?? costFor(usage, other),
     unrecorded: best.unrecorded.filter((part) => other.unrecorded.includes(part)),
   };
 }

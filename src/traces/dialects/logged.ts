@@ -1,12 +1,13 @@
 // A call that was kept as an input and an output: by Langfuse, LangSmith or Braintrust, or by Google's ADK.
 import { isRecord } from "../../data/json.js";
+import { generationOf } from "../forms/langfuse.js";
 import type { Logged } from "../span.js";
 import { type Dialect, lost, type TracedCall } from "../traced-call.js";
-import { asFields, asList, asNumber, asText, type Fields, fieldsIn, under, unpacked } from "../values.js";
+import { asFields, asList, asText, type Fields, fieldsIn, parsed, under, unpacked } from "../values.js";
 import { readParts } from "./parts.js";
 import { readRequestBody } from "./request-body.js";
 import { readResponseBody } from "./response-body.js";
-import { fuller, usageOf } from "./usage.js";
+import { costFor, fuller, usageOf } from "./usage.js";
 
 /** Some instrumentations join all the messages into one text. */
 const TRANSCRIPT = /^(system|developer|user|human): /i;
@@ -20,7 +21,8 @@ export const logged: Dialect = (span) => {
   const asked = readRequestBody(bodyOf(input, record), true);
   const answered = readResponseBody(unpacked(record.output)) ?? { answer: textOf(record.output) };
   const model = asked.model ?? record.model ?? answered.modelResolved;
-  const usage = fuller(answered.usage, usageOf(record.tokens));
+  const counted = usageOf(record.tokens);
+  const usage = fuller(answered.usage, counted);
   // A vendor marks the spans around a call as generations too, and calls that only embed a text.
   if ((!model && !usage) || /embed/i.test(model ?? "") || isWrapper(span.attributes)) return undefined;
   const isWhole = isBody || record.isWhole;
@@ -33,8 +35,9 @@ export const logged: Dialect = (span) => {
     modelResolved: answered.modelResolved ?? record.model,
     usage,
     tier: answered.tier ?? asked.tier,
-    cost: answered.cost ?? record.cost,
-    unrecorded: isWhole ? [] : ["tools", "schema"],
+    cost: answered.cost ?? costFor(usage, { cost: record.cost, usage: counted }),
+    // A wrapper may leave out a schema that was given as a class.
+    unrecorded: isWhole ? (isBody ? [] : ["schema"]) : ["tools", "schema"],
     dropsContent: !isWhole,
   };
 };
@@ -49,11 +52,12 @@ function inAttributes(attributes: Fields): Logged | undefined {
   }
   const own = under(attributes, /^langfuse\.observation\./);
   if (own.type === "generation") {
-    const [parameters, cost] = [fieldsIn(own["model.parameters"]), asNumber(fieldsIn(own.cost_details).total)];
-    return { ...own, model: asText(own["model.name"]), parameters, tokens: fieldsIn(own.usage_details), cost };
+    const row = { ...own, model: own["model.name"], model_parameters: own["model.parameters"] };
+    return generationOf(row, under(own, /^metadata\./));
   }
   const [input, output] = [attributes["gen_ai.prompt"], attributes["gen_ai.completion"]];
-  return input && model ? { input, output, model, tokens } : undefined;
+  const parameters = under(attributes, /^langsmith\.metadata\./);
+  return input && model ? { input, output, parameters, model, tokens } : undefined;
 }
 
 function isWrapper(attributes: Fields): boolean {
@@ -65,7 +69,13 @@ function isWrapper(attributes: Fields): boolean {
 
 function bodyOf(input: unknown, { parameters = {} }: Logged): Fields {
   // These names mean something else beside a request than within one.
-  const { input: _input, messages: _messages, system: _system, ...beside } = parameters;
+  const { input: _input, messages: _messages, system: _system, ...rest } = parameters;
+  // A vendor may keep each value as JSON text.
+  const isJson = (name: string, value: unknown): boolean =>
+    !/instruction/.test(name) && /^(true$|false$|null$|[[{])/.test(asText(value) ?? "");
+  const beside = Object.fromEntries(
+    Object.entries(rest).map(([name, value]) => [name, isJson(name, value) ? parsed(value) : value]),
+  );
   const given = asFields(input);
   const body = { ...beside, ...given };
   const turns = given.messages ?? given.input ?? given.contents ?? given.prompts ?? given.prompt ?? input;

@@ -25,6 +25,9 @@ export function readMessages(list: unknown): TracedMessage[] {
   const called = new Set<unknown>();
   const messages = typeof list === "string" ? [{ role: "user", content: list }] : asList(list).flat();
   return messages.map((given) => {
+    // Several plain texts are messages as Python prints them.
+    if (typeof given === "string" && messages.length > 1 && !isRecord(parsed(given)))
+      return { role: "user", content: [lost("the messages")] };
     const message = readMessage(fieldsOf(given), called);
     for (const part of message.content) if (part.type === "toolCall") called.add(part.name);
     return message;
@@ -65,6 +68,8 @@ function readMessage(message: Fields, called: Set<unknown>): TracedMessage {
     return { role: content[0]?.type === "toolResult" ? "tool" : "assistant", content, thoughts: thoughtsIn([message]) };
   }
   const body = message.parts ?? message.content;
+  if (role === "tool" && asFields(asList(parsed(body))[0]).function && !message.tool_call_id)
+    return readMessage({ role: "assistant", tool_calls: parsed(body) }, called);
   const isParts = asList(body).some((part) => /^tool.(result|call_response)$/.test(String(asFields(part).type)));
   if (role === "tool" && !message.parts && !isParts && (message.tool_call_id || message.id || called.size > 0)) {
     const holder = isNamed ? { name: message.role, ...message } : message;

@@ -14,7 +14,7 @@ export const openInference: Dialect = ({ attributes, overflowed, status }) => {
   const parameters = fieldsIn(attributes["llm.invocation_parameters"]);
   const isBody =
     isRecord(input) && typeof input.model === "string" && holdsTurns(input.messages ?? input.input ?? input.contents);
-  const body = isBody ? input : flattenedBody(attributes, parameters, asFields(input));
+  const body = isBody ? input : flattenedBody(attributes, parameters, input);
   const asked = readRequestBody(body, !isBody);
   const isJson = attributes["input.mime_type"] === "application/json" && attributes["input.value"] !== undefined;
   const isCut = !isBody && ((overflowed && !isLangChains(asFields(input).messages)) || (isJson && input === undefined));
@@ -34,7 +34,7 @@ export const openInference: Dialect = ({ attributes, overflowed, status }) => {
     model: asText(body.model ?? attributes["llm.model_name"]),
     modelResolved: response?.modelResolved ?? asText(attributes["llm.model_name"]),
     responseId: response?.responseId,
-    usage: fuller(usageOf(under(attributes, /^llm\.token_count\./)), response?.usage),
+    usage: fuller(response?.usage, usageOf(under(attributes, /^llm\.token_count\./))),
     tier: response?.tier ?? asked.tier,
     cost: response?.cost ?? asNumber(attributes["llm.cost.total"]),
     // Google's ADK leaves the schema out of its request.
@@ -48,24 +48,30 @@ function holdsTurns(turns: unknown): boolean {
   return typeof turns === "string" || (Array.isArray(turns) && turns.every((turn) => isRecord(parsed(turn))));
 }
 
-/** LangChain's own messages have the ids of tool calls, which their flattened copies may lack. */
 function isLangChains(messages: unknown): boolean {
   const [first] = asList(messages);
   return Array.isArray(first) && first.every((message) => asFields(message).lc && asFields(message).kwargs);
 }
 
-function flattenedBody(attributes: Fields, { instructions, system, ...parameters }: Fields, input: Fields): Fields {
+function flattenedBody(attributes: Fields, { instructions, system, ...parameters }: Fields, input: unknown): Fields {
   const tools = flattenedList(attributes, "llm.tools").map((tool) => tool["tool.json_schema"]);
+  const messages = messagesOf(attributes, input);
+  const { stop_sequences } = asFields(input);
+  const hasSystem = asFields(messages[0]).role === "system";
+  return { tools, stop_sequences, ...parameters, ...(!hasSystem && { instructions, system }), messages };
+}
+
+/** The flattened messages may lack the ids or the arguments of tool calls, so a framework's own are taken first. */
+function messagesOf(attributes: Fields, input: unknown): unknown[] {
+  const { messages } = asFields(input);
+  if (isLangChains(messages)) return asList(asList(messages)[0]);
   const flattened = flattenedMessages(attributes, "llm.input_messages");
-  const prompts = asList(parsed(attributes["llm.prompts"]));
-  const given = flattened.length > 0 ? flattened : holdsTurns(input.messages) ? input.messages : prompts;
-  return {
-    tools,
-    stop_sequences: input.stop_sequences,
-    ...parameters,
-    ...(flattened[0]?.role !== "system" && { instructions, system }),
-    messages: isLangChains(input.messages) ? asList(input.messages)[0] : given,
-  };
+  if (asList(input).some((item) => asFields(item).type === "function_call")) {
+    const isBeside = flattened[0]?.role === "system" && asFields(asList(input)[0]).content !== flattened[0].content;
+    return [...flattened.slice(0, Number(isBeside)), ...asList(input)];
+  }
+  if (flattened.length > 0) return flattened;
+  return asList(holdsTurns(messages) ? messages : parsed(attributes["llm.prompts"]));
 }
 
 /** Some of a streamed answer's tool calls may be among the attributes that were dropped. */

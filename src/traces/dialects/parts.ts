@@ -15,6 +15,8 @@ const IMAGE_TYPES = [
 ] as const;
 /** What OpenInference writes in place of content that it was told to hide. */
 const HIDDEN = "__REDACTED__";
+/** A message or a response as Python prints it, which some instrumentations record for its text. */
+const PRINTED = /^((Response[A-Z]\w+|ChatCompletion\w*|ChatMessage|ModelResponse)\(\w+=|role='\w+' content=)/;
 
 /** A message's content: a text, or a list of parts. */
 export function readParts(content: unknown): TracedPart[] {
@@ -42,7 +44,7 @@ function readPart(part: Fields): (Part | Lost)[] {
     case "input_text":
     case "output_text": {
       const text = part.text ?? part.content;
-      if (typeof text !== "string" || text === HIDDEN) return [lost("the text of a message")];
+      if (typeof text !== "string" || text === HIDDEN || PRINTED.test(text)) return [lost("the text of a message")];
       return text === "" ? [] : [{ type: "text", text }];
     }
     // These are a message's thoughts.

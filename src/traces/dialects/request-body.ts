@@ -34,7 +34,7 @@ const CANNOT_BE_SENT = {
   audio: "audio",
 };
 const CARRIED = `model messages input system instructions tools tool_choice response_format text output_config
-  output_format temperature top_p top_k max_tokens max_output_tokens max_completion_tokens stop stop_sequences seed
+  output_format text_format temperature top_p top_k max_tokens max_output_tokens max_completion_tokens stop stop_sequences seed
   frequency_penalty presence_penalty parallel_tool_calls reasoning reasoning_effort thinking previous_response_id
   contents system_instruction tool_config thinking_config response_schema response_json_schema response_mime_type
   service_tier speed cache_control effort thinking_budget thinking_level`;
@@ -56,7 +56,13 @@ const DEFAULTS: Fields = { n: 1, candidate_count: 1, verbosity: "medium", trunca
 export function readRequestBody(given: Fields, isMixed = false): Asked {
   const body = ungrouped(given);
   const text = asFields(body.text);
-  const formats = [body.response_format, text.format, asFields(body.output_config).format, body.output_format];
+  const formats = [
+    body.response_format,
+    text.format,
+    asFields(body.output_config).format,
+    body.output_format,
+    body.text_format,
+  ];
   const format = asFields(formats.find(isRecord));
   const schema = schemaIn(format) ?? body.response_json_schema ?? fromGoogleSchema(body.response_schema);
   const choice = body.tool_choice ?? snakeKeys(body.tool_config).function_calling_config;
@@ -76,7 +82,7 @@ export function readRequestBody(given: Fields, isMixed = false): Asked {
     toolChoice,
     schema: isRecord(schema) ? schema : undefined,
     // Python's clients take a class for a schema, and only its name is recorded.
-    hadSchema: format.type === "json_schema" || [...formats, body.text_format, schema].some(isClassName),
+    hadSchema: format.type === "json_schema" || [...formats, schema].some(isClassName),
     settings: { ...readSettings(body), ...(isJson && !schema && { json: true }) },
     cacheMarks: [
       ...(toolsMark ? [{ after: "tools" as const, ...toolsMark }] : []),
@@ -108,7 +114,7 @@ function ungrouped(given: Fields): Fields {
 
 function schemaIn(format: Fields): unknown {
   const inner = asFields(format.json_schema ?? format);
-  // OpenAI's client for Python calls it `schema_`, and LangChain takes a bare schema.
+  // OpenAI's client for Python calls it `schema_`, and a vendor may keep a bare schema.
   return inner.schema ?? inner.schema_ ?? (inner.properties ? inner : undefined);
 }
 

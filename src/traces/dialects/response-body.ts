@@ -12,6 +12,7 @@ export type Answered = Pick<
 >;
 
 const ANSWERS = /^(assistant|model|ai|AIMessage(Chunk)?)$/;
+const BODIES = ["content", "parts", "tool_calls", "refusal"];
 const ITEMS = /^(message|reasoning|\w+_call|text|thinking|redacted_thinking|tool_use|tool-call)$/;
 /** A framework may give a message an id of its own. */
 const PROVIDERS_ID = /^(chatcmpl|msg_|resp_|gen-)/;
@@ -47,27 +48,25 @@ export function readResponseBody(value: unknown): Answered | undefined {
 
 /** The answer as messages, or as the items of the Responses API. */
 function itemsOf(value: unknown, body: Fields, choice: Fields): unknown[] | undefined {
-  if (isAnswer(choice.message) || (isRecord(choice.message) && (body.choices ?? choice.finish_reason)))
+  const isChoice = "index" in choice || "finish_reason" in choice || "generations" in body;
+  if (isAnswer(choice.message) || (isChoice && isRecord(choice.message)))
     return [{ role: "assistant", ...asFields(choice.message) }];
-  if ((body.choices ?? body.generations) && typeof choice.text === "string")
+  if (isChoice && (body.choices ?? body.generations) && typeof choice.text === "string")
     return [{ role: "assistant", content: choice.text }];
   if (isAnswer(choice.content)) return [choice.content];
-  if (isAnswer(choice))
-    return asList(value).length > 0 && asList(value).every(isItem) ? asList(value) : [value].flat().slice(0, 1);
   if (body.object === "response" || (body.id && asList(body.output).some(isItem))) return asList(body.output);
-  if (body.type === "message" || (body.finish_reason && (body.content ?? body.text ?? body.tool_calls) !== undefined))
+  const list = [value].flat();
+  if (list.length > 0 && list.every(isItem) && (Array.isArray(value) || body.call_id)) return list;
+  if (isAnswer(list[0])) return list.slice(0, 1);
+  if ((body.stop_reason ?? body.finish_reason) && (body.content ?? body.text ?? body.tool_calls) !== undefined)
     return [{ role: "assistant", content: body.content ?? body.text, tool_calls: body.content ? [] : body.tool_calls }];
-  const list = asList(value);
-  if (list.length > 0 && list.every(isItem)) return list;
   // The AI SDK's tool calls, with no message around them.
-  return list.length > 0 && list.every((one) => asFields(one).toolCallId)
-    ? [{ role: "assistant", tool_calls: list }]
-    : undefined;
+  return asFields(list[0]).toolCallId ? [{ role: "assistant", tool_calls: list }] : undefined;
 }
 
 function isAnswer(value: unknown): boolean {
-  const { role, type, lc } = asFields(value);
-  return ANSWERS.test(String(role ?? type)) || lc === 1;
+  const { role, type, lc, ...rest } = asFields(value);
+  return lc === 1 || (ANSWERS.test(String(role ?? type)) && BODIES.some((key) => key in rest));
 }
 
 function isItem(value: unknown): boolean {

@@ -37,7 +37,8 @@ function thinkingOf(fields: Fields): Settings {
   const budget = asNumber(
     thinking.budget_tokens ?? thinking.thinking_budget ?? fields.thinking_budget ?? reasoning.max_tokens,
   );
-  const reasoningEffort = asText(effort);
+  // Traceloop records an empty list where none was given.
+  const reasoningEffort = asText(effort)?.match(/^\w+$/)?.[0];
   if (thinking.type === "disabled" || budget === 0 || reasoning.enabled === false)
     return { reasoningEffort, thinking: "disabled" };
   if (budget && budget > 0) return { reasoningEffort, thinkingBudget: budget };

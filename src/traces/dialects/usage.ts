@@ -28,7 +28,9 @@ export function usageOf(given: unknown, besideCache = false): Usage | undefined 
   const cacheWrite = Math.max(most(CACHE_WRITE), most(/(ephemeral|creation)5m/) + cacheWriteHour);
   const [cacheRead, reasoning] = [most(CACHE_READ), most(REASONING)];
   const cached = cacheRead + cacheWrite;
-  const beyond = (first(TOTAL) ?? Number.NaN) - prompt - answer;
+  // Langfuse's short names are each for tokens that no other name counts.
+  const implied = first(/^input$/) === undefined ? Number.NaN : prompt + answer + cached + reasoning;
+  const beyond = (first(TOTAL) ?? implied) - prompt - answer;
   const isCacheApart = besideCache || cached > prompt || beyond === cached || beyond === cached + reasoning;
   const unexplained = beyond - (isCacheApart ? cached : 0);
   const isReasoningApart = Number.isNaN(beyond) ? most(REASONING_APART) > 0 : unexplained >= reasoning;
@@ -45,8 +47,15 @@ export function fuller(first: Usage | undefined, second: Usage | undefined): Usa
   if (!first || !second) return first ?? second;
   const hasCache = ({ cacheRead, cacheWrite }: Usage): boolean => cacheRead + cacheWrite > 0;
   const best = hasCache(second) && (!hasCache(first) || second.cacheWriteHour) ? second : first;
-  const output = Math.max(first.output, second.output);
+  // One of them may have left out the reasoning. If their prompts differ too, the other is an estimate.
+  const isAlike = first.total - first.output === second.total - second.output;
+  const output = isAlike ? Math.max(first.output, second.output) : best.output;
   return { ...best, output, total: best.total - best.output + output };
+}
+
+/** A cost, unless it was worked out from other tokens than those `billed`. */
+export function costFor(billed: Usage | undefined, record: { cost?: number; usage?: Usage }): number | undefined {
+  return !billed || !record.usage || record.usage.total === billed.total ? record.cost : undefined;
 }
 
 function countsIn(given: unknown, path: string): [string, number][] {

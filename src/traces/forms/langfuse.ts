@@ -1,12 +1,10 @@
-import { jsonIn } from "../../data/json.js";
-import { sum } from "../../data/sum.js";
 import { type Entry, type Form, type Logged, timeOf } from "../span.js";
-import { asFields, asNumber, asText, defined, type Fields, fieldsIn, snakeKeys, unpacked } from "../values.js";
+import { asFields, asNumber, asText, type Fields, fieldsIn, snakeKeys, unpacked } from "../values.js";
 
 const TYPES = /^(GENERATION|SPAN|EVENT|AGENT|TOOL|CHAIN|RETRIEVER|EVALUATOR|EMBEDDING|GUARDRAIL)$/i;
 /** The id of the span that stands for a trace's own record. */
 const TRACE = "trace";
-/** Wrappers record these for a request that did not set them. */
+/** Its wrapper for OpenAI records these for a request that did not set them. */
 const DEFAULTS: Fields = { top_p: 1, frequency_penalty: 0, presence_penalty: 0 };
 
 /** An observation or a trace, from Langfuse's pages, its API or its exports to blob storage. */
@@ -39,31 +37,29 @@ function traceEntry(trace: string, name: unknown, tags: unknown, metadata?: unkn
 }
 
 function loggedOf(row: Fields, metadata: Fields): Logged {
-  const parameters = Object.entries(fieldsIn(row.model_parameters))
-    .map(([name, value]) => [name, typeof value === "string" ? jsonOrText(value) : value] as const)
-    .filter(([name, value]) => value !== DEFAULTS[name]);
-  const { response_format, ls_provider, ls_model_name } = metadata;
+  const details = fieldsIn(row.usage_details);
+  const [input, output] = [row.input_usage ?? row.prompt_tokens, row.output_usage ?? row.completion_tokens];
+  return generationOf(
+    {
+      ...row,
+      model: row.provided_model_name ?? row.model,
+      usage_details: Object.keys(details).length > 0 ? details : { input, output, ...asFields(row.usage) },
+    },
+    metadata,
+  );
+}
+
+/** A generation, from its fields by their names in snake case. Langfuse's SDKs write the same to OpenTelemetry. */
+export function generationOf(row: Fields, metadata: Fields): Logged {
+  const { response_format, text_format, ls_provider, ls_model_name } = metadata;
+  const parameters = Object.entries(fieldsIn(row.model_parameters)).filter(([name, one]) => one !== DEFAULTS[name]);
   return {
     input: row.input,
     output: row.output,
-    parameters: { ...defined({ response_format, model: ls_model_name }), ...Object.fromEntries(parameters) },
-    provider: asText(ls_provider),
-    model: asText(row.provided_model_name ?? row.model),
-    tokens: tokensOf(row),
+    parameters: { response_format, text_format, model: unpacked(ls_model_name), ...Object.fromEntries(parameters) },
+    provider: asText(unpacked(ls_provider)),
+    model: asText(row.model),
+    tokens: fieldsIn(row.usage_details),
     cost: asNumber(fieldsIn(row.cost_details).total ?? row.total_cost ?? row.calculated_total_cost),
   };
-}
-
-function jsonOrText(text: string): unknown {
-  const value = jsonIn(text);
-  return value === undefined ? text : value;
-}
-
-/** Langfuse counts each token under one name, so their sum is the total. */
-function tokensOf(row: Fields): Fields {
-  const details = fieldsIn(row.usage_details);
-  if (Object.keys(details).length > 0)
-    return { total: sum(Object.values(details).map((count) => asNumber(count) ?? 0)), ...details };
-  const [input, output] = [row.input_usage ?? row.prompt_tokens, row.output_usage ?? row.completion_tokens];
-  return { input, output, ...asFields(row.usage) };
 }

@@ -3,7 +3,11 @@ import { asFields, asNumber, asText, defined, fieldsIn, unpacked } from "../valu
 
 /** A run of LangSmith. It may come in two rows with one id: its start, and then its end without its type. */
 export const langSmith: Form = (run) => {
-  const id = asText(run.id ?? run.run_id);
+  // `dotted_order` has the start time and the id of each run, from the trace's first down to this one.
+  const path = asText(run.dotted_order)
+    ?.split(".")
+    .map((step) => step.replace(/^.*Z/, ""));
+  const id = asText(run.id ?? run.run_id) ?? path?.at(-1);
   if (!id || !(run.run_type ?? run.dotted_order)) return undefined;
   const extra = fieldsIn(run.extra);
   const metadata = fieldsIn(extra.metadata ?? run.metadata);
@@ -37,6 +41,6 @@ export const langSmith: Form = (run) => {
     attributes: { metadata, "tag.tags": unpacked(run.tags), "langsmith.span.kind": run.run_type },
     logged: (run.run_type ?? "llm") === "llm" ? logged : undefined,
   });
-  const trace = asText(run.trace_id) ?? /Z([^.]+)/.exec(asText(run.dotted_order) ?? "")?.[1] ?? id;
+  const trace = asText(run.trace_id) ?? path?.[0] ?? id;
   return [{ trace, service: asText(run.session_name), span }];
 };

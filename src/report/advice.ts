@@ -1,6 +1,6 @@
 import type { SuiteHeader } from "../study/log/log.js";
 import { type Cost, distinctTerms, isSaving, total } from "../verdict/cost.js";
-import { isPositive } from "../verdict/decision.js";
+import { isPositive, isProven } from "../verdict/decision.js";
 import { cheapestPlan, holdsAndPays } from "../verdict/plan.js";
 import { ran, type Term } from "../verdict/trial.js";
 import { count, percent, perThousand, usd } from "./figures.js";
@@ -46,7 +46,7 @@ export function advise(findings: Findings): Advice {
       advice: `Keep the recorded models for now: it is not known whether the outcome holds with ${on}. ${whole}${stepsAlone(findings, swaps)}${toProve([workflow], "settle")}`,
     };
   if (!plan) return { advice: `Putting ${on} makes the whole run dearer. ${price("saves")} ${whole}` };
-  const blamed = blame(workflow, attempts[0]);
+  const blamed = blame(workflow, attempts[0]) + neverSeen([workflow]);
   if (verdict === "promising")
     return { advice: `Promising, but not proven: ${on}. ${price("would save")}${toProve([workflow])}${blamed}`, plan };
   if (!isSaving(cost))
@@ -63,10 +63,14 @@ function stepByStep(findings: Findings): Advice {
 
   const cost = summed(chosen, runCost);
   const plan = planOf(findings, swaps, cost);
-  const verdict = chosen.every((one) => one.verdict === "comparable") ? "Comparable" : "Promising";
+  const verdict = chosen.every(isProven) ? "Comparable" : "Promising";
   const price = priceOf(cost, "would save") + payback(plan, findings.evalCost);
+  const unseen = neverSeen(steps.filter(({ step }) => swaps.some(([swapped]) => swapped === step)));
   const whole = `The whole workflow was not checked${scripted ? "" : ", since a trace has no script to rerun"}.`;
-  return { advice: `${verdict} step by step: ${swapList(swaps, "on")}. ${price} ${whole}${toProve(chosen)}`, plan };
+  return {
+    advice: `${verdict} step by step: ${swapList(swaps, "on")}. ${price} ${whole}${toProve(chosen)}${unseen}`,
+    plan,
+  };
 }
 
 function findingsOf({ steps }: Findings, swaps: Swaps): Finding[] {
@@ -187,11 +191,23 @@ function payback(plan: Plan | undefined, evalCost: number | null): string {
 }
 
 function toProve(findings: Finding[], verb = "prove"): string {
+  const causes = findings.flatMap(({ cause, choice }) => cause ?? choice?.cause ?? []);
   const remedy = moreInputs({
-    moreRuns: Math.max(0, ...findings.map(({ cause }) => (cause && "moreRuns" in cause ? cause.moreRuns : 0))),
-    capped: findings.some(({ cause }) => cause?.kind === "too-few-inputs" && cause.capped),
+    moreRuns: Math.max(0, ...causes.map((cause) => ("moreRuns" in cause ? cause.moreRuns : 0))),
+    capped: causes.some((cause) => cause.kind === "too-few-inputs" && cause.capped),
   });
   return remedy && ` ${remedy.charAt(0).toUpperCase()}${remedy.slice(1)} to ${verb} it.`;
+}
+
+/** A verdict says nothing of a value that no recorded answer has. */
+function neverSeen(studies: Pick<StepReport, "unseen">[]): string {
+  const steps = new Map(studies.flatMap(({ unseen = [] }) => unseen).map((one) => [one.step, one]));
+  const named = [...steps.values()].map(({ step, values }) => `${step} with ${listOf(values.slice(0, 3))}`);
+  if (named.length === 0) return "";
+  const then = [...steps.values()].some(({ isConstant }) => isConstant)
+    ? "a model that always says the same would pass. Record runs that have it to prove it"
+    : "that was not tested";
+  return ` No recorded run has ${named.join(", or ")}, so ${then}.`;
 }
 
 function blame(offered: WorkflowReport, full: WorkflowReport | undefined): string {

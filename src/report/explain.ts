@@ -7,7 +7,7 @@ import { ran, type Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
-import { fileName, moreInputs, outOf } from "./wording.js";
+import { fileName, listOf, moreInputs, outOf } from "./wording.js";
 
 const LONGEST_CAUSE = 300;
 
@@ -30,9 +30,15 @@ const SCORING_REMEDIES: Record<NonNullable<Trial["cause"]>, string> = {
 
 /** All that there is to say of a verdict, and the part of it that a decision turns on. */
 export function explain(comparison: Comparison, assessment: Assessment): Pick<Finding, "explanation" | "why"> {
-  const { verdict, cause, results, trials, control, uncontrolled, setAside } = assessment;
+  const { verdict, cause, choice, results, trials, control, uncontrolled, setAside } = assessment;
   const [{ rules }, cases] = [comparison.study, allCases(comparison.study)];
   const lead = verdict !== "comparable" && cause ? causeLines(cause, comparison, assessment) : [];
+  const picked =
+    choice?.cause && verdict === "comparable"
+      ? [
+          `as the pick of ${choice.options} candidates it needs more evidence: ${choice.cause.kind === "too-few-inputs" ? moreInputs(choice.cause) : causeLines(choice.cause, comparison, assessment)[0]}`,
+        ]
+      : [];
   const unasked = rules.byHand
     ? "run the same trials without model, under the same judge, as a control"
     : comparison.obstacles.control?.kind === "out-of-reach"
@@ -53,12 +59,12 @@ export function explain(comparison: Comparison, assessment: Assessment): Pick<Fi
   const isExcused = control?.fail && trials.fail >= rules.margin * ran(trials);
   const excused = isExcused ? [`the recorded model fails too: asked again, it passed ${outOf(control)}`] : [];
   const reasons = isPositive(verdict)
-    ? [...limits, ...notes, ...excused]
+    ? [...picked, ...limits, ...notes, ...excused]
     : [...faults, ...limits, ...(faults.length > 0 ? notes : [])];
   const { subject } = comparison.study;
   const isNoted = subject.kind === "step" && comparison.study.cases.length === 0 && subject.untestable.length > 0;
   return {
-    explanation: [...proven, ...lead, ...faults, ...limits, ...notes],
+    explanation: [...proven, ...picked, ...lead, ...faults, ...limits, ...notes],
     why: isNoted ? ["none of its calls can be tested, and the notes say why"] : [...lead, ...reasons].slice(0, 2),
   };
 }
@@ -111,9 +117,13 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
       ];
     case "passed-over":
       return [`unlikely to hold: to try the other ${count(cause.untried, "input")}, make it the only candidate`];
-    case "too-few-unseen-runs":
+    case "never-seen":
       return [
-        `it holds on ${these}, but the plan was chosen on such runs, and only others can prove it: record about ${count(cause.moreRuns, "more run")}`,
+        `no recorded answer of ${cause.step} has ${listOf(cause.values.slice(0, 3))}, so a model that always says the same would pass: record runs that have it`,
+      ];
+    case "heavy-inputs":
+      return [
+        `it fails inputs that many of the calls have, such as ${named(cause.cases.slice(0, 1))}: counted by calls, it is ${count(Math.round(cause.gap * 100), "point")} behind`,
       ];
     case "rare-outcome":
       return [
@@ -136,7 +146,19 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
       ];
     case "stale-baselines":
       return [
-        `stale baselines: the recorded model no longer reproduces ${named(cause.cases)}. Record them again, or say in fields what may vary`,
+        `stale baselines: the recorded model now steadily gives another answer to ${named(cause.cases)}. Record them again`,
+      ];
+    case "control-differs":
+      return [
+        `asked again, the recorded model is less steady than it was in the recordings, as on ${named(cause.cases)}, so its mistakes excuse nothing. Ask it as production does: check its version, its settings and its tools`,
+      ];
+    case "control-breaks":
+      return [
+        `asked again, the recorded model broke in ${count(cause.trials, "trial")} (${cause.code}), as no recorded call did, so its failures excuse nothing. Ask it as production does: check its limit on tokens, its settings and its tools`,
+      ];
+    case "noisy":
+      return [
+        `too noisy to tell: asked again, the recorded model itself gives ever new answers to ${named(cause.cases)}. Say in fields what may vary`,
       ];
     case "broken-script":
       return [`the script fails on ${named(cause.cases)} even with the recorded answers`];

@@ -4,9 +4,10 @@ import { orderAgreement } from "../scoring/judge/judge.js";
 import { type Loosening, latest } from "../scoring/loosening/loosening.js";
 import { type Entry, type SuiteHeader, studyOf } from "../study/log/log.js";
 import { assess, inOrder } from "../verdict/assess.js";
-import { nextRound, type Standing } from "../verdict/next-round.js";
+import type { Standing } from "../verdict/next-round.js";
 import { holdsAndPays } from "../verdict/plan.js";
 import { together } from "../verdict/purchases.js";
+import { standingsOf } from "../verdict/standings.js";
 import { allCases, type Study, slotKey, Trials } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
 import { advise } from "./advice.js";
@@ -107,8 +108,8 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
     const { task, conversation, reference = null } = texts.get(id) ?? {};
     return task === undefined ? [] : [{ id, baseline, file, label, input, task, conversation, reference, recorded }];
   });
-  const standings = study.candidates.map((candidate): Standing => {
-    const standing = nextRound(study, candidate, trials);
+  const standings = standingsOf(study, trials).map((standing): Standing => {
+    const { candidate } = standing.comparison;
     // A trial by hand that was lost may have been any candidate's.
     const round = { candidate, role: "candidate" as const, slots: [] };
     return lost && study.rules.byHand ? { comparison: standing.comparison, round } : standing;
@@ -140,11 +141,22 @@ function stepReport({ study, findings, cases, controls, loosened }: Folded): Ste
   const { kind: _, ...subject } = study.subject;
   const candidates = findings.map((finding, at) => ({ model: study.candidates[at]?.name ?? "", ...finding }));
   const available = new Set(study.cases.map(({ input }) => input)).size;
-  return [{ ...subject, candidates, available, trialsPerCase: study.rules.trials, cases, controls, loosened }];
+  return [
+    {
+      ...subject,
+      candidates,
+      available,
+      trialsPerCase: study.rules.trials,
+      cases,
+      controls,
+      loosened,
+      unseen: study.unseen,
+    },
+  ];
 }
 
 function workflowReport({
-  study: { subject },
+  study: { subject, unseen },
   standings,
   findings,
   cases,
@@ -168,6 +180,7 @@ function workflowReport({
     cases,
     controls,
     loosened,
+    unseen,
   }));
 }
 

@@ -50,6 +50,8 @@ const studyShape = {
   controls: z.array(controlSchema),
   /** Where the recorded model varies by itself, the rules that took the place of the strict ones. */
   loosened: z.array(looseningSchema).optional(),
+  /** By swapped step, values that no recorded answer has, so that no trial could ask for them. */
+  unseen: z.array(z.object({ step: text, values: texts, isConstant: z.boolean() })).optional(),
 };
 
 const stepSchema = z.object({

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Comparison, inputsOf, meanOf } from "./comparison.js";
 import { changeSchema, costOf, costSchema, perRunChange } from "./cost.js";
-import { causeSchema, inconclusive, verdictSchema } from "./decision.js";
+import { causeSchema, choiceSchema, inconclusive, verdictSchema } from "./decision.js";
 import { lowerLimit, upperLimit } from "./evidence.js";
 import type { Standing } from "./next-round.js";
 import { meanPassHatK, wilson } from "./statistics.js";
@@ -14,6 +14,7 @@ const count = z.int().nonnegative();
 export const assessmentSchema = z.object({
   verdict: verdictSchema,
   cause: causeSchema.optional(),
+  choice: choiceSchema.optional(),
   /** How many distinct inputs the gap is measured on. */
   inputs: count.optional(),
   /** How many more were set aside, because redaction had changed them. */
@@ -45,7 +46,7 @@ export type Assessment = z.infer<typeof assessmentSchema>;
 export function assess(standing: Standing): Assessment & { inputs: number } {
   const { comparison } = standing;
   const { study, candidate, sample } = comparison;
-  const { verdict, cause } = "round" in standing ? inconclusive({ kind: "incomplete" }) : standing;
+  const { verdict, cause, choice } = "round" in standing ? inconclusive({ kind: "incomplete" }) : standing;
   const results = inOrder(comparison, "candidate");
   const control = comparison.trials("control");
   const inputs = inputsOf(sample).map((own) => own.flatMap((slot) => comparison.trial("candidate", slot) ?? []));
@@ -53,11 +54,14 @@ export function assess(standing: Standing): Assessment & { inputs: number } {
     .map((own) => own.filter((trial) => pointsOf(trial) !== undefined))
     .filter(({ length }) => length > 0);
   const most = scored.reduce((longest, { length }) => Math.max(longest, length), 0);
-  const cost = costOf(study, cause?.kind === "cut-prompt" ? [] : inputs.flat());
+  const heavy = comparison.heavy.flatMap((slot) => comparison.trial("candidate", slot) ?? []);
+  const priced = [...new Set([...inputs.flat(), ...heavy])];
+  const cost = costOf(study, cause?.kind === "cut-prompt" ? [] : priced);
   const points = scored.map((own) => meanOf(own.map((trial) => pointsOf(trial) ?? 0)));
   return {
     verdict,
     cause,
+    choice,
     inputs: inputs.length,
     setAside: comparison.setAside.size || undefined,
     gap: scored.length > 0 ? gapOf(comparison) : null,
@@ -70,8 +74,8 @@ export function assess(standing: Standing): Assessment & { inputs: number } {
     ),
     answered: answeredOf(results),
     cost: { ...cost, crossHarness: candidate.crossHarness },
-    tokens: perRunChange("tokens", study, inputs.flat()),
-    latencyMs: perRunChange("latencyMs", study, inputs.flat()),
+    tokens: perRunChange("tokens", study, priced),
+    latencyMs: perRunChange("latencyMs", study, priced),
     results,
   };
 }

@@ -1,14 +1,11 @@
 import { groupBy } from "../data/group-by.js";
-import { type Asking, type Comparison, inputsOf, type Role } from "./comparison.js";
+import type { Asking, Comparison, Role } from "./comparison.js";
 import { type Decision, inconclusive } from "./decision.js";
 import { allCases, type Case, slotsOf } from "./study.js";
-import { pointsOf, type Trial } from "./trial.js";
+import { reproduces, type Trial } from "./trial.js";
 
 /** A check looks at this many inputs, and tries a miss this many times in all. */
 export const CHECKED = { inputs: 5, trials: 3 };
-const STALE_SHARE = 1 / 5;
-/** A list of findings seldom scores 1. At this score or less, it has not reproduced its reference. */
-const NEXT_TO_NOTHING = 0.25;
 
 /**
  * The cases that count. Redaction may blind candidate and control alike, so a case with a redacted request counts only
@@ -74,23 +71,6 @@ export function* checkScript(comparison: Comparison): Asking<Decision | undefine
   const { given, blamed } = yield* blame(comparison, broken, (trial) => trial.outcome !== "fail");
   if (given > 0 || blamed.length * 2 < Math.max(broken.length, 1)) return undefined;
   return { verdict: "not-comparable", cause: { kind: "broken-script", cases: blamed.map(({ id }) => id) } };
-}
-
-/** An input that both sides fail has a gap of 0 and proves nothing. Many of them mean that the baselines are stale. */
-export function* checkStale(comparison: Comparison): Asking<Decision | undefined> {
-  const inputs = inputsOf(comparison.sample);
-  const neverPasses = (role: Role, trials: number, one: Case): boolean => {
-    const ran = slotsOf([one], trials).flatMap((slot) => comparison.trial(role, slot) ?? []);
-    return ran.length > 0 && ran.every((trial) => trial.outcome === "fail" && !reproduces(trial));
-  };
-  const failed = inputs.flatMap((own) => (neverPasses("candidate", own.length, own[0].case) ? own[0].case : []));
-  const isMany = (cases: Case[]): boolean => cases.length > inputs.length * STALE_SHARE;
-  let stale = failed;
-  for (const trials of [1, CHECKED.trials]) {
-    if (isMany(stale)) yield* comparison.ask("control", slotsOf(stale, trials));
-    stale = stale.filter((one) => neverPasses("control", trials, one));
-  }
-  return isMany(stale) ? inconclusive({ kind: "stale-baselines", cases: stale.map(({ id }) => id) }) : undefined;
 }
 
 /** What voids the answers themselves: two models under one name, or a prompt that the server did not read whole. */
@@ -163,8 +143,4 @@ function givesOutcome(trial: Trial, outcome: string): boolean {
 
 function whyUnknown({ obstacles }: Comparison): NonNullable<Decision["cause"]> {
   return obstacles.candidate ?? obstacles.control ?? { kind: "errors" };
-}
-
-function reproduces(trial: Trial | undefined): boolean {
-  return (pointsOf(trial) ?? 0) > NEXT_TO_NOTHING;
 }

@@ -1,16 +1,20 @@
 import { groupBy } from "../data/group-by.js";
 import { sum } from "../data/sum.js";
-import { evidenceUnder } from "./evidence.js";
+import { evidenceUnder, SHOWN } from "./evidence.js";
 import { type Case, type Side, type Slot, type Study, type StudyCandidate, slotKey, type Trials } from "./study.js";
-import { type Obstacle, pointsOf, type Trial } from "./trial.js";
+import { breakOf, type Obstacle, pointsOf, type Trial } from "./trial.js";
 
 /** Who answers. */
 export type Role = "candidate" | "control";
+
+/** Whose trials. Those of `self` are the control's later answers, held against its first in place of the recording. */
+type Asked = Role | "self";
 
 /** Trials that a verdict needs next. */
 export interface Round {
   candidate: StudyCandidate;
   role: Role;
+  self?: true;
   slots: Slot[];
 }
 
@@ -34,37 +38,42 @@ export class Comparison {
   readonly candidate: StudyCandidate;
   /** The slots that the mean is taken over. Trials that were chosen for their outcome stay out of it. */
   sample: Slot[] = [];
+  /** The slots that were tried for their share of the calls or of the cost. Some may be in the sample too. */
+  heavy: Slot[] = [];
+  /** The evidence that shows the gap to be within the margin. */
+  bar = SHOWN;
   /** The cases with a redacted request whose reference the control does not reproduce. */
   readonly setAside = new Set<Case>();
   /** Why each side has trials that were wanted and not bought. */
   readonly obstacles: Partial<Record<Role, Obstacle>> = {};
-  readonly #all: Record<Role, Map<string, Trial>>;
-  readonly #asked: Record<Role, Map<string, Trial>>;
+  readonly #all: Record<Asked, Map<string, Trial>>;
+  readonly #asked: Record<Asked, Map<string, Trial>>;
 
   constructor(study: Study, candidate: StudyCandidate, trials: Trials) {
     this.study = study;
     this.candidate = candidate;
-    const of = (role: Role): Map<string, Trial> => trials.of(sideOf(candidate, role));
-    this.#all = { candidate: of("candidate"), control: of("control") };
-    this.#asked = study.rules.byHand ? this.#all : { candidate: new Map(), control: new Map() };
+    const of = (role: Role, self?: true): Map<string, Trial> => trials.of(sideOf(candidate, role, self));
+    this.#all = { candidate: of("candidate"), control: of("control"), self: of("control", true) };
+    this.#asked = study.rules.byHand ? this.#all : { candidate: new Map(), control: new Map(), self: new Map() };
   }
 
   /** Asks for some trials, and tells whether all of them could be had. */
-  *ask(role: Role, slots: Slot[]): Asking<boolean> {
-    const { rules } = this.study;
-    if (role === "control" && !rules.control) return false;
-    const found = slots.map((slot) => this.#all[role].get(slotKey(slot.case.id, slot.trial)));
+  *ask(asked: Asked, slots: Slot[]): Asking<boolean> {
+    const { candidate, study } = this;
+    const [role, self] = asked === "self" ? (["control", true] as const) : [asked];
+    if (role === "control" && !study.rules.control) return false;
+    const found = slots.map((slot) => this.#all[asked].get(slotKey(slot.case.id, slot.trial)));
     const missing = slots.filter((_, at) => !found[at]);
-    if (missing.length > 0 && !rules.byHand) yield { candidate: this.candidate, role, slots: missing };
+    if (missing.length > 0 && !study.rules.byHand) yield { candidate, role, self, slots: missing };
     for (const trial of found) {
       if (trial?.obstacle) this.obstacles[role] ??= trial.obstacle;
-      else if (trial) this.#asked[role].set(slotKey(trial.case, trial.trial), trial);
+      else if (trial) this.#asked[asked].set(slotKey(trial.case, trial.trial), trial);
     }
     return found.every((trial) => trial && !trial.obstacle);
   }
 
   /** A trial that was asked for and has run. */
-  trial(role: Role, slot: Slot): Trial | undefined {
+  trial(role: Asked, slot: Slot): Trial | undefined {
     return this.#asked[role].get(slotKey(slot.case.id, slot.trial));
   }
 
@@ -77,6 +86,12 @@ export class Comparison {
   get uncontrolled(): boolean {
     const { control, byHand } = this.study.rules;
     return this.#asked.control.size === 0 && (!control || !!byHand || this.obstacles.control?.kind === "out-of-reach");
+  }
+
+  /** How a trial of the control broke, if no recorded call broke so. Production does not, so that excuses nothing. */
+  newBreakOf(control: Trial | undefined): string | undefined {
+    const code = control && breakOf(control);
+    return code && !this.study.recordedBreaks?.includes(code) ? code : undefined;
   }
 
   /** The control's score less the candidate's, for each trial of the sample. */
@@ -94,9 +109,8 @@ export class Comparison {
     const unasked = reading === "for" && !this.uncontrolled ? 0 : 1;
     return slots.map((slot) => {
       const control = this.trial("control", slot) ?? this.#standIn(slot);
-      return (
-        (control ? (points(control) ?? 1 - unknown) : unasked) - (points(this.trial("candidate", slot)) ?? unknown)
-      );
+      const known = this.newBreakOf(control) ? undefined : points(control);
+      return (control ? (known ?? 1 - unknown) : unasked) - (points(this.trial("candidate", slot)) ?? unknown);
     });
   }
 
@@ -117,8 +131,8 @@ export class Comparison {
 }
 
 /** The side of a study on which a candidate's trials, or those of its control, are kept. */
-export function sideOf({ name, judge }: StudyCandidate, role: Role): Side {
-  return role === "candidate" ? { candidate: name } : { controlFor: judge };
+export function sideOf({ name, judge }: StudyCandidate, role: Role, self?: true): Side {
+  return role === "candidate" ? { candidate: name } : { controlFor: judge, self };
 }
 
 /** Some slots, grouped by input. */

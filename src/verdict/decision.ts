@@ -18,6 +18,7 @@ export const causeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("passed-over"), untried: count }),
   /** The candidate fails so often that only the control could excuse it, and that could not be bought. */
   z.object({ kind: z.literal("looks-worse"), obstacle: obstacleSchema }),
+  /** Only in a report of format 2. */
   z.object({ kind: z.literal("too-few-unseen-runs"), moreRuns: count }),
   z.object({ kind: z.literal("rare-outcome"), outcome: z.string(), cases: texts }),
   /** Over all the answers, a loosened number or id is not what the control gives. */
@@ -30,7 +31,14 @@ export const causeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("cannot-tell"), field: z.string() }),
   /** It misses findings that the control nearly always repeats, which may all have one `label`. */
   z.object({ kind: z.literal("lost-findings"), field: z.string(), label: z.string().optional() }),
-  z.object({ kind: z.literal("stale-baselines"), cases: texts }),
+  /** The control agrees with itself more than with the recording, or the reverse, or little with either. */
+  z.object({ kind: z.literal(["stale-baselines", "control-differs", "noisy"]), cases: texts }),
+  /** The control's answers broke with `code`, as no recorded one did. */
+  z.object({ kind: z.literal("control-breaks"), code: z.string(), trials: count }),
+  /** Weighted by calls, the `gap` is over the margin. */
+  z.object({ kind: z.literal("heavy-inputs"), cases: texts, gap: z.number() }),
+  /** A constant would pass, since no recorded answer of `step` has these values. */
+  z.object({ kind: z.literal("never-seen"), step: z.string(), values: texts }),
   z.object({ kind: z.literal("broken-script"), cases: texts }),
   z.object({ kind: z.literal("redacted"), outcome: z.string().optional() }),
   z.object({ kind: z.literal("mixed-models"), model: z.string(), ids: texts }),
@@ -41,10 +49,14 @@ export const causeSchema = z.discriminatedUnion("kind", [
 ]);
 export type Cause = z.infer<typeof causeSchema>;
 
+/** Whether a `comparable` candidate has the evidence that a pick among so many `options` needs, or why not. */
+export const choiceSchema = z.object({ options: count, proven: z.boolean(), cause: causeSchema.optional() });
+
 /** A verdict, and its cause. */
 export interface Decision {
   verdict: Verdict;
   cause?: Cause;
+  choice?: z.infer<typeof choiceSchema>;
 }
 
 /** No verdict, for this cause. */
@@ -55,4 +67,9 @@ export function inconclusive(cause: Cause): Decision {
 /** Whether a verdict speaks for its candidate. */
 export function isPositive(verdict: Verdict): boolean {
   return verdict === "comparable" || verdict === "promising";
+}
+
+/** Whether a candidate may be advised: it is `comparable`, and not just as the luckiest of several. */
+export function isProven({ verdict, choice }: Decision): boolean {
+  return verdict === "comparable" && choice?.proven !== false;
 }

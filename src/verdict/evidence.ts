@@ -1,6 +1,11 @@
 /** A claim is shown when a bet on it would have multiplied its stake by 20. */
 export const SHOWN = Math.log(20);
 
+/** The evidence that the pick among so many options must reach, since each had its chance to be lucky. */
+export function barFor(options: number): number {
+  return SHOWN + Math.log(options);
+}
+
 const BISECTIONS = 30;
 
 /**
@@ -41,8 +46,8 @@ export function lowerLimit(gaps: number[]): number {
 }
 
 /** How many faultless inputs it takes to show that a gap is within `margin`. No method can do with fewer. */
-export function fewestInputs(margin: number): number {
-  return Math.ceil(SHOWN / -Math.log1p(-margin));
+export function fewestInputs(margin: number, bar = SHOWN): number {
+  return Math.ceil(bar / -Math.log1p(-margin));
 }
 
 /** The last point on the way from `from` to `to` at which `holds` is true, or `from` if there is none. */

@@ -1,8 +1,8 @@
 import { admitted, CHECKED, checkAnswers, checkScript } from "./checks.js";
 import { type Asking, Comparison, inputsOf, meanOf, type Role, type Round } from "./comparison.js";
 import { type Decision, inconclusive } from "./decision.js";
-import { fewestInputs } from "./evidence.js";
-import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh } from "./rule.js";
+import { barFor, fewestInputs, SHOWN } from "./evidence.js";
+import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh, whyOpen } from "./rule.js";
 import {
   allCases,
   type Case,
@@ -38,10 +38,13 @@ const SURVEY_ALLOWANCE: Allowance = { within: 1.5, worse: 0 };
 /** Where one candidate stands: it needs another round, or it has its verdict. */
 export type Standing = { comparison: Comparison } & ({ round: Round } | Decision);
 
-/** The trials that a candidate needs next, or its verdict. It depends on nothing but the study and its trials. */
-export function nextRound(study: Study, candidate: StudyCandidate, trials: Trials): Standing {
+/**
+ * The trials that a candidate needs next, or its verdict. It depends on nothing but the study and its trials. A
+ * candidate that was picked from several `options` needs more evidence.
+ */
+export function nextRound(study: Study, candidate: StudyCandidate, trials: Trials, options = 1): Standing {
   const comparison = new Comparison(study, candidate, trials);
-  const next = (study.rules.byHand ? decideByHand(comparison) : decide(comparison)).next();
+  const next = decideAmong(comparison, options).next();
   return next.done ? { comparison, ...next.value } : { comparison, round: next.value };
 }
 
@@ -71,6 +74,39 @@ export function faultlessTrials(study: Pick<Study, "rules" | "cases">): number {
   return trials ? inputs * trials : Math.max(inputs + Math.min(inputs, CHECKED.inputs) * (CHECKED.trials - 1), fewest);
 }
 
+function* decideAmong(comparison: Comparison, options: number): Asking<Decision> {
+  const { study } = comparison;
+  const alone = yield* study.rules.byHand ? decideByHand(comparison) : decide(comparison);
+  if (alone.verdict !== "comparable" || options === 1) return alone;
+
+  comparison.bar = barFor(options);
+  const picked = yield* tryFurther(comparison);
+  if (picked) return picked.verdict === "comparable" ? { ...picked, choice: { options, proven: true } } : picked;
+  const cause = whyOpen(comparison, false);
+  comparison.bar = SHOWN;
+  const still = (yield* weigh(comparison, false)) ?? (yield* giveUp(comparison, false));
+  if (still.verdict !== "comparable") return still;
+  const choice = { options, proven: false, cause };
+  return study.subject.kind === "workflow" ? { verdict: "promising", cause, choice } : { ...still, choice };
+}
+
+/** Goes on from a sample that was enough for a candidate alone, for as long as the higher bar is in reach. */
+function* tryFurther(comparison: Comparison): Asking<Decision | undefined> {
+  const { study, bar } = comparison;
+  const all = inputsToTry(study);
+  const fewest = fewestInputs(study.rules.margin, bar);
+  const tried = inputsOf(comparison.sample).length;
+  const ends = study.rules.byHand || all.length < fewest ? [] : roundEnds(all.length, fewest);
+  let decision = yield* weigh(comparison, false);
+  for (const end of ends.filter((one) => one >= fewest && one > tried)) {
+    if (decision || isHopeless(comparison, all.length, { ...ALLOWANCE, worse: 0 })) break;
+    const inputs = yield* admitted(comparison, all.slice(0, end));
+    if (!(yield* extend(comparison, slotsOf(inputs, study.rules.trials ?? 1)))) break;
+    decision = checkAnswers(comparison) ?? (yield* weigh(comparison, false));
+  }
+  return decision;
+}
+
 function* decide(comparison: Comparison): Asking<Decision> {
   const { study, candidate } = comparison;
   const { trials, earlyStop, margin } = study.rules;
@@ -78,7 +114,7 @@ function* decide(comparison: Comparison): Asking<Decision> {
   const all = inputsToTry(study);
   let inputs: Case[] = [];
 
-  for (const end of roundEnds(study, all.length)) {
+  for (const end of roundEnds(all.length)) {
     inputs = yield* admitted(comparison, all.slice(0, end));
     const isWhole = end === all.length;
     if (!(yield* extend(comparison, slotsOf(inputs, trials ?? 1)))) return yield* giveUp(comparison, false);
@@ -99,9 +135,7 @@ function* decide(comparison: Comparison): Asking<Decision> {
     }
   }
 
-  // Repeats cannot prove a plan on the runs that chose it, and each costs a whole run.
-  const isUnprovable = study.subject.kind === "workflow" && study.subject.chosen && all.length >= fewestInputs(margin);
-  const rounds = trials === undefined && !isUnprovable ? repeatsOf(inputs.length, margin) : [];
+  const rounds = trials === undefined ? repeatsOf(inputs.length, margin) : [];
   for (const repeats of rounds) {
     if (!areRepeatsWorthIt(comparison, inputs.length * (rounds.at(-1) ?? 1))) break;
     if (!(yield* extend(comparison, slotsOf(inputs, repeats)))) break;
@@ -132,9 +166,8 @@ function inputsToTry({ cases, rules }: Pick<Study, "rules" | "cases">): Case[] {
   return cases.slice(0, inputLimit(rules));
 }
 
-/** A chosen plan also ends a round with its last unseen run, since only those runs can prove it. */
-function roundEnds({ subject }: Study, inputs: number): number[] {
-  const ends = [...ROUND_ENDS, (subject.kind === "workflow" && subject.chosen?.unseen) || inputs];
+function roundEnds(inputs: number, ...more: number[]): number[] {
+  const ends = [...ROUND_ENDS, ...more];
   for (let end = MOST_INPUTS * 1.5; end < inputs; end = Math.round(end * 1.5)) ends.push(end);
   return [...new Set(ends.filter((end) => end < inputs).sort((a, b) => a - b)), inputs];
 }
@@ -159,7 +192,7 @@ function isHopeless(comparison: Comparison, inputs: number, allowance: Allowance
   const { margin } = comparison.study.rules;
   const gaps = { against: comparison.inputGaps("against"), for: comparison.inputGaps("hopeful") };
   if (gaps.against.length < fewestInputs(margin) || inputs < MOST_REPEATED) return false;
-  return !mayShow(gaps, inputs, margin, allowance);
+  return !mayShow(comparison, gaps, inputs, allowance);
 }
 
 /** Repeats that have all scored alike tell nothing new. They are bought only up to the count that a verdict needs. */
@@ -169,7 +202,7 @@ function areRepeatsWorthIt(comparison: Comparison, most: number): boolean {
   const inputs = inputsOf(comparison.sample);
   const scores = inputs.map((own) => new Set(own.map((slot) => pointsOf(comparison.trial("candidate", slot)))));
   const areIdentical = gaps.for.length - inputs.length >= FIRST_ROUND && scores.every(({ size }) => size === 1);
-  if (!areIdentical) return mayShow(gaps, most, margin, ALLOWANCE);
+  if (!areIdentical) return mayShow(comparison, gaps, most, ALLOWANCE);
   const enough = Math.max(fewestInputs(margin), inputs.length * CHECKED.trials);
   const repeated = (seen: number[]): number[] => (seen.length < enough ? projected(seen, enough, 0) : []);
   return (
@@ -180,15 +213,16 @@ function areRepeatsWorthIt(comparison: Comparison, most: number): boolean {
 
 /** Whether either claim would be shown at `size` values, if the mean of the new ones moved by `allowance`. */
 function mayShow(
+  { study, bar }: Comparison,
   gaps: { against: number[]; for: number[] },
   size: number,
-  margin: number,
   allowance: Allowance,
 ): boolean {
+  const { margin } = study.rules;
   const mean = meanOf(gaps.against);
   const error = Math.sqrt(meanOf(gaps.against.map((gap) => (gap - mean) ** 2)) / gaps.against.length);
   return (
-    showsWithin(projected(gaps.against, size, -allowance.within * error), margin) ||
+    showsWithin(projected(gaps.against, size, -allowance.within * error), margin, bar) ||
     showsWorse(projected(gaps.for, size, allowance.worse * error), margin)
   );
 }

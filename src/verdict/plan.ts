@@ -1,6 +1,6 @@
 import type { Assessment } from "./assess.js";
 import { isSaving } from "./cost.js";
-import { isPositive } from "./decision.js";
+import { isPositive, isProven } from "./decision.js";
 
 /** Moving one step to one candidate, and the USD that this saves a run. */
 export interface Swap {
@@ -12,16 +12,17 @@ export interface Swap {
 /** A step's candidates, each with its verdict and cost. */
 export interface StepChoices {
   step: string;
-  candidates: ({ model: string } & Pick<Assessment, "verdict" | "cost">)[];
+  candidates: ({ model: string } & Pick<Assessment, "verdict" | "choice" | "cost">)[];
 }
 
-/** For each step, the cheapest candidate that is known to save: a `comparable` one or, failing that, a `promising` one. */
+/** For each step, the cheapest candidate that is known to save: one that is proven or, failing that, one that holds. */
 export function cheapestPlan(steps: StepChoices[]): Swap[] {
   return steps.flatMap(({ step, candidates }) =>
     candidates
       .filter(({ verdict, cost }) => isPositive(verdict) && isSaving(cost))
       .sort(
         (a, b) =>
+          Number(isProven(b)) - Number(isProven(a)) ||
           Number(a.verdict === "promising") - Number(b.verdict === "promising") ||
           (a.cost.delta ?? 0) - (b.cost.delta ?? 0),
       )

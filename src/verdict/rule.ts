@@ -1,7 +1,10 @@
-import { CHECKED, checkMissedOutcomes, checkRareOutcomes, checkReach, checkStale } from "./checks.js";
+import { groupBy } from "../data/group-by.js";
+import { CHECKED, checkMissedOutcomes, checkRareOutcomes, checkReach } from "./checks.js";
 import { type Asking, type Comparison, inputsOf, meanOf, type Reading, usableInputs } from "./comparison.js";
+import { checkControl } from "./control-health.js";
 import { type Cause, type Decision, inconclusive } from "./decision.js";
 import { evidence, evidenceUnder, fewestInputs, SHOWN } from "./evidence.js";
+import { checkHeavyInputs } from "./heavy-inputs.js";
 import { checkLooseValues } from "./loose-values.js";
 import { checkSteadyFindings } from "./steady-findings.js";
 import { inputLimit, type Slot, slotsOf } from "./study.js";
@@ -38,6 +41,12 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
     }
   }
   if (isWorse(comparison, "for", isWhole)) return { verdict: "not-comparable" };
+  const broken = failedBy(comparison, "control").filter((slot) =>
+    comparison.newBreakOf(comparison.trial("control", slot)),
+  );
+  // More inputs would not mend a control that breaks on more of them than the margin allows anyone to fail.
+  if (!mayAccept() && broken.length > Math.max(2, comparison.sample.length * rules.margin))
+    return inconclusive(whyOpen(comparison, isWhole));
   const obstacle = comparison.obstacles.control;
   if (obstacle && !comparison.uncontrolled && mayReject()) return inconclusive({ kind: "looks-worse", obstacle });
   const loose = isLargeEnough || mayAccept() ? yield* checkLooseValues(comparison) : undefined;
@@ -57,7 +66,7 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
       return yield* weigh(comparison, isWhole);
     }
   }
-  const doubt = (yield* checkRareOutcomes(comparison)) ?? (yield* checkStale(comparison)) ?? checkReach(comparison);
+  const doubt = (yield* checkAll(comparison)) ?? checkReach(comparison);
   const cause = whyNotProven(comparison);
   return doubt ?? (cause ? { verdict: "promising", cause } : { verdict: "comparable" });
 }
@@ -66,12 +75,18 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
 export function* giveUp(comparison: Comparison, isWhole: boolean, ended?: Cause): Asking<Decision> {
   const cause = whyOpen(comparison, isWhole);
   if (cause.kind !== "too-close" && cause.kind !== "too-few-inputs") return inconclusive(cause);
-  return (yield* checkRareOutcomes(comparison)) ?? (yield* checkStale(comparison)) ?? inconclusive(ended ?? cause);
+  return (yield* checkAll(comparison)) ?? inconclusive(ended ?? cause);
+}
+
+/** A good mean can hide a bad model, or a bad control. */
+function* checkAll(comparison: Comparison): Asking<Decision | undefined> {
+  const rare = yield* checkRareOutcomes(comparison);
+  return rare ?? (yield* checkControl(comparison)) ?? (yield* checkHeavyInputs(comparison));
 }
 
 /** Whether some gaps show that their true mean is within the margin. */
-export function showsWithin(gaps: number[], margin: number): boolean {
-  return evidenceUnder(gaps, margin) >= SHOWN;
+export function showsWithin(gaps: number[], margin: number, bar = SHOWN): boolean {
+  return evidenceUnder(gaps, margin) >= bar;
 }
 
 /** Whether some gaps show that the candidate is worse, and their mean is over the margin. */
@@ -89,7 +104,7 @@ function isWithin(comparison: Comparison, reading: Reading, isWhole: boolean): b
   const { margin } = comparison.study.rules;
   const gaps = comparison.inputGaps(reading);
   return (
-    showsWithin(gaps, margin) ||
+    showsWithin(gaps, margin, comparison.bar) ||
     (isWhole && meanOf(gaps) <= margin && showsWithin(comparison.trialGaps(reading), margin))
   );
 }
@@ -117,22 +132,25 @@ function failedBy(comparison: Comparison, role: "candidate" | "control"): Slot[]
 
 /** Why a gap that is within the margin is only `promising`. */
 function whyNotProven(comparison: Comparison): Cause | undefined {
-  const { study, sample } = comparison;
-  const chosen = study.subject.kind === "workflow" ? study.subject.chosen : undefined;
-  const unseen = new Set(study.cases.slice(0, chosen?.unseen));
-  if (chosen && sample.some((slot) => !unseen.has(slot.case))) {
-    return { kind: "too-few-unseen-runs", moreRuns: chosen.moreRuns };
-  }
+  const { study } = comparison;
   if (runsOf(comparison) < FEWEST_RUNS || !showsWithin(comparison.inputGaps("against"), study.rules.margin)) {
     return tooFew(comparison) ?? { kind: "too-close" };
   }
+  const asked = [...groupBy(comparison.sample, (slot) => slot.case.asks ?? slot.case.input).values()];
+  const fewest = fewestInputs(study.rules.margin, comparison.bar);
+  if (asked.length < fewest && asked.length < inputsOf(comparison.sample).length) {
+    const moreRuns = Math.ceil((fewest / asked.length - 1) * study.cases.length);
+    return { kind: "too-few-inputs", moreRuns, capped: false };
+  }
+  const constant = study.unseen?.find(({ isConstant }) => isConstant);
+  if (constant) return { kind: "never-seen", step: constant.step, values: constant.values };
   const checks = comparison.trials("candidate").map(({ judgement }) => judgement?.check);
   const isUnchecked = checks.includes(null) && !checks.some((check) => check?.trusted);
   return isUnchecked ? { kind: "judge-unchecked" } : undefined;
 }
 
 /** What stands between a sample and a verdict. */
-function whyOpen(comparison: Comparison, isWhole: boolean): Cause {
+export function whyOpen(comparison: Comparison, isWhole: boolean): Cause {
   const { study, candidate, sample, obstacles, setAside, uncontrolled } = comparison;
   const trials = sample.flatMap((slot) => [comparison.trial("candidate", slot), comparison.trial("control", slot)]);
   const open = trials.filter((trial) => trial && pointsOf(trial) === undefined);
@@ -143,6 +161,9 @@ function whyOpen(comparison: Comparison, isWhole: boolean): Cause {
     (open.length > 0 && (isWithin(comparison, "hopeful", isWhole) || isWorse(comparison, "against", isWhole)));
   if (weighs && errors * 2 >= open.length) return { kind: "errors" };
   if (weighs) return { kind: study.needsJudge && candidate.judge === null ? "no-judge" : "unscored" };
+  const [code, ...others] = sample.flatMap((slot) => comparison.newBreakOf(comparison.trial("control", slot)) ?? []);
+  if (code && others.length + 1 > (sample.length * margin) / 2)
+    return { kind: "control-breaks", code, trials: others.length + 1 };
   const obstacle = obstacles.candidate ?? (uncontrolled ? undefined : obstacles.control);
   if (obstacle) return obstacle;
   if (sample.length === 0 && setAside.size > 0) return { kind: "redacted" };
@@ -153,7 +174,7 @@ function whyOpen(comparison: Comparison, isWhole: boolean): Cause {
 export function inputsToSettle(comparison: Comparison): number | undefined {
   const { margin } = comparison.study.rules;
   const gaps = comparison.inputGaps("against");
-  const growth = SHOWN / (meanOf(gaps) > margin ? evidence(gaps, 1) : evidenceUnder(gaps, margin));
+  const growth = meanOf(gaps) > margin ? SHOWN / evidence(gaps, 1) : comparison.bar / evidenceUnder(gaps, margin);
   return growth <= MOST_GROWTH ? Math.max(Math.ceil(gaps.length * growth), gaps.length + 1) : undefined;
 }
 

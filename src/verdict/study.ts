@@ -1,3 +1,4 @@
+import type { UnseenValues } from "../scoring/fields/unseen-values.js";
 import type { Cause } from "./decision.js";
 import type { Price, Trial } from "./trial.js";
 
@@ -12,9 +13,14 @@ export interface Case {
   label: string;
   /** A digest of the request. Cases that share it are one input. */
   input: string;
+  /** Of one of the recorded calls, or runs, that it stands for. */
   recorded: Price;
-  /** How many recorded calls or runs it stands for. Default 1. */
+  /** How many of those there are. Default 1. */
   weight?: number;
+  /** For a run, how many of its calls are swapped. Default 1. */
+  calls?: number;
+  /** For a run, a digest of the requests that are swapped. Runs that share it ask a candidate nothing new. */
+  asks?: string;
   /** An older run lent it, and its price is not today's. */
   lent?: boolean;
   /** The reference's booleans, labels and empty or filled lists. */
@@ -56,8 +62,6 @@ interface WorkflowSubject {
   share?: number;
   /** A changed script. Of `probedSteps`, it is known to leave alone all but `changedSteps`. */
   script?: { path: string; changedSteps: string[]; probedSteps: string[] };
-  /** For a plan that was chosen: how many of the first cases took no part in that, and how many runs are lacking. */
-  chosen?: { unseen: number; moreRuns: number };
 }
 
 /** The settings that decide which trials are run. */
@@ -97,10 +101,21 @@ export interface Study {
   perRun: PerRun;
   /** So many of its answers are free text that a candidate with no judge cannot get a verdict. */
   needsJudge?: boolean;
+  /** From how many options the advice will pick a candidate, or has picked the plan. Default 1. */
+  options?: number;
+  /** What the recorded answers never show, for each step that is swapped. */
+  unseen?: (UnseenValues & { step: string })[];
+  /** The codes with which recorded calls broke, such as by being cut off. */
+  recordedBreaks?: string[];
 }
 
-/** Whose trial it is: a candidate's, or the control's as one judge scores it. */
-export type Side = { candidate: string } | { controlFor: string | null };
+/** Whose trial it is: a candidate's, or the control's as one judge scores it, against the recording or its first `self`. */
+export type Side = { candidate: string } | { controlFor: string | null; self?: true };
+
+/** Whether a side holds the control against itself. */
+export function isSelf(side: Side): boolean {
+  return "controlFor" in side && side.self === true;
+}
 
 /** One trial of one case. */
 export interface Slot {

@@ -96,6 +96,17 @@ export function pointsOf(trial: Pick<Trial, "outcome" | "score"> | undefined): n
   return trial?.outcome === "fail" ? (trial.score ?? 0) : undefined;
 }
 
+/** Whether a trial has its reference in it at all. A list of findings seldom scores 1, so a fair part of one will do. */
+export function reproduces(trial: Pick<Trial, "outcome" | "score"> | undefined): boolean {
+  return (pointsOf(trial) ?? 0) > 0.25;
+}
+
+/** How an answer broke, if it did: it was cut off, refused, empty or against its schema. */
+export function breakOf(trial: Pick<Trial, "outcome" | "code" | "fault">): string | undefined {
+  if (trial.outcome !== "fail") return undefined;
+  return trial.code ?? { empty: "AGENT_EMPTY_OUTPUT", schema: "SCHEMA_NONCOMPLIANCE" }[trial.fault as string];
+}
+
 /** The worst of what several judges said: the lowest failure, else an error, else no score, else a pass. */
 export function worstOf<T extends Pick<Trial, "outcome" | "score">>(first: T, ...others: T[]): T {
   const rank = (one: T): number => (one.outcome === "fail" ? (one.score ?? 0) : RANKS[one.outcome]);

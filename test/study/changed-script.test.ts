@@ -62,7 +62,7 @@ test("the control answers again every step that the script changed or renamed", 
   const today = script.replace("One", "First").replace('"Two", { label: "two"', '"Next", { label: "next"');
   const { suite, calls } = await run(today, { trials: 1, answers: () => "noise" });
   expect(suite.workflow).toMatchObject({ cause: { kind: "stale-baselines" }, changedSteps: ["one", "next"] });
-  expect(countBy(calls, "label")).toEqual({ one: 24, next: 6, two: 18 });
+  expect(countBy(calls, "label")).toEqual({ one: 18, next: 6, two: 12 });
 });
 
 test("a result that turns on a new checkpoint is unscored, and the verdict says what to do", async () => {

@@ -123,20 +123,32 @@ test("the luckiest of ten bad candidates on six steps is never advised", async (
   };
   const prices = { ...PRICES, ...Object.fromEntries(candidates.map((model) => [model, PRICES["sim/small"]])) };
   const { suite } = await project.run({ candidates, answers, prices, mode: "off", budget: { usd: 50 } });
-  expect(suite.workflow).toMatchObject({ verdict: "promising", cause: { kind: "too-few-unseen-runs" } });
+  expect(suite.workflow).toMatchObject({ verdict: "promising", cause: { kind: "too-few-inputs" } });
   expect(suite.advice).not.toMatch(/move/i);
 });
 
-test("a chosen plan is proven only on runs that took no part in choosing it", async () => {
+test("the pick of three candidates needs 39 faultless inputs, and only the pick is tried that far", async () => {
   const wrong = (_n, { model }) => model === "sim/sloppy";
-  const survey = { candidates: ["sim/small", "sim/sloppy"], confirm: true };
-  const few = await (await idProject(40))(wrong, survey);
-  expect([few.finding.verdict, few.suite.workflow.verdict]).toEqual(["comparable", "promising"]);
+  const survey = { candidates: ["sim/small", "sim/wordy", "sim/sloppy"], confirm: true };
+  const run = await idProject(35);
+  const few = await run(wrong, survey);
+  expect(few.finding).toMatchObject({ verdict: "comparable", inputs: 30, choice: { options: 3, proven: false } });
+  expect(few.suite.advice).toMatch(/^Promising.*Record about 4 more runs/);
+  expect((await run(wrong, { ...survey, confirm: false })).suite.advice).toMatch(/^Promising step by step/);
 
-  const { suite } = await (await idProject(70))(wrong, survey);
-  const seen = suite.steps[0].cases.map(({ baseline }) => baseline);
-  expect(suite.workflow.verdict).toBe("comparable");
-  expect(suite.workflow.cases.filter(({ baseline }) => seen.includes(baseline))).toEqual([]);
+  const { suite } = await (await idProject(50))(wrong, survey);
+  expect(suite.steps[0].candidates.map(({ inputs }) => inputs)).toEqual([39, 30, 8]);
+  expect(suite.advice).toMatch(/^Move step to sim\/small/);
+});
+
+test("a pick that was only lucky at first gives way to the next cheapest", async () => {
+  const run = await idProject(50);
+  const { results } = (await run(() => false, { trials: 1, earlyStop: false })).finding;
+  const late = results.slice(30).map((trial) => numberIn(trial.case));
+  const wrong = (n, { model }) => model === "sim/sloppy" && late.includes(n);
+  const { suite } = await run(wrong, { candidates: ["sim/small", "sim/sloppy"], confirm: true });
+  expect(verdicts(suite)).toEqual({ "step sim/small": "comparable", "step sim/sloppy": "not-comparable" });
+  expect(suite.advice).toMatch(/^Move step to sim\/small/);
 });
 
 test("a survey gives up on a candidate that it could only reject, and a gated suite goes on to reject it", async () => {
@@ -177,24 +189,10 @@ test("a study that ends before its inputs do counts them all, and names the limi
 
 test.each([
   [1, []],
-  [5, ["the recorded model fails too: asked again, it passed 0/5"]],
+  [5, ["the recorded model fails too: asked again, it passed 25/40"]],
 ])("with %i of 30 inputs that both sides fail, a comparable verdict gives the reasons %j", async (failed, why) => {
   const { finding } = await (await idProject(30))((n) => n <= failed, { trials: 1 });
   expect(finding).toMatchObject({ verdict: "comparable", why });
-});
-
-test("a run that another recorded model borrowed for its rare outcome does not count as unseen", async () => {
-  const schema = JSON.stringify(shape({ ok: { type: "boolean" } }));
-  const script = `${META} return parallel(["big", "wordy"].map((seat) => () =>
-    agent(seat + " " + args.n, { label: "review", model: "sim/" + seat, schema: ${schema} })));`;
-  // Only sim/big ever rejects. In its seat the candidate always does, so that study ends after its first round.
-  const change = (prompt, { model }) => ({
-    ok: prompt.startsWith("wordy") || (model === "sim/big" && numberIn(prompt) % 15 > 0),
-  });
-  const project = await projectWith({ baselines: 70, script, change });
-  const { suite } = await project.run({ candidates: ["sim/small"], gate: false });
-  const seen = new Set(suite.steps.flatMap(({ cases }) => cases.map(({ baseline }) => baseline)));
-  expect([suite.baselines - seen.size, suite.workflow.verdict]).toEqual([28, "promising"]);
 });
 
 test("trials, casesPerStep and earlyStop say what is tried", async () => {
@@ -236,9 +234,9 @@ test("a difference in cost that may be noise is no saving", async () => {
   const random = generator(2);
   const noisy =
     (scale) =>
-    (_prompt, { onUsage }) => {
+    (prompt, { onUsage }) => {
       onUsage({ ...USAGE, cost: scale * (0.002 + 0.016 * random()) });
-      return { id: "a" };
+      return rightId(prompt);
     };
   const project = await projectWith({ baselines: 30, script: oneStep(ID), change: noisy(1) });
   const { suite, finding } = await project.run({ candidates: ["sim/small"], answers: noisy(0.8) });

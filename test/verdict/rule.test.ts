@@ -33,7 +33,13 @@ test("the interval holds the mean, and its ends are where a claim is just shown"
 
 /** The verdict on some trials by hand: one for each input, on each side. */
 function verdictOn(outcomes) {
-  const cases = outcomes.map((_, at) => ({ id: `${at}`, baseline: `${at}`, input: `${at}`, outcomes: [] }));
+  const cases = outcomes.map((_, at) => ({
+    id: `${at}`,
+    baseline: `${at}`,
+    input: `${at}`,
+    recorded: {},
+    outcomes: [],
+  }));
   const [candidate, trials] = [{ name: "c", judge: null }, new Trials()];
   for (const [at, [own, control]] of outcomes.entries()) {
     trials.add({ candidate: "c" }, { case: `${at}`, trial: 1, outcome: own });

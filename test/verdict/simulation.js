@@ -10,15 +10,21 @@ export function simulator({ runStudy, createBudget }) {
     const candidates = names.filter((name) => name !== "control").map((name) => ({ name, judge: null }));
     const cases = inputs.map((_, at) => ({ id: `${at}`, baseline: `${at}`, input: `${at}`, recorded, outcomes: [] }));
     const subject = { kind: "step", step: "step", name: "step", models: [], untestable: [] };
+    const answers = new Map();
     const planned = {
       study: { id: "step", subject, cases, candidates, rules },
       referenceOf: () => ({ task: "", reference: null }),
       workOf: () => ({ source: {} }),
       callsOf: () => [],
       async answer(side, slot) {
+        const said = (trial) => answers.get(`${slot.case.id} ${trial}`);
+        // Two wrong answers are taken to be the same one half of the time.
+        if (side.self) return { slot, passes: said(1) === said(slot.trial) && (said(1) || random() < 0.5) };
         const role = side.candidate ?? "control";
+        const passes = random() < inputs[slot.case.id][role];
         calls[role]++;
-        return { slot, passes: random() < inputs[slot.case.id][role] };
+        if (role === "control") answers.set(`${slot.case.id} ${slot.trial}`, passes);
+        return { slot, passes };
       },
       scorer: () => scored,
     };
@@ -31,5 +37,15 @@ export function simulator({ runStudy, createBudget }) {
 
 function scored({ slot, passes }) {
   const outcome = passes ? "pass" : "fail";
-  return { trial: { case: slot.case.id, trial: slot.trial, outcome, differences: [], notes: [] }, receipts: [] };
+  return {
+    trial: {
+      case: slot.case.id,
+      trial: slot.trial,
+      outcome,
+      fault: passes ? undefined : "fields",
+      differences: [],
+      notes: [],
+    },
+    receipts: [],
+  };
 }

@@ -1,9 +1,13 @@
 import type { BaselineCall } from "../../baseline/baseline.js";
+import { callsByStep } from "../../baseline/cases.js";
+import { groupBy } from "../../data/group-by.js";
 import { own } from "../../data/json.js";
 import type { Fields } from "../../scoring/fields/field.js";
+import { unseenValues } from "../../scoring/fields/unseen-values.js";
 import type { Sample } from "../../scoring/loosening/survey.js";
 import { firstRound } from "../../verdict/next-round.js";
 import type { Case, Side, Slot, Study } from "../../verdict/study.js";
+import { isSelf } from "../../verdict/study.js";
 import type { Trial } from "../../verdict/trial.js";
 import type { Setup } from "../setup.js";
 import { answerTrial } from "../trials/answer-trial.js";
@@ -44,8 +48,14 @@ export function plannedStudy(setup: Setup, laidOut: Omit<PlannedStudy, "answer" 
   const { study, hasText, workOf, turnsOf, outcomesOf } = laidOut;
   return {
     ...laidOut,
-    answer: (side, slot, { signal, ...terms }) =>
-      answerTrial({ ...setup.context, fields: laidOut.fields, ...terms }, workOf(side, slot), signal),
+    async answer(side, slot, { signal, ...terms }) {
+      const [context, work] = [{ ...setup.context, fields: laidOut.fields, ...terms }, workOf(side, slot)];
+      if (!isSelf(side)) return answerTrial(context, work, signal);
+      // Both answers have been bought as the control's, and their files have been checked.
+      const stored = (trial: number) => answerTrial({ ...context, limit: "quote" }, { ...work, trial }, signal);
+      const [first, later] = [await stored(1), await stored(slot.trial)];
+      return { ...later, receipts: [], played: undefined, against: first.answer ?? null };
+    },
     scorer(rules) {
       const score = trialScorer(setup, { ...rules, hasText, cases: firstRound(study).flatMap(turnsOf) });
       return async (answered, terms) => {
@@ -56,12 +66,12 @@ export function plannedStudy(setup: Setup, laidOut: Omit<PlannedStudy, "answer" 
   };
 }
 
-/** Makes the cases of a study, in the order given. Of several with the same input, the first stands for all. */
+/** Makes the cases of a study, in the order given. Of several with one input, the first stands for its `variants`. */
 export function casesOf<T extends Recorded>(
   setup: Setup,
   owner: string,
   items: T[],
-): Cases & { cases: Case[]; itemOf(one: Case): T } {
+): Cases & { cases: Case[]; variants: Case[]; itemOf(one: Case): T } {
   const fields = own(setup.options.fields ?? {}, owner);
   const byId = new Map(items.map((item) => [caseIdOf(item), item]));
   const itemOf = ({ id }: Pick<Case, "id">): T => byId.get(id) as T;
@@ -71,13 +81,11 @@ export function casesOf<T extends Recorded>(
   });
   const outcomes = stepOutcomes(items.map(shapeOf), fields);
   const outcomesOf: Cases["outcomesOf"] = (trial) => outcomes.earned(shapeOf(itemOf({ id: trial.case })), trial);
-  const inputs = new Map<string, Case>();
-  for (const item of items) {
-    const one = caseOf(setup.context, item);
-    if (!inputs.has(one.input)) inputs.set(one.input, { ...one, outcomes: outcomes.recorded(shapeOf(item)) });
-  }
+  const all = items.map((item) => ({ ...caseOf(setup.context, item), outcomes: outcomes.recorded(shapeOf(item)) }));
+  const inputs = [...groupBy(all, ({ input }) => input).values()];
   return {
-    cases: [...inputs.values()],
+    cases: inputs.map((own) => ({ ...own[0], ...(own.length > 1 && { weight: own.length }) })),
+    variants: inputs.flatMap((own) => own.slice(1)),
     fields,
     itemOf,
     outcomesOf,
@@ -91,6 +99,18 @@ export function casesOf<T extends Recorded>(
       return { ...referenceOf(item), answer, ...(item.turns && asFarAsPlayed(item.turns, answer)) };
     },
   };
+}
+
+/** What the recorded answers of some steps never show. A step that writes is also scored on its files, which vary. */
+export function unseenIn({ sources, options }: Setup, steps: string[]): Study["unseen"] {
+  return [...callsByStep(sources)].flatMap(([step, recorded]) => {
+    if (!steps.includes(step) && !steps.includes("*")) return [];
+    const calls = recorded.map(({ call }) => call).filter(({ outcome }) => outcome === "result");
+    const references = calls.map((call) => ({ ...call.options, reference: call.result }));
+    const { values, isConstant } = unseenValues(references, own(options.fields ?? {}, step));
+    const writes = calls.some(({ wrote, wroteInWorktree }) => wrote || wroteInWorktree);
+    return values.length > 0 && !writes ? [{ step, values, isConstant }] : [];
+  });
 }
 
 /** The error for an option that names a step which no baseline has. */

@@ -11,7 +11,7 @@ import type { Setup } from "../setup.js";
 import { answerTrial } from "../trials/answer-trial.js";
 import { judgeIfAny } from "../trials/judges.js";
 import { partsOf, type StepPart } from "../trials/work.js";
-import { casesOf, type PlannedStudy, plannedStudy } from "./planned-study.js";
+import { casesOf, type PlannedStudy, plannedStudy, unseenIn } from "./planned-study.js";
 
 /** A suite's candidates by name. A name shows a candidate's settings only where its model alone would not do. */
 export function candidatesByName({ options }: Setup): Map<string, ReturnType<typeof candidateOf>> {
@@ -60,7 +60,7 @@ function studyOf(
   });
   const own = new Set(part.calls.map(({ call }) => call));
   const ownFirst = testable.toSorted((a, b) => Number(own.has(b.call)) - Number(own.has(a.call)));
-  const { cases: all, itemOf, ...scoring } = casesOf(setup, step, ownFirst);
+  const { cases: all, variants, itemOf, ...scoring } = casesOf(setup, step, ownFirst);
   const cases = all.filter((one) => own.has(itemOf(one).call));
   const calls = cases.flatMap((one) => callsIn(itemOf(one)));
   const withText = cases.filter((one) =>
@@ -96,10 +96,13 @@ function studyOf(
       id: `step ${name}`,
       subject: { kind: "step", step, name, models, untestable },
       cases,
-      borrowed: borrowedFor(cases, all),
+      borrowed: borrowedFor(cases, [...all, ...variants]),
       candidates,
       rules,
       perRun,
+      options: options.plan || options.script ? 1 : candidates.filter(({ blocked }) => !blocked).length || 1,
+      unseen: unseenIn(setup, [step]),
+      recordedBreaks: [...new Set(part.calls.flatMap(({ call }) => call.error?.code ?? []))],
       needsJudge: withText.length > cases.length * rules.margin,
     },
     hasText: withText.length > 0,

@@ -1,23 +1,23 @@
 import { inStableOrder } from "../../baseline/cases.js";
 import type { Source } from "../../baseline/source.js";
 import { groupBy } from "../../data/group-by.js";
-import { canonicalJson, own } from "../../data/json.js";
+import { canonicalJson, own, sha256 } from "../../data/json.js";
 import { reachable } from "../../replay/candidate.js";
 import { whyNoRerun } from "../../replay/obstacles.js";
 import type { ReplayCall } from "../../replay/replay-report.js";
 import { withoutAnswers } from "../../replay/replay-row.js";
 import { type Target, targetFor } from "../../replay/targets.js";
 import { hasFreeText, mayNeedJudge } from "../../scoring/fields/has-free-text.js";
-import { fewestInputs } from "../../verdict/evidence.js";
-import type { Side, StudyCandidate } from "../../verdict/study.js";
+import type { Case, Side, StudyCandidate } from "../../verdict/study.js";
 import { slotKey } from "../../verdict/study.js";
 import type { Log } from "../log/log.js";
 import { crossesHarness, perRunToday } from "../money/pricing.js";
 import type { Setup } from "../setup.js";
 import { NO_OUTCOME, rerunOf } from "../trials/answer-trial.js";
 import { judgeIfAny } from "../trials/judges.js";
+import { inputOf } from "../trials/work.js";
 import type { ChangedScript } from "./changed-script.js";
-import { casesOf, type PlannedStudy, plannedStudy } from "./planned-study.js";
+import { casesOf, type PlannedStudy, plannedStudy, unseenIn } from "./planned-study.js";
 import { breaks, type Probe, probe, replacedCalls } from "./probe.js";
 
 /** Moving a step, or the part of it that `target.from` names, to the model in `target`. */
@@ -32,14 +32,14 @@ export interface Move {
 export interface WorkflowChange {
   moves: Move[];
   script?: ChangedScript;
-  /** For a plan that was chosen: the runs that took part in that, and how many more would leave enough unseen. */
-  chosen?: { seen: Set<string>; moreRuns: number };
+  /** From how many options it was picked, as far as its steps have not made up for that. */
+  options?: number;
 }
 
 /** Reruns whole baselines with a change, and holds each result against the recorded one. */
 export async function workflowStudy(setup: Setup, change: WorkflowChange, log: Log): Promise<PlannedStudy> {
   const { context, options, rules } = setup;
-  const { moves, script, chosen } = change;
+  const { moves, script } = change;
   const live = moves.map(({ target }) => target);
   const { probes, touched, changes } = await survey(setup, change, log);
   const overProbes = (of: (one: Probe) => string[]): string[] => [...new Set([...probes.values()].flatMap(of))];
@@ -49,13 +49,12 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
   const broken = new Set(
     script && touched.filter((source) => breaks(probeOf(source), overrides)).map(({ name }) => name),
   );
-  const unseen = touched.filter(({ name }) => chosen && !chosen.seen.has(name));
-  // Unseen runs that are too few to prove anything are not worth more than those whose answers are stored.
-  const canProve = unseen.length >= fewestInputs(rules.margin);
-  const first = new Set(canProve ? unseen.map(({ name }) => name) : broken);
   const ordered = inStableOrder(touched.map((source) => ({ source })));
-  ordered.sort((a, b) => Number(first.has(b.source.name)) - Number(first.has(a.source.name)));
-  const { cases, itemOf, ...scoring } = casesOf(setup, "$result", ordered);
+  ordered.sort((a, b) => Number(broken.has(b.source.name)) - Number(broken.has(a.source.name)));
+  const { cases: runs, variants: _, itemOf, ...scoring } = casesOf(setup, "$result", ordered);
+  const cases = script
+    ? runs.map((one) => (broken.has(one.id) ? { ...one, broken: true } : one))
+    : withSwappedCalls(runs, (one) => itemOf(one).source, live);
 
   const hasText = touched.some(({ baseline }) => hasFreeText(baseline.result, scoring));
   const judges = touched.some(({ baseline }) => mayNeedJudge(baseline.result, scoring)) ? setup.judges : [];
@@ -83,7 +82,6 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
       changedSteps: overProbes(({ changedSteps }) => changedSteps),
       probedSteps: overProbes(({ rows }) => rows.flatMap(({ step }) => step ?? [])),
     },
-    chosen: chosen && { unseen: canProve ? unseen.length : 0, moreRuns: chosen.moreRuns },
   };
   const targetsOf = (side: Side, source: Source): Target[] =>
     live
@@ -96,7 +94,12 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
     study: {
       id: `workflow ${canonicalJson(swaps)}`,
       subject,
-      cases: cases.map((one) => (broken.has(one.id) ? { ...one, broken: true } : one)),
+      cases,
+      options: change.options,
+      unseen: unseenIn(setup, [
+        ...subject.steps,
+        ...(models.length > live.length ? (subject.script?.changedSteps ?? []) : []),
+      ]),
       candidates: [candidate],
       rules,
       perRun: perRunToday(context, touched),
@@ -136,6 +139,17 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
       return answered;
     },
   };
+}
+
+/** Notes on each run what it asks of the swaps, and puts last the runs that only ask again what an earlier one did. */
+function withSwappedCalls(runs: Case[], sourceOf: (one: Case) => Source, swaps: Target[]): Case[] {
+  const noted = runs.map((one) => {
+    const source = sourceOf(one);
+    const inputs = source.baseline.calls.flatMap((call) => (targetFor(swaps, call) ? inputOf({ source, call }) : []));
+    return { ...one, calls: inputs.length || 1, asks: sha256(inputs.sort().join()).slice(0, 16) };
+  });
+  const alike = [...groupBy(noted, ({ asks }) => asks).values()];
+  return [...alike.map(([first]) => first), ...alike.flatMap((own) => own.slice(1))];
 }
 
 /** Probes the baselines that can be rerun. Those that a change leaves alone would pass for nothing, and water failures down. */

@@ -3,10 +3,9 @@ import { own } from "../../data/json.js";
 import { targetFor } from "../../replay/targets.js";
 import { hasFreeText } from "../../scoring/fields/has-free-text.js";
 import { assess } from "../../verdict/assess.js";
-import { fewestInputs } from "../../verdict/evidence.js";
+import { isProven } from "../../verdict/decision.js";
 import type { Standing } from "../../verdict/next-round.js";
 import { cheapestPlan, holdsAndPays, type StepChoices, type Swap } from "../../verdict/plan.js";
-import { allCases } from "../../verdict/study.js";
 import { moveOf } from "../planning/plan-suite.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
 import { candidatesByName } from "../planning/step-study.js";
@@ -41,7 +40,12 @@ export async function confirm(setup: Setup, ended: Ended[], run: SuiteRun): Prom
   const place = ({ step }: Swap): number => order.indexOf(stepOf.get(step) ?? step);
   const plan = judgeablePlan(setup, steps, run).sort((a, b) => place(a) - place(b));
   if (plan.length === 0) return;
-  const tried = steps.flatMap(({ candidates }) => candidates.filter(({ inputs }) => inputs > 0)).length;
+  /** A swap whose step has shown it to be more than the luckiest is no longer one of several options. */
+  const optionsOf = ({ step, model }: Swap): number => {
+    const at = steps.findIndex((one) => one.step === step);
+    const found = steps[at]?.candidates.find((one) => one.model === model);
+    return found && isProven(found) ? 1 : (ended[at]?.planned.study.options ?? 1);
+  };
 
   const tryPlan = async (swaps: Swap[]): Promise<ReturnType<typeof assess>> => {
     const candidates = candidatesByName(setup);
@@ -49,11 +53,9 @@ export async function confirm(setup: Setup, ended: Ended[], run: SuiteRun): Prom
       ...moveOf(setup, step, candidates.get(model) ?? model),
       candidate: model,
     }));
-    const planned = await confirmation(
-      setup,
-      { moves, chosen: swaps.length < tried ? choiceOf(setup, ended) : undefined },
-      run,
-    );
+    // A smaller plan is one of those that leave out a swap.
+    const options = swaps.reduce((all, swap) => all * optionsOf(swap), swaps === plan ? 1 : plan.length);
+    const planned = await confirmation(setup, { moves, options }, run);
     run.log({ kind: "study", study: planned.study, optional: true });
     const standings = await runStudy(setup, planned, run);
     ended.push({ planned, standings });
@@ -128,25 +130,4 @@ async function confirmation(
   });
   for (const candidate of planned.study.candidates) if (reason) candidate.blocked ??= { kind: "untestable", reason };
   return { ...planned, optional: true };
-}
-
-/** The best of many candidates is partly the luckiest, so the runs on which it was chosen cannot prove it. */
-function choiceOf({ sources, rules }: Setup, ended: Ended[]): WorkflowChange["chosen"] {
-  const used = ended.map(({ planned: { study }, standings }) => {
-    const ids = new Set(
-      standings.flatMap(({ comparison }) => comparison.trials("candidate").map((trial) => trial.case)),
-    );
-    return new Set(
-      allCases(study)
-        .filter(({ id }) => ids.has(id))
-        .map(({ baseline }) => baseline),
-    );
-  });
-  // Each study draws its own runs, and with more of them would go on to about the fewest that prove anything.
-  const wanted = fewestInputs(rules.margin) + 1;
-  const draws = used.flatMap(({ size }) => (size === 0 ? [] : size === sources.length ? Math.max(size, wanted) : size));
-  const unseenOf = (runs: number): number => draws.reduce((left, drawn) => left * Math.max(0, 1 - drawn / runs), runs);
-  let runs = sources.length + 1;
-  while (unseenOf(runs) < wanted * 1.5) runs++;
-  return { seen: new Set(used.flatMap((own) => [...own])), moreRuns: runs - sources.length };
 }

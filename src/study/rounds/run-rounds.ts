@@ -1,6 +1,7 @@
 import { NOT_BOUGHT } from "../../model/answers/stored-answers.js";
 import { sideOf } from "../../verdict/comparison.js";
 import type { Slot, Trials } from "../../verdict/study.js";
+import { isSelf } from "../../verdict/study.js";
 import type { Obstacle } from "../../verdict/trial.js";
 import type { Room } from "../log/excerpts.js";
 import type { Log } from "../log/log.js";
@@ -38,12 +39,15 @@ export function roundRunner(
 
   /** With an obstacle, a trial that is not stored is skipped. */
   async function runTrial(needed: NeededRound, slot: Slot, obstacle?: Obstacle): Promise<ScoredTrial> {
-    const { candidate, role } = needed.round;
+    const { candidate, role, self } = needed.round;
     const limit = obstacle && (setup.dryRun ? "quote" : "stored");
     const score = calibration.scorer(candidate.judge);
     const fields = calibration.fields();
     const scored = await run.schedule(async (terms) =>
-      score(await planned.answer(sideOf(candidate, role), slot, { ...terms, limit, fields }), { ...terms, limit }),
+      score(await planned.answer(sideOf(candidate, role, self), slot, { ...terms, limit, fields }), {
+        ...terms,
+        limit,
+      }),
     );
     const { code, case: id, trial } = scored.trial;
     const why = code === NOT_BOUGHT ? obstacle : code === "BUDGET_EXCEEDED" ? budget.shortfall(needed) : undefined;
@@ -54,14 +58,14 @@ export function roundRunner(
     const obstacles = await budget.admit(all);
     const running = all.flatMap((needed) =>
       needed.round.slots.map(async (slot) => ({
-        side: sideOf(needed.round.candidate, needed.round.role),
+        side: sideOf(needed.round.candidate, needed.round.role, needed.round.self),
         slot,
         scored: await runTrial(needed, slot, obstacles.get(needed)),
       })),
     );
     for (const { side, slot, scored } of await Promise.all(running)) {
       trials.add(side, logTrial(side, slot, scored));
-      if (scored.trial.outcome === "skipped") continue;
+      if (scored.trial.outcome === "skipped" || isSelf(side)) continue;
       budget.note(side, scored.receipts);
       calibration.see(side, slot, scored.trial);
     }

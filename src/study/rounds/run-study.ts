@@ -1,5 +1,6 @@
 import { sideOf } from "../../verdict/comparison.js";
-import { nextRound, type Standing } from "../../verdict/next-round.js";
+import type { Standing } from "../../verdict/next-round.js";
+import { standingsOf } from "../../verdict/standings.js";
 import { Trials } from "../../verdict/study.js";
 import type { NeededRound } from "../money/round-budget.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
@@ -14,7 +15,7 @@ export async function runStudy(setup: Setup, planned: PlannedStudy, run: SuiteRu
   const calibration = openCalibration(planned, trials, run);
   const runRounds = roundRunner(setup, planned, { run, trials, calibration });
   for (;;) {
-    const standings = study.candidates.map((candidate) => nextRound(study, candidate, trials));
+    const standings = standingsOf(study, trials);
     if (await calibration.advance(standings, runRounds)) continue;
     const needed = neededBy(standings);
     if (needed.length === 0) return standings;
@@ -28,7 +29,7 @@ function neededBy(standings: Standing[]): NeededRound[] {
   return standings.flatMap(({ comparison, ...standing }) => {
     if (!("round" in standing)) return [];
     const { round } = standing;
-    const side = sideOf(round.candidate, round.role);
+    const side = sideOf(round.candidate, round.role, round.self);
     const slots = round.slots.filter((slot) => {
       const key = JSON.stringify([side, slot.case.id, slot.trial]);
       const isNew = !asked.has(key);

@@ -43,7 +43,8 @@ export function trialScorer(
   async function assess(answered: Answered, unjudged: Trial, { signal, ...terms }: TrialTerms): Promise<Assessed[]> {
     const context = { ...setup.context, ...terms };
     const { reference: recorded, ...asked } = referenceOf(answered.work);
-    const reference = redactedLike(recorded, answered.answer);
+    const { against = recorded } = answered;
+    const reference = redactedLike(against, answered.answer);
     const held = { ...asked, reference, answer: redactedLike(answered.answer, reference), fields, unjudged };
     const receipts: Receipt[] = [];
     const onReceipt = (receipt: Receipt): void => void receipts.push(receipt);
@@ -55,7 +56,8 @@ export function trialScorer(
       code: errorCode(error),
     }));
     const ours = { score, builtIn: true, receipts };
-    if (answered.answer === undefined || score.outcome === "error" || setup.dryRun) return [ours];
+    const isAnswered = answered.answer !== undefined && score.outcome !== "error";
+    if (!isAnswered || answered.against !== undefined || setup.dryRun) return [ours];
     const note = drift && (await untilAborted(signal, () => driftNote(drift, recorded, answered.answer)).catch(String));
     return [{ ...ours, note }, ...((await setup.ownJudges?.(context, answered, signal)) ?? [])];
   }

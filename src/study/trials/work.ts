@@ -4,7 +4,8 @@ import type { Turns } from "../../baseline/conversations.js";
 import type { RunCall } from "../../baseline/run-call.js";
 import type { Source } from "../../baseline/source.js";
 import { groupBy } from "../../data/group-by.js";
-import { canonicalJson, type Json, type JsonSchema, sha256 } from "../../data/json.js";
+import { canonicalJson, type Json, type JsonSchema, mapStrings, sha256 } from "../../data/json.js";
+import { withoutTimestamps, withoutVolatile } from "../../data/volatile.js";
 import { type ToolDefinition, withoutImages } from "../../model/conversation.js";
 import type { Receipt } from "../../model/money/receipt.js";
 import { requestKey } from "../../model/request.js";
@@ -51,6 +52,8 @@ export interface Answered {
   work: Work;
   answer?: Json;
   failure?: Failure;
+  /** What it is held against, where that is not the recorded answer. */
+  against?: Json;
   /** Served and live, in the order of `report.calls`. */
   calls: RunCall[];
   report: ReplayReport;
@@ -116,16 +119,20 @@ export function caseOf(context: SuiteContext, { source, call, turns }: Recorded)
 }
 
 /**
- * Two cases are one input if they ask the same, of the same files. Two runs are one input if all their requests are
- * equal, as when a file was copied.
+ * Two cases are one input if they ask the same, of the same files, apart from timestamps and UUIDs. Two runs are one
+ * input if all their requests are, as when a file was copied.
  */
-function inputOf({ source: { baseline }, call, turns }: Recorded): string {
+export function inputOf({ source: { baseline }, call, turns }: Recorded): string {
   const calls = call ? [call] : baseline.calls;
   const { git, files: history } = baseline;
   const seen = [git, history?.start, history?.changes.slice(0, call?.saw ?? 0)];
-  const files = calls.some(({ tools, wrote }) => wrote || tools?.length) ? seen : undefined;
+  const usesTools = calls.some(({ tools, wrote }) => wrote || tools?.length);
+  // An agent with tools can look a UUID up, and find another record behind each.
+  const steady = usesTools ? withoutTimestamps : withoutVolatile;
+  const requests = calls.map(({ prompt, options }) => requestKey(mapStrings({ prompt, options }, steady)));
   const results = turns?.flatMap(({ sequel }) => sequel?.results.map(({ content }) => content) ?? []).sort();
-  return sha256(canonicalJson([call ? (results ?? null) : baseline.args, calls.map(requestKey), files])).slice(0, 16);
+  const args = steady(canonicalJson(call ? results : baseline.args));
+  return sha256(canonicalJson([args, requests, usesTools ? seen : undefined])).slice(0, 16);
 }
 
 /** What the answers to a case are held against. */

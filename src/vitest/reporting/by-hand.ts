@@ -5,6 +5,7 @@ import { groupBy } from "../../data/group-by.js";
 import type { Json } from "../../data/json.js";
 import type { Receipt } from "../../model/money/receipt.js";
 import type { SuiteLog } from "../../report/fold.js";
+import { unseenValues } from "../../scoring/fields/unseen-values.js";
 import type { Loosening } from "../../scoring/loosening/loosening.js";
 import { caseExcerpt, roomFor, trialExcerpt } from "../../study/log/excerpts.js";
 import type { Entry } from "../../study/log/log.js";
@@ -143,6 +144,8 @@ function entriesOf(
       : { kind: "step", step, name, models: [...new Set(ran.map((one) => one.recordedModel))], untestable: [] },
     cases: tried.map((one) => ({ ...one.case, lent: !today.has(one.baseline), outcomes: recorded(one) })),
     candidates,
+    options: candidates.length,
+    unseen: whole ? undefined : [{ step, ...unseenValues(tried) }].filter(({ values }) => values.length > 0),
     rules: { margin: DEFAULT_MARGIN, earlyStop: false, control: true, byHand: true },
     perRun: perRunOf(ran, today),
   };

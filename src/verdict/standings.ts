@@ -1,0 +1,32 @@
+import { assess } from "./assess.js";
+import { isSaving } from "./cost.js";
+import { barFor, evidenceUnder } from "./evidence.js";
+import { nextRound, type Standing } from "./next-round.js";
+import type { Study, Trials } from "./study.js";
+
+/**
+ * Where all candidates of a study stand. The best of several is partly the luckiest, so once each has its verdict, the
+ * cheapest that is `comparable` must reach a higher bar. If it does not, the next is tried.
+ */
+export function standingsOf(study: Study, trials: Trials): Standing[] {
+  const { options = 1, candidates, subject, rules } = study;
+  if (subject.kind === "workflow") return candidates.map((one) => nextRound(study, one, trials, options));
+  const standings = candidates.map((one) => nextRound(study, one, trials));
+  if (options === 1 || standings.some((standing) => "round" in standing)) return standings;
+
+  const held = standings.flatMap((standing, at) =>
+    "verdict" in standing && standing.verdict === "comparable" ? [{ standing, at, cost: assess(standing).cost }] : [],
+  );
+  let isSettled = false;
+  for (const { standing, at, cost } of held.sort((a, b) => (a.cost.delta ?? 0) - (b.cost.delta ?? 0))) {
+    if (isSettled || !isSaving(cost)) {
+      const proven = evidenceUnder(standing.comparison.inputGaps("against"), rules.margin) >= barFor(options);
+      standings[at] = { ...standing, choice: { options, proven } };
+      continue;
+    }
+    const picked = nextRound(study, standing.comparison.candidate, trials, options);
+    standings[at] = picked;
+    isSettled = "round" in picked || picked.choice?.proven === true;
+  }
+  return standings;
+}

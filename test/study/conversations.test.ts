@@ -63,7 +63,7 @@ describe("a tool loop is one case", () => {
   });
 
   test.each([
-    ["goes round in circles", (n) => [[order(n)]], 2, /in turn 2, its call of get_order matches no recorded call/],
+    ["goes round in circles", (n) => [[order(n)]], 2, /^toolCalls\[1\]: extra .*get_order.*in turn 2/],
     ["answers without refunding", (n) => usual(n).toSpliced(2, 1), 3, /^toolCalls\[2\]: missing .*refund.*left out/],
     ["refunds twice", (n) => usual(n).toSpliced(2, 0, [refund(n)]), 4, /^toolCalls\[3\]: extra .*refund/],
   ])("a model that %s is stopped, fails and saves nothing", async (_name, turns, taken, reason) => {

@@ -11,8 +11,8 @@ import { liveRow } from "../../replay/replay-row.js";
 import { isolationResult } from "../../replay/run-isolation.js";
 import { describeDifference } from "../../scoring/fields/describe-difference.js";
 import type { Fields } from "../../scoring/fields/field.js";
-import { TOOL_CALL, toolCallsOf } from "../../scoring/fields/tool-calls.js";
-import type { Score } from "../../scoring/score.js";
+import { TOOL_CALL, TOOL_CALLS, toolCallsOf } from "../../scoring/fields/tool-calls.js";
+import type { Difference, Score } from "../../scoring/score.js";
 import { redactor } from "../../secrets/secrets.js";
 import { conversationAnswer } from "./conversation-answer.js";
 import {
@@ -150,7 +150,11 @@ function departureOf(
   const recorded = turns.flatMap(({ call }) => toolCallsIn(call));
   const all = compareCalls(turns[0], recorded, made, fields).differences;
   if (!stray && all.length === 0) return undefined;
-  const differences = all.filter(({ kind, field }) => !stray || kind !== "missing" || field !== TOOL_CALL);
+  const timesIn = (some: ToolCall[]): number => some.filter(({ name }) => name === stray?.name).length;
+  const differences: Difference[] =
+    stray && timesIn(made) > timesIn(recorded)
+      ? [{ path: `${TOOL_CALLS}[${made.indexOf(stray)}]`, field: TOOL_CALL, kind: "extra", answer: stray }]
+      : all.filter(({ kind, field }) => !stray || kind !== "missing" || field !== TOOL_CALL);
   const [first] = redactor()(differences);
   const what = stray ? `its call of ${stray.name} matches no recorded call that is due` : "it left out a recorded call";
   const reason = `${first ? `${describeDifference(first)} ` : ""}(in turn ${turn}, ${what})`;

@@ -160,6 +160,23 @@ describe("a tool loop is one case", () => {
     expect((await run(usual)).finding).toMatchObject({ verdict: "promising", inputs: 3 });
   });
 
+  test("the user's own judges see every turn", async () => {
+    const { run } = await agentProject({ count: 8 });
+    const refusing = (name) => ({
+      name: "policy",
+      assess: ({ output }) => ({ score: output.toolCalls?.some((one) => one.name === name) ? 0 : 1 }),
+    });
+    expect((await run(atOnce, { judges: [refusing("escalate")] })).finding.verdict).toBe("promising");
+    expect((await run(atOnce, { judges: [refusing("get_customer")] })).finding.verdict).toBe("not-comparable");
+  });
+
+  test("without a price for the recorded model, a run costs the candidate one conversation", async () => {
+    const spans = (n) => spansOf(n, usual(n), { body: () => ({ model: "unlisted" }) });
+    const { finding } = await (await agentProject({ count: 8, spans })).run(usual);
+    expect(finding.cost.baseline).toBeNull();
+    expect(finding.cost.candidate).toBeCloseTo(4 * 110e-6, 6);
+  });
+
   test("the estimate counts every turn", async () => {
     const { run } = await agentProject({ count: 8 });
     await expect(

@@ -167,7 +167,10 @@ describe("a tool loop is one case", () => {
       assess: ({ output }) => ({ score: output.toolCalls?.some((one) => one.name === name) ? 0 : 1 }),
     });
     expect((await run(atOnce, { judges: [refusing("escalate")] })).finding.verdict).toBe("promising");
-    expect((await run(atOnce, { judges: [refusing("get_customer")] })).finding.verdict).toBe("not-comparable");
+    expect((await run(atOnce, { judges: [refusing("get_customer")] })).finding.trials).toMatchObject({
+      pass: 0,
+      fail: 32,
+    });
   });
 
   test("without a price for the recorded model, a run costs the candidate one conversation", async () => {

@@ -5,7 +5,7 @@ import { driftNote } from "../../scoring/drift.js";
 import type { Fields } from "../../scoring/fields/field.js";
 import { mayNeedJudge } from "../../scoring/fields/has-free-text.js";
 import { redactedLike } from "../../secrets/secrets.js";
-import type { Trial } from "../../verdict/trial.js";
+import { pointsOf, type Trial } from "../../verdict/trial.js";
 import type { Setup } from "../setup.js";
 import { unjudgedTrial } from "./answer-trial.js";
 import { type Assessed, bareScore, combineScores } from "./combine-scores.js";
@@ -71,8 +71,8 @@ export function trialScorer(
     for (const { call, answer } of played.turns.toReversed()) {
       const turn = { ...answered, work: { ...work, call, turns: undefined }, answer };
       const assessed = await assess(turn, unjudged, terms);
-      const { outcome } = combineScores(unjudged, assessed);
-      if (outcome === "fail" || outcome === "error") return [...assessed, ...all];
+      const scored = combineScores(unjudged, assessed);
+      if (pointsOf(scored) === 0 || scored.outcome === "error") return [...assessed, ...all];
       all.push(...assessed);
     }
     return all;

@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import { findFiles } from "../agentprism/find-baselines.js";
 import { TRACE_FORMS } from "../agentprism/load-baseline.js";
 import type { Baseline } from "../baseline/baseline.js";
+import { conversationsIn } from "../baseline/conversations.js";
 import { groupBy } from "../data/group-by.js";
 import { count } from "../report/figures.js";
 import { plainLine } from "../report/plain-text.js";
@@ -21,6 +22,8 @@ interface StepTally {
   workflow: string;
   step: string;
   calls: number;
+  /** The turns of a tool loop are one case. */
+  cases: number;
   untestable: Map<string, number>;
 }
 
@@ -99,11 +102,13 @@ export async function importTraces(files: string[], limits: Limits, target: Targ
 }
 
 function tally(tallies: Map<string, StepTally>, { workflow, calls }: Baseline): void {
-  for (const { step, untestable } of calls) {
+  for (const turns of conversationsIn(calls)) {
+    const { step, untestable } = turns[0].call;
     const key = JSON.stringify([workflow, step]);
-    const own = tallies.get(key) ?? { workflow, step, calls: 0, untestable: new Map() };
-    own.calls++;
+    const own = tallies.get(key) ?? { workflow, step, calls: 0, cases: 0, untestable: new Map() };
+    own.calls += turns.length;
     if (untestable) own.untestable.set(untestable, (own.untestable.get(untestable) ?? 0) + 1);
+    else own.cases++;
     tallies.set(key, own);
   }
 }
@@ -130,9 +135,10 @@ function outcomes(results: Imported[]): string[] {
   ];
 }
 
-function stepLines({ step, calls, untestable }: StepTally): string[] {
+function stepLines({ step, calls, cases, untestable }: StepTally): string[] {
   const reasons = [...untestable].map(([reason, number]) => [`    ${count(number, "call")} untestable: ${reason}`]);
-  return [`  ${step}: ${count(calls, "call")}`, ...atMost(MOST_LINES, reasons, "reason").flat()];
+  const inCases = cases > 0 && cases < calls ? ` (${count(cases, "case")})` : "";
+  return [`  ${step}: ${count(calls, "call")}${inCases}`, ...atMost(MOST_LINES, reasons, "reason").flat()];
 }
 
 function remarks({ traces, failedCalls, skipped, otherSettings, maybeTools }: TraceSummary, taken: number): string[] {

@@ -2,7 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { importCommand } from "../../src/cli/import.js";
+import { stepsCommand } from "../../src/cli/steps.js";
 import { homeWith } from "../folders.js";
+import { exportOf, spansOf, usual } from "../study/support-agent.js";
 import { chat, exported, genAi, span, traceId } from "../traces/spans.js";
 
 const FIND = { type: "tool_call", id: "1", name: "find", arguments: { password: "correct-horse-9" } };
@@ -60,6 +62,12 @@ test("a renamed step keeps its name in earlier and later imports", async () => {
     expect(JSON.parse(read(id)).calls).toMatchObject([
       { step: "answer", untestable: expect.stringContaining('"answer"') },
     ]);
+});
+
+test("the turns of a tool loop are counted as one case, by import and by steps", async () => {
+  const { run, out } = projectWith({ "a.jsonl": exportOf([1, 2].flatMap((n) => spansOf(n, usual(n)))) });
+  expect((await run(["a.jsonl"])).text).toContain("support: 8 calls (2 cases)");
+  expect((await stepsCommand.run([out], {})).json).toMatchObject({ workflows: [{ steps: [{ cases: 2 }] }] });
 });
 
 test("names from a trace cannot leave the folder or act on the terminal", async () => {

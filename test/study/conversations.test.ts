@@ -46,6 +46,14 @@ describe("a tool loop is one case", () => {
     expect(last.messages[1].thoughts).toEqual([{ kind: "text", text: "Let me look." }]);
   });
 
+  test("a model that follows the recorded path gets its own thoughts too", async () => {
+    const { calls } = await (await agentProject({ count: 1 })).run(usual, { control: false });
+    const { messages } = calls.find((one) => one.messages?.length === 7);
+    expect(messages.flatMap(({ thoughts = [] }) => thoughts)).toEqual(
+      Array(3).fill({ kind: "text", text: "Let me look." }),
+    );
+  });
+
   test("answers that were bought turn by turn are found, and one call by hand is still one call", async () => {
     const { run, baselines, runnerOf, prices } = await agentProject({ count: 3 });
     await run(usual, { dryRun: true });

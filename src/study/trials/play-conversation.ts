@@ -54,7 +54,7 @@ async function play(
   fields: Fields | undefined,
   ask: (request: BaselineCall) => Promise<LiveTurn>,
 ): Promise<Pick<Answered, "calls" | "answer" | "failure" | "played">> {
-  const calls: RunCall[] = [];
+  const calls: LiveTurn[] = [];
   const made: ToolCall[] = [];
   const notes: string[] = [];
   const byTurn = new Map<Turn, ToolCall[]>(turns.map((turn) => [turn, []]));
@@ -73,7 +73,7 @@ async function play(
   for (;;) {
     const due = left[0]?.turn ?? (turns.at(-1) as Turn);
     if (left.length === 0 && toolCallsIn(due.call).length > 0) return end(undefined);
-    const live = await ask(history ? withHistory(due.call, history) : due.call);
+    const live = await ask(withThoughts(history ? withHistory(due.call, history) : due.call, calls));
     calls.push(live);
     const failure = failureOf(live);
     if (failure) return { calls, failure: { ...failure, message: `${failure.message} (in turn ${calls.length})` } };
@@ -123,13 +123,28 @@ function isAsRecorded(asked: ToolCall[], left: RecordedTool[], fields: Fields | 
 }
 
 /** A model's own turn, and the recorded results of its calls. The ids are of the one form that every provider takes. */
-function exchange({ result, thoughts }: LiveTurn, matched: RecordedTool[], count: number): Message[] {
+function exchange({ result }: LiveTurn, matched: RecordedTool[], count: number): Message[] {
   const idOf = (at: number): string => `own${String(count - at).padStart(6, "0")}`;
   const asked = (toolCallsOf(result) ?? []).map((one, at) => ({ type: "toolCall" as const, id: idOf(at), ...one }));
   return [
-    { role: "assistant", content: asked, ...(thoughts && { thoughts }) },
+    { role: "assistant", content: asked },
     { role: "tool", content: matched.flatMap(({ result }, at) => (result ? { ...result, id: idOf(at) } : [])) },
   ];
+}
+
+/**
+ * A request in which the turns that a model has `played` hold its own thoughts. It may be unable to read those of the
+ * recorded model, and would not have them in production.
+ */
+function withThoughts(call: BaselineCall, played: LiveTurn[]): BaselineCall {
+  const { messages } = call.options;
+  if (!messages) return call;
+  const calling = messages.filter(({ content }) => content.some(({ type }) => type === "toolCall"));
+  const own = messages.map((message) => {
+    const turn = calling.includes(message) ? played.at(calling.indexOf(message) - calling.length) : undefined;
+    return turn ? { ...message, thoughts: turn.thoughts } : message;
+  });
+  return { ...call, options: { ...call.options, messages: own } };
 }
 
 /** A recorded request with other messages. A cache mark on one of the recorded ones moves to their end. */

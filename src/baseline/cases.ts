@@ -39,8 +39,8 @@ export function callsIn({ call, turns }: Pick<SourceCall, "call" | "turns">): Ba
 }
 
 /**
- * The order in which calls or whole runs are tried: by lot, and spread over the runs, today's first. It is the same every time, so
- * that stored answers are found.
+ * The order in which calls or whole runs are tried: by lot, and spread over the runs, today's first. It is the
+ * same every time, so that stored answers are found.
  */
 export function inStableOrder<T extends { source: Source; call?: BaselineCall }>(items: T[]): T[] {
   const drawn = items.map((item) => ({ item, lot: sha256(`${item.source.name} ${item.call?.index}`) }));

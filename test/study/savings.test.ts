@@ -90,8 +90,9 @@ test("nothing is saved on a few inputs that hold most of the cost and overflow t
     if (model === HAIKU && n % 33 === 0) throw new WorkflowError("Too long.", "AGENT_TRUNCATED", { recoverable: true });
     return sized(n);
   };
-  const { finding } = await suiteOn({ runs: 100, recorded: (n) => ({ used: sized(n) }), live });
-  expect(finding.cost.high * 1000).toBeGreaterThan(-0.7);
+  const { finding, advice } = await suiteOn({ runs: 100, recorded: (n) => ({ used: sized(n) }), live });
+  expect(finding.cost.delta * 1000).toBeCloseTo(-0.97 * 0.7);
+  expect(advice).not.toMatch(/^Move/);
 });
 
 test("nothing is saved on calls that cannot be tested", async () => {

@@ -83,12 +83,12 @@ function studyOf(
     };
   });
   const substituteOf = (side: Side): Candidate => ("candidate" in side && substitutes.get(side.candidate)) || {};
-  const unfit = new Set(part.calls.flatMap((one) => (reasons.get(one) ? one.call : [])));
+  const fit = new Set(testable.flatMap(callsIn));
   const firsts = new Set(casesAmong(part.calls).map(({ call }) => call));
   const perRun = {
     ...perRunToday(context, sources, (call) => own.has(call)),
     calls: perRunToday(context, sources, (call) => firsts.has(call)).calls,
-    untestable: perRunToday(context, sources, (call) => unfit.has(call)).cost ?? 0,
+    untestable: perRunToday(context, sources, (call) => own.has(call) && !fit.has(call)).cost ?? 0,
   };
   return plannedStudy(setup, {
     ...scoring,

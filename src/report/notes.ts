@@ -8,6 +8,9 @@ import { fieldsSource, INCOMPLETE } from "./wording.js";
 const OLD_RULE =
   "Version 0.1.0 wrote this report, and took repeats of one input for separate evidence. Run the evals again before you act on it.";
 
+const NO_GUARD =
+  "This suite replays recorded requests and does not run your app, so it cannot guard a prompt: a change to the app's prompts or code leaves it as it is.";
+
 const LOOSENED = {
   ignore: "was set aside",
   number: "may vary as much as it did",
@@ -22,7 +25,8 @@ export function suiteNotes(suite: SuiteReport, verbose: boolean): string[] {
       (line) => `${step.name ?? step.step}: ${line}`,
     ),
   );
-  if (suite.dryRun) return [...ofSteps, ...notes, ...estimateLine(suite), "Dry run: nothing was called."];
+  const limits = suite.traced ? [NO_GUARD] : [];
+  if (suite.dryRun) return [...ofSteps, ...notes, ...limits, ...estimateLine(suite), "Dry run: nothing was called."];
   const overrides = [
     ...steps.flatMap(({ step, name = step, candidates }) =>
       candidates.map(({ model, override }) => override && `${name} on ${model}: ${override}`),
@@ -34,7 +38,9 @@ export function suiteNotes(suite: SuiteReport, verbose: boolean): string[] {
     ...ofSteps,
     ...steps.map((step) => openEnded(step.step, step)),
     openEnded("$result", workflow ?? {}),
+    ...settingsLeftOut(suite),
     ...notes,
+    ...limits,
     ...judges.filter(({ check }) => verbose || check).map((judge) => judgeLine(judge, verbose)),
     verbose && `${gateMeaning(gate)} (gate ${gate.level ?? (gate.on ? "on" : "off")}: ${gate.reason}).`,
     verbose && `This suite: ${spent(suite.spend)}.`,
@@ -68,6 +74,30 @@ function untestable(step: StepReport): string[] {
     const which = `${calls.length > 1 ? "such as " : ""}${calls[0].label} in ${calls[0].baseline}`;
     return `${count(calls.length, "untestable call")} (${which}): ${reason}`;
   });
+}
+
+/** Each recorded setting that a candidate was not sent, since its verdict says nothing of that setting. */
+function settingsLeftOut({ steps, workflow }: SuiteReport): string[] {
+  const tried = [
+    ...steps.flatMap(({ step, name = step, candidates }) =>
+      candidates.map(({ model, results }) => ({ where: `${name} on ${model}`, results })),
+    ),
+    ...(workflow ? [{ where: "The whole workflow", results: workflow.results }] : []),
+  ];
+  const found = tried.flatMap(({ where, results }) =>
+    [...new Set(results.flatMap(({ leftOut = [] }) => leftOut))].map((name) => ({ where, name })),
+  );
+  return [...groupBy(found, ({ name }) => name)].map(
+    ([name, places]) => `${places.map(({ where }) => where).join(", ")}: ${leftOutNote(name)}.`,
+  );
+}
+
+function leftOutNote(name: string): string {
+  const [, setting, sent] = /^(\w+) \(sent as (.*)\)$/.exec(name) ?? [];
+  if (sent) return `the recorded ${setting} was sent to this model as ${sent}: set that in your app too`;
+  return name === "maxTokens"
+    ? "the recorded maxTokens was not kept, since a model that may think needs more room: raise it in your app too"
+    : `the model does not take ${name}, so that was left out`;
 }
 
 /** What was loosened because the recorded model varies there, with the `fields` that would pin it. */

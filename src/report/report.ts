@@ -101,6 +101,8 @@ const suiteSchema = z.object({
   /** The eval file, relative to the project. */
   file: text,
   baselines: count,
+  /** Set if they are all traces, so that nothing of the app was run. */
+  traced: z.boolean().optional(),
   /** USD of an average recorded run. */
   runCost: figure.nullable().optional(),
   /** The day whose list prices `cost` is at. */

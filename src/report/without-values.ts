@@ -21,7 +21,7 @@ const NAMES: Record<string, string[]> = {
   workflow: PLAN,
   attempts: PLAN,
   swaps: ["step", "model", "how"],
-  results: ["case"],
+  results: ["case", "leftOut"],
   cause: ["cases"],
   answered: ["by", "from", "to"],
   agentSuites: ["name", "file"],

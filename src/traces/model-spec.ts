@@ -1,5 +1,3 @@
-import type { PriceList } from "../model/money/prices.js";
-import { NO_USAGE } from "../model/money/usage.js";
 import type { TracedCall } from "./traced-call.js";
 
 /** The router's names for providers, by the start of what traces call them. */
@@ -17,27 +15,22 @@ const MAKERS: [RegExp, string][] = [
   [/^gemini-/, "google"],
   [/^(\w+\.)?(anthropic|amazon|meta)\./, "bedrock"],
 ];
-const A_TOKEN = { ...NO_USAGE, input: 1, total: 1 };
 
-/**
- * The spec by which the router knows a call's model: `openai.responses` and `gpt-4.1` give `openai/gpt-4.1`. The name of
- * a deployment says nothing of its model, so the one that answered stands in its place.
- */
-export function specOf({ provider = "", model, modelResolved }: TracedCall, prices: PriceList): string | undefined {
-  if (!model) return undefined;
-  const asked = withProvider(provider, model);
-  if (!modelResolved || modelResolved.replace(/-[\d-]{4,}$/, "") === model || modelResolved === model) return asked;
-  const answered = withProvider(provider, modelResolved);
-  const isPriced = (spec: string): boolean => prices.ofTokens(spec, A_TOKEN) !== null;
-  return asked.startsWith("azure/") || (!isPriced(asked) && isPriced(answered)) ? answered : asked;
-}
-
-function withProvider(provider: string, given: string): string {
-  const model = given.replace(/^(projects\/.*\/)?models\//, "");
-  const named = (names: [RegExp, string][], text: string): string | undefined =>
-    names.find(([start]) => start.test(text))?.[1];
+/** The spec by which the router knows a call's model: `openai.responses` and `gpt-4.1` give `openai/gpt-4.1`. */
+export function specOf({ provider = "", model: asked, modelResolved = "" }: TracedCall): string | undefined {
   // The ADK gives its own name, whatever model it calls.
   const [first = ""] = provider === "gcp.vertex.agent" ? [] : provider.toLowerCase().split(".");
-  const name = named(PROVIDERS, first) ?? (first || named(MAKERS, model));
-  return !name || model.startsWith(`${name}/`) ? model : `${name}/${model}`;
+  // A trace may not say that OpenAI's client called Azure. Then only the reply tells what is behind a deployment's name.
+  const isDeployment =
+    (first === "" || first === "openai") &&
+    /^[\w.-]+$/.test(asked ?? "") &&
+    !nameIn(MAKERS, asked ?? "") &&
+    /^(gpt-|o\d).*\d{4}-\d\d-\d\d$/.test(modelResolved);
+  const model = (isDeployment ? modelResolved : asked)?.replace(/^(projects\/.*\/)?models\//, "");
+  const name = nameIn(PROVIDERS, first) ?? (first || nameIn(MAKERS, model ?? ""));
+  return !model || !name || model.startsWith(`${name}/`) ? model : `${name}/${model}`;
+}
+
+function nameIn(names: [RegExp, string][], text: string): string | undefined {
+  return names.find(([start]) => start.test(text))?.[1];
 }

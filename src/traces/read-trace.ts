@@ -1,9 +1,7 @@
 import type { Baseline } from "../baseline/baseline.js";
-import type { PriceList } from "../model/money/prices.js";
 import { restoredAcross } from "./across-calls.js";
 import { attributesOf } from "./attributes.js";
 import { modelCalls } from "./model-calls.js";
-import { specOf } from "./model-spec.js";
 import type { Trace } from "./spool.js";
 import { derivedName, type GivenName, gistOf, givenName } from "./step-names.js";
 import type { Lone } from "./stray-twins.js";
@@ -41,7 +39,7 @@ export interface ReadTrace {
 }
 
 /** The model calls of a trace. `redact` is applied to a system prompt before a name is made from it. */
-export function readTrace(trace: Trace, redact: (text?: string) => string | undefined, prices: PriceList): ReadTrace {
+export function readTrace(trace: Trace, redact: (text?: string) => string | undefined): ReadTrace {
   const { calls, failed } = modelCalls(trace);
   const restored = restoredAcross(calls.map(({ call }) => call));
   const [first] = calls;
@@ -58,7 +56,7 @@ export function readTrace(trace: Trace, redact: (text?: string) => string | unde
     failed,
     calls: calls.map(({ call: found, span, ancestors }, at) => {
       const call = restored[at] ?? found;
-      const exchange = toExchange(call, specOf(call, prices));
+      const exchange = toExchange(call);
       const { messages = [], tools = [], instructions } = exchange.options;
       const named = { ...exchange.options, instructions: redact(instructions) };
       const callsTools = call.answer.some(({ type }) => type === "toolCall");

@@ -1,5 +1,6 @@
 import type { Baseline, BaselineCall } from "../baseline/baseline.js";
 import { NO_USAGE } from "../model/money/usage.js";
+import { STANDARD_TIERS } from "../model/providers/billing.js";
 import { occurrenceCounter } from "../model/request.js";
 import type { Usage } from "../model/runner.js";
 import { credentialsIn } from "../secrets/credentials.js";
@@ -10,7 +11,6 @@ import type { Survey } from "./survey.js";
 import type { TracedCall } from "./traced-call.js";
 import { defined } from "./values.js";
 
-const STANDARD_TIER = /^(default|standard|standard_only|auto|on_demand)$/i;
 const LAST_TIME = Date.UTC(9999, 0);
 
 /** A trace as a baseline with no script. It may still hold secrets. */
@@ -62,7 +62,7 @@ function unsentOf({ otherSettings = [], messages }: TracedCall): string[] | unde
 
 /** A vendor works out a cost from the standard prices, so its figure is not used for another tier. */
 function billed({ usage, tier, cost = 0 }: TracedCall): Usage | undefined {
-  if (tier && !STANDARD_TIER.test(tier)) return usage && { ...usage, tier };
+  if (tier && !STANDARD_TIERS.includes(tier)) return usage && { ...usage, tier };
   return cost > 0 ? { ...(usage ?? NO_USAGE), cost } : usage;
 }
 

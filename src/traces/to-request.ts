@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../data/json.js";
 import type { Message, Part, ToolCallsAnswer, ToolDefinition } from "../model/conversation.js";
 import type { Request } from "../model/request.js";
+import { specOf } from "./model-spec.js";
 import { textOf, toMessages } from "./to-messages.js";
 import { isLost, type TracedCall } from "./traced-call.js";
 import { defined, parsed } from "./values.js";
@@ -16,8 +17,7 @@ export interface Exchange extends Request {
 const UNFINISHED = ["length", "max_tokens", "incomplete", "model_context_window_exceeded", "pause_turn"];
 const REFUSED = ["content_filter", "content-filter", "refusal", "safety"];
 
-/** `model` is the spec that the request is to name. */
-export function toExchange(call: TracedCall, model = call.model): Exchange {
+export function toExchange(call: TracedCall): Exchange {
   const firstTurn = call.messages.findIndex(({ role }) => role !== "system");
   const { instructions, messages, marks } = toMessages(call.messages);
   const conversation = conversationOf(messages);
@@ -49,7 +49,7 @@ export function toExchange(call: TracedCall, model = call.model): Exchange {
   return {
     prompt: messages.map(({ role, content }) => (role === "user" ? textOf(content, "\n") : "")).findLast(Boolean) ?? "",
     options: defined({
-      model,
+      model: specOf(call),
       instructions,
       ...conversation,
       tools: tools.length > 0 ? tools : undefined,

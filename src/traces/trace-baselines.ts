@@ -1,7 +1,6 @@
 import type { Baseline } from "../baseline/baseline.js";
 import { groupBy } from "../data/group-by.js";
 import { sha256 } from "../data/json.js";
-import { priceList } from "../model/money/prices.js";
 import { redactor } from "../secrets/secrets.js";
 import { openScratch } from "../workspace/scratch.js";
 import { readTrace } from "./read-trace.js";
@@ -46,14 +45,13 @@ export async function traceBaselines(
     for (const file of files) if (!(await spool.add(file))) skipped.push(file);
 
     const redact = redactor();
-    const prices = priceList();
     const survey = new Survey();
     const lone: Lone[] = [];
     const sources = new Set<string>();
     const listed: Listed[] = [];
     let failedCalls = 0;
     for await (const traces of spool.traces()) {
-      for (const read of traces.map((trace) => readTrace(trace, redact, prices))) {
+      for (const read of traces.map((trace) => readTrace(trace, redact))) {
         survey.add(read);
         failedCalls += read.failed;
         for (const one of read.lone) lone.push(one);
@@ -70,7 +68,7 @@ export async function traceBaselines(
     for await (const traces of spool.traces(chosen(distinct, limits))) {
       const baselines = traces.map((trace) => {
         for (const { span } of strays?.get(trace.id) ?? []) trace.spans.delete(span);
-        const read = readTrace(trace, redact, prices);
+        const read = readTrace(trace, redact);
         const baseline = toBaseline(read, survey);
         for (const { index, step, options, unsent = [], lacks, untestable } of baseline.calls) {
           const traced = read.calls[index]?.traced;

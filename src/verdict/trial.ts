@@ -66,6 +66,8 @@ export const trialSchema = scoreSchema.extend({
   cutPrompt: z.object({ read: z.number(), recorded: z.number() }).optional(),
   /** In a rerun of the workflow, a new checkpoint that nobody answered. */
   unanswered: z.string().optional(),
+  /** The recorded settings that its model was not sent as they were. */
+  leftOut: z.array(z.string()).optional(),
   /** In a rerun of the workflow, the steps that made live calls. */
   liveSteps: z.array(z.string()).optional(),
 });

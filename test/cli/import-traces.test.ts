@@ -86,3 +86,14 @@ test.each([
 ])("an import with nothing to take says why (%#)", async (files, names, message) => {
   await expect(projectWith(files).run(names)).rejects.toThrow(message);
 });
+
+test.each([
+  ["a.json", '{"name":"x"}'],
+  ["a.csv", "name,age\nx,1\n"],
+  ["a.txt", "Hello"],
+])("%s, which holds no traces, gets the list of what is read", async (name, text) => {
+  const said = await projectWith({ [name]: text })
+    .run([name])
+    .then(({ text }) => text, String);
+  expect(said).toMatch(/Langfuse, LangSmith, Braintrust, Phoenix, Jaeger and Tempo/);
+});

@@ -57,3 +57,23 @@ test.each([
 test("a secret in a system prompt does not reach the step's name", async () => {
   expect(await stepsOf([told(`Use ghp_${"xyz1".repeat(9)}`, {})])).toEqual([expect.not.stringMatching(/xyz|ghp/)]);
 });
+
+test.each(["turn", "RunnableSequence", "model_request", "Step 2"])(
+  "the framework's span %s is passed over",
+  async (name) => {
+    const spans = [1, 2].flatMap((trace) => [
+      span({ trace, id: 9, name: `agent ${"ab"[trace - 1]}` }),
+      span({ trace, id: 8, parent: 9, name }),
+      chat({ trace, parent: 8 }),
+    ]);
+    expect(await stepsOf(spans)).toEqual(["agent a", "agent b"]);
+  },
+);
+
+test("one name over agents with other prompts and other tools does not merge them, even in separate traces", async () => {
+  const spans = ["refund", "search"].flatMap((name, at) => [
+    span({ trace: at + 1, id: 9, name: "run" }),
+    chat({ trace: at + 1, parent: 9, body: { system: `You ${name}.`, tools: [{ name }] } }),
+  ]);
+  expect(await stepsOf(spans)).toEqual([expect.stringMatching(/^refund-/), expect.stringMatching(/^search-/)]);
+});

@@ -2,7 +2,8 @@ import { isRecord } from "../../data/json.js";
 import { NO_USAGE } from "../money/usage.js";
 import type { Usage } from "../runner.js";
 
-const STANDARD_TIERS = ["default", "standard", "auto", "on_demand"];
+/** What providers call the service tier that has the list prices. */
+export const STANDARD_TIERS = ["default", "standard", "standard_only", "auto", "on_demand"];
 const XAI_TICKS_PER_USD = 1e10;
 
 /** Where servers put each count, as paths within `usage`. */

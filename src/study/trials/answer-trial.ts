@@ -80,7 +80,8 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
     case: caseIdOf(work),
     trial: work.trial,
     differences: [],
-    notes: [...(report.notes ?? []), ...(played?.notes ?? []), ...leftOut.map(leftOutNote)],
+    notes: [...(report.notes ?? []), ...(played?.notes ?? [])],
+    ...(leftOut.length > 0 && { leftOut }),
     ...endingOf(answered),
     diff: files?.diff,
     stored: receipts.map(({ key }) => key).sort(),
@@ -136,14 +137,6 @@ async function replay(
   });
   const pairs = calls.map((live) => ({ live, recorded: work.call.index }));
   return { answer: withRecordedCommits(calls[0]?.result, pairs, baseline), failure: error, calls, report };
-}
-
-function leftOutNote(name: string): string {
-  const [, setting, sent] = /^(\w+) \(sent as (.*)\)$/.exec(name) ?? [];
-  if (sent) return `the recorded ${setting} was sent to this model as ${sent}: set that in your app too`;
-  return name === "maxTokens"
-    ? "the recorded maxTokens was not kept, since a model that may think needs more room: raise it in your app too"
-    : `the model does not take ${name}, so that was left out`;
 }
 
 function endingOf(answered: Answered): Pick<Trial, "outcome" | "reason" | "cause" | "code"> {

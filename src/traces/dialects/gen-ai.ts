@@ -13,6 +13,7 @@ const TRACELOOP_OPENAI = "@traceloop/instrumentation-openai";
 const TRACELOOP_ANTHROPIC = "@traceloop/instrumentation-anthropic";
 const REQUEST =
   /^((gen_ai\.)?(openai|anthropic)\.request|gen_ai\.request|llm\.request|anthropic(?=\.(thinking|output_config)))\./;
+const AZURE = /\.(openai|cognitiveservices)\.azure\.com\b/;
 const TIER = /(response|usage|message)\.service_tier$/;
 /** The scopes known to record a call's tools whenever it has any. The first is the AI SDK's. */
 const RECORDS_TOOLS = ["gen_ai", TRACELOOP_OPENAI];
@@ -47,8 +48,11 @@ export const genAi: Dialect = (span, ancestors) => {
   const hasAllTools = isKept && !span.overflowed && parsed(given) !== undefined;
   const reasons = attributes["gen_ai.response.finish_reasons"] ?? attributes["anthropic.message.stop_reason"];
   const finish = asText(output[0]?.finish_reason) ?? asText([parsed(reasons) ?? reasons].flat()[0]);
+  const address = attributes["server.address"] ?? attributes["gen_ai.openai.api_base"];
   const call: TracedCall = {
-    provider: asText(attributes["gen_ai.provider.name"] ?? attributes["gen_ai.system"]),
+    provider: AZURE.test(String(address))
+      ? "azure"
+      : asText(attributes["gen_ai.provider.name"] ?? attributes["gen_ai.system"]),
     model: asText(attributes["gen_ai.request.model"] ?? attributes["gen_ai.response.model"]),
     modelResolved: asText(attributes["gen_ai.response.model"]),
     responseId: asText(attributes["gen_ai.response.id"]),

@@ -9,6 +9,8 @@ export interface Candidate {
   model?: string;
   mode?: string;
   configOptions?: JsonObject;
+  /** Added to the end of the system prompt. */
+  instructions?: string;
 }
 
 /** From a recorded spec to one that the runner can reach. `default` stands for a call that named no model. */
@@ -38,6 +40,8 @@ export function requestFor(
   if (isSetting) options.settings = { ...options.settings, reasoningEffort: effort };
   const inherited = isSetting ? (Object.keys(others).length > 0 ? others : undefined) : ownConfig;
   const configOptions = candidate.configOptions ?? (same ? inherited : undefined);
+  if (candidate.instructions)
+    options.instructions = [options.instructions, candidate.instructions].filter(Boolean).join("\n\n");
   // A trace may show that the cache was used, and not where it was marked.
   const wasCached = Boolean(asked.usage?.cacheRead || asked.usage?.cacheWrite) && asked.backend === undefined;
   if (wasCached && (options.instructions || options.tools) && !isCodingAgent(model))

@@ -23,6 +23,14 @@ type Swaps = [step: string, model: string][];
 
 /** The answer in a few sentences. It starts with "Move" only for a whole workflow that is `comparable`, and saves. */
 export function advise(findings: Findings): Advice {
+  const { advice, plan } = adviceOn(findings);
+  const added = plan?.swaps.flatMap(({ step, instructions }) =>
+    instructions ? ` That needs this added to the system prompt of ${step}: ${JSON.stringify(instructions)}` : [],
+  );
+  return { advice: advice + (added ?? []).join("."), plan };
+}
+
+function adviceOn(findings: Findings): Advice {
   const { workflow, attempts, evalCost } = findings;
   if (!workflow) return stepByStep(findings);
   const { verdict, script, changedSteps = [] } = workflow;
@@ -119,7 +127,12 @@ function whyKeep(all: Finding[]): string {
 function planOf({ header, workflow, evalCost }: Findings, swaps: Swaps, cost: Cost): Plan {
   const saving = isSaving(cost) ? -(cost.delta ?? 0) : 0;
   return {
-    swaps: swaps.map(([step, model]) => ({ step, model, how: howToSwap(header, step, model, workflow?.script) })),
+    swaps: swaps.map(([step, model]) => ({
+      step,
+      model,
+      instructions: new Map(header.candidates).get(model)?.instructions,
+      how: howToSwap(header, step, model, workflow?.script),
+    })),
     cost,
     // Float noise must not add a run.
     paybackRuns: saving > 0 && evalCost !== null ? Math.ceil(evalCost / saving - 1e-9) : null,

@@ -88,8 +88,8 @@ const spendSchema = purchasesSchema.extend({ reused: count, oldestDays: figure.n
 
 /** The swaps that the advice puts forward. */
 const planSchema = z.object({
-  /** `how` says what to write, and where. */
-  swaps: z.array(z.object({ step: text, model: text, how: text })),
+  /** `how` says what to write, and where. `instructions` are to be added to the step's system prompt. */
+  swaps: z.array(z.object({ step: text, model: text, instructions: text.optional(), how: text })),
   /** Of an average run, whether or not the swaps touch it. */
   cost: costSchema,
   /** After how many runs the saving equals the cost of every answer that the suite used. `null` if either is not known. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isRecord } from "../data/json.js";
+import { isRecord, sha256 } from "../data/json.js";
 import { checkOptions } from "../data/shape.js";
 import type { Candidate } from "../replay/candidate.js";
 import type { DriftOptions } from "../scoring/drift.js";
@@ -7,8 +7,8 @@ import type { Fields } from "../scoring/fields/field.js";
 import { requestsShape, type SuppliedRequests } from "../traces/supplied.js";
 import type { ContextOptions } from "./context.js";
 
-/** A model spec, or a model with the settings of its harness. */
-export type CandidateOption = string | (Candidate & { model: string });
+/** A model spec, or a model with the settings of its harness or added instructions. Those alone try the recorded model. */
+export type CandidateOption = string | (Candidate & ({ model: string } | { instructions: string }));
 
 /** What a suite tries, and how it decides. `Judge` is how a judge model may be given, and `OwnJudge` a scorer. */
 export interface SuiteOptions<Judge, OwnJudge = unknown> extends ContextOptions {
@@ -68,7 +68,15 @@ const withMethod = (method: string): z.ZodType =>
   );
 const candidate = z.union([
   name,
-  z.strictObject({ model: name, mode: name.optional(), configOptions: object.optional() }),
+  z
+    .strictObject({
+      model: name,
+      mode: name,
+      configOptions: object,
+      instructions: z.string().regex(/\S/, "it is empty"),
+    })
+    .partial()
+    .refine(({ model, instructions }) => model ?? instructions, "give a model, or instructions"),
 ]);
 const judge = z.union([name, withMethod("run")]);
 
@@ -127,12 +135,16 @@ export function checkContextOptions(where: string, options: ContextOptions): voi
 }
 
 /** A candidate in its long form. */
-export function candidateOf(option: CandidateOption): Candidate & { model: string } {
+export function candidateOf(option: string | Candidate): Candidate {
   return typeof option === "string" ? { model: option } : option;
 }
 
 /** A candidate's name, with its settings. */
-export function candidateName({ model = "", mode, configOptions = {} }: Candidate): string {
-  const settings = [...(mode ? [mode] : []), ...Object.entries(configOptions).map(([key, value]) => `${key}=${value}`)];
-  return settings.length > 0 ? `${model} (${settings.join(", ")})` : model;
+export function candidateName({ model, mode, configOptions = {}, instructions }: Candidate): string {
+  const settings = [
+    ...(mode ? [mode] : []),
+    ...Object.entries(configOptions).map(([key, value]) => `${key}=${value}`),
+    ...(instructions ? [`instructions ${sha256(instructions).slice(0, 4)}`] : []),
+  ];
+  return settings.length > 0 ? `${model ?? "recorded model"} (${settings.join(", ")})` : (model ?? "");
 }

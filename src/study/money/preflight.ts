@@ -30,7 +30,10 @@ export function firstRounds({ study }: PlannedStudy): Round[] {
 export async function refusals(setup: Setup, studies: PlannedStudy[], schedule: Schedule): Promise<string[]> {
   const { candidates = [], plan = {} } = setup.options;
   const planned = typeof plan === "string" ? [plan] : Object.values(plan);
-  const named = [...[...candidates, ...planned].map(candidateOf), ...setup.judges.filter(({ runner }) => !runner)];
+  const named = [
+    ...[...candidates, ...planned].map(candidateOf).filter(({ model }) => model),
+    ...setup.judges.filter(({ runner }) => !runner),
+  ];
   const recorded = studies.flatMap(({ study, callsOf }) =>
     setup.rules.control ? study.cases.flatMap((one) => callsOf({ controlFor: null }, one)) : [],
   );

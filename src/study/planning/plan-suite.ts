@@ -8,7 +8,7 @@ import { DEFAULT_MARGIN } from "../../verdict/rule.js";
 import { isDryRun } from "../dry-run.js";
 import type { Entry, Log, SuiteHeader } from "../log/log.js";
 import { perRunToday } from "../money/pricing.js";
-import { type CandidateOption, candidateName, candidateOf } from "../options.js";
+import { candidateName, candidateOf } from "../options.js";
 import type { Setup } from "../setup.js";
 import { partsOf } from "../trials/work.js";
 import { type ChangedScript, readChangedScript } from "./changed-script.js";
@@ -90,7 +90,7 @@ export async function planSuite(
 }
 
 /** A move of the step, or of one model's part of it, that a plan calls `step`. */
-export function moveOf({ sources }: Setup, step: string, option: CandidateOption): Move {
+export function moveOf({ sources }: Setup, step: string, option: string | Candidate): Move {
   const parts = [...callsByStep(sources)].flatMap(([name, calls]) => partsOf(name, calls));
   const part = parts.find(({ name }) => name === step);
   const substitute = candidateOf(option);

@@ -14,10 +14,10 @@ import { partsOf, type StepPart } from "../trials/work.js";
 import { casesOf, type PlannedStudy, plannedStudy, unseenIn } from "./planned-study.js";
 
 /** A suite's candidates by name. A name shows a candidate's settings only where its model alone would not do. */
-export function candidatesByName({ options }: Setup): Map<string, ReturnType<typeof candidateOf>> {
+export function candidatesByName({ options }: Setup): Map<string, Candidate> {
   const all = (options.candidates ?? []).map(candidateOf);
   const isShared = (model: string): boolean => all.filter((one) => one.model === model).length > 1;
-  const named = new Map(all.map((one) => [isShared(one.model) ? candidateName(one) : one.model, one]));
+  const named = new Map(all.map((one) => [!one.model || isShared(one.model) ? candidateName(one) : one.model, one]));
   if (named.size < all.length) throw new Error("A candidate is listed twice. List each once.");
   return named;
 }
@@ -69,7 +69,8 @@ function studyOf(
   const mayBeJudged = calls.some((call) => mayNeedJudge(call.result, { ...call.options, fields: scoring.fields }));
 
   const substitutes = candidatesByName(setup);
-  const candidates = [...substitutes].map(([name, { model }]): StudyCandidate => {
+  const candidates = [...substitutes].map(([name, { model: named }]): StudyCandidate => {
+    const model = named ?? reachable(calls[0]?.options.model, context.models);
     const reason =
       cases.length > 0
         ? whyUnsendable(calls, context.runner, model)
@@ -77,7 +78,7 @@ function studyOf(
     const judges = mayBeJudged && !reason ? setup.judges : [];
     return {
       name,
-      judge: judgeIfAny(judges, [model], options.families, withText.length > 0)?.model ?? null,
+      judge: judgeIfAny(judges, named ? [named] : [], options.families, withText.length > 0)?.model ?? null,
       crossHarness: calls.some((call) => crossesHarness(call, model)),
       blocked: reason ? { kind: "untestable", reason } : undefined,
     };

@@ -80,7 +80,7 @@ function judgeablePlan(setup: Setup, steps: StepChoices[], { log }: Pick<SuiteRu
   const canJudge = (among: JudgeModel[], names: string[]): boolean =>
     !!judgeIfAny(
       among,
-      names.map((name) => candidates.get(name)?.model ?? name),
+      names.flatMap((name) => candidates.get(name)?.model ?? []),
       options.families,
       false,
     );

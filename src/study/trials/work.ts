@@ -83,7 +83,8 @@ export interface Reference {
 
 /** Work in which nothing is changed is the control's. */
 export function isControl(work: Work): boolean {
-  return "call" in work ? !work.candidate.model : !work.script && work.live.every(({ model }) => !model);
+  const isPlain = ({ model, instructions }: Candidate): boolean => !model && !instructions;
+  return "call" in work ? isPlain(work.candidate) : !work.script && work.live.every(isPlain);
 }
 
 /** The calls of a trial that a model answered, or was about to. */

@@ -48,5 +48,9 @@ export async function looseningByHand(
 
 function controlOf(work: Work, trial: number): Work {
   if ("call" in work) return { ...work, trial, candidate: {} };
-  return { ...work, trial, live: work.live.map(({ model, mode, configOptions, ...selector }) => selector) };
+  return {
+    ...work,
+    trial,
+    live: work.live.map(({ model, mode, configOptions, instructions, ...selector }) => selector),
+  };
 }

@@ -33,7 +33,7 @@ export async function openSuite(name: string, options: SubstitutionOptions): Pro
   const { runner, engine, models, prices, budget, answers, workspace, check, candidates = [], families } = options;
   const harness = substitutionHarness({ runner, engine, models, prices, budget, answers, workspace, check });
   const judges = judgeModels(judge);
-  const tried = candidates.map((one) => candidateOf(one).model);
+  const tried = candidates.flatMap((one) => candidateOf(one).model ?? []);
   const choose = judges.length > 0 ? () => judgeFor(judges, tried, families) : undefined;
   const suite = await planSuite(name, {
     context: harness.context,

@@ -7,16 +7,19 @@ import { evidence, SHOWN } from "./evidence.js";
 import type { Slot } from "./study.js";
 import { faultIn, gravest, LIKELY, separateSlots, unlessUnasked } from "./suspicion.js";
 
-/** How large a candidate's offset and its mean error may be, as shares of the control's mean error. */
-const ALLOWED = { offset: 0.8, error: 1.25 };
+/** By how much a candidate's offset and its mean error may exceed the control's, as shares of the control's mean error. */
+const ALLOWED = { offset: 0.8, error: 0.25 };
 /** The same, before the control is asked. Its first round gives its mean error only roughly. */
-const UNASKED = { offset: 0.5, error: 1.15 };
+const UNASKED = { offset: 0.5, error: 0.15 };
 /** An error counts for at most this many times the mean one. The tolerance has already failed the wild ones. */
 const WILD = 3;
 /** Each answer is also held against the references of so many other inputs. */
 const OTHERS = 8;
 
 type LooseNumber = Extract<LooseValue, NumberPair>;
+
+/** The mean of an answer's changes, with their signs and without. */
+type Strays = Record<"offset" | "error", number>;
 
 /** The values of one field in one trial. */
 interface Row<Value = LooseNumber> {
@@ -85,32 +88,32 @@ function flatNumber(field: string, rows: Row[]): Decision | undefined {
 /** Compares the two sides' errors. The control is asked only if its usual change does not excuse the candidate's. */
 function* strayNumber(comparison: Comparison, field: string, rows: Row[]): Asking<Decision | undefined> {
   const share = scaleOf(rows);
-  const change = (pair: NumberPair): number => share(pair.answer - pair.reference, pair);
-  const errorOf = ({ values }: Row): number => meanOf(values.map((one) => Math.abs(change(one))));
-  const offsets = rows.map(({ values }) => meanOf(values.map(change)));
-  const usual = rows.map(({ values }) => meanOf(values.map((one) => share(one.usual, one))));
-  const [offset, error] = [meanOf(offsets), meanOf(rows.map(errorOf))];
+  const measure = ({ values }: Row): Strays => {
+    const changes = values.map((one) => share(one.answer - one.reference, one));
+    return { offset: meanOf(changes), error: meanOf(changes.map(Math.abs)) };
+  };
+  const usual = ({ values }: Row): Strays => ({ offset: 0, error: meanOf(values.map((one) => share(one.usual, one))) });
   const noisier = { kind: "loose-value", field, fault: "noisier" } as const;
-  const faultBeside = (control: number[], allowed: typeof ALLOWED): Decision | undefined => {
-    const leaning = offsets.map((one) => one * Math.sign(offset));
-    const gaps = rows.map((row, at) => errorOf(row) - (control[at] ?? 0));
-    const isOffset = Math.abs(offset) > allowed.offset * meanOf(control);
+  const faultBeside = (control: (row: Row) => Strays, allowed: Strays): Decision | undefined => {
+    const gapsIn = (key: keyof Strays): number[] => rows.map((row) => measure(row)[key] - control(row)[key]);
+    const [offset, error] = [meanOf(gapsIn("offset")), meanOf(rows.map((row) => control(row).error))];
+    const leaning = gapsIn("offset").map((one) => one * Math.sign(offset));
     return gravest([
-      isOffset ? faultIn(leaning, { ...noisier, fault: offset > 0 ? "high" : "low" }) : undefined,
-      error > allowed.error * meanOf(control) ? faultIn(gaps, noisier) : undefined,
+      Math.abs(offset) > allowed.offset * error
+        ? faultIn(leaning, { ...noisier, fault: offset > 0 ? "high" : "low" })
+        : undefined,
+      meanOf(gapsIn("error")) > allowed.error * error ? faultIn(gapsIn("error"), noisier) : undefined,
     ]);
   };
-  const isBlind = leadOverOthers(rows) < SHOWN;
-  if (!faultBeside(usual, UNASKED) && !(isBlind && error > meanOf(usual))) return undefined;
+  const mayBeStandIn =
+    leadOverOthers(rows) < SHOWN && meanOf(rows.map((row) => measure(row).error - usual(row).error)) > 0;
+  if (!faultBeside(usual, UNASKED) && !mayBeStandIn) return undefined;
 
   const slots = rows.map(({ slot }) => slot);
   yield* comparison.ask("control", slots);
   const theirs: Row[] = rowsOf(comparison, "control", slots, isNumber).get(field) ?? [];
-  const errors = new Map(theirs.map((row) => [row.slot, errorOf(row)]));
-  const fault = faultBeside(
-    slots.map((slot, at) => errors.get(slot) ?? usual[at] ?? 0),
-    ALLOWED,
-  );
+  const measured = new Map(theirs.map((row) => [row.slot, measure(row)]));
+  const fault = faultBeside((row) => measured.get(row.slot) ?? usual(row), ALLOWED);
   // Where the control tells the inputs apart and the candidate does not, it is no better than another input's answer.
   const isStandIn = leadOverOthers(rows) < LIKELY && theirs.length === rows.length && leadOverOthers(theirs) >= SHOWN;
   return unlessUnasked(comparison, fault) ?? (isStandIn ? inconclusive(noisier) : undefined);

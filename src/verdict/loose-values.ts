@@ -100,7 +100,7 @@ function* strayNumber(comparison: Comparison, field: string, rows: Row[]): Askin
     const leaning = gapsIn("offset").map((one) => one * Math.sign(offset));
     return gravest([
       Math.abs(offset) > allowed.offset * error
-        ? faultIn(leaning, { ...noisier, fault: offset > 0 ? "high" : "low" })
+        ? faultIn(leaning, { ...noisier, fault: offset > 0 ? "high" : "low" }, 2)
         : undefined,
       meanOf(gapsIn("error")) > allowed.error * error ? faultIn(gapsIn("error"), noisier) : undefined,
     ]);

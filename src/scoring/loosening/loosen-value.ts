@@ -3,7 +3,7 @@ import { changeOf, fitNoise, median } from "../fields/noise.js";
 import type { Loosening } from "./loosening.js";
 import { HASH, type Surveyed } from "./survey.js";
 
-/** The largest of eight changes is exceeded one time in nine, so this many standard deviations are added to it. */
+/** The largest of eight changes is exceeded one time in nine, so this many standard deviations are added to it, and more to fewer. */
 const DEVIATIONS = 4;
 const MARKS = ["-", "_", ".", "/", ":", "@"];
 
@@ -17,7 +17,7 @@ export function loosenNumber({ field, nodes, held, changes }: Surveyed): Looseni
   );
   const mean = sum(sizes) / sizes.length;
   const deviation = Math.sqrt(sum(sizes.map((size) => (size - mean) ** 2)) / Math.max(1, sizes.length - 1));
-  const cover = sizes.reduce((a, b) => Math.max(a, b)) + DEVIATIONS * deviation;
+  const cover = sizes.reduce((a, b) => Math.max(a, b)) + DEVIATIONS * Math.max(1, 8 / references.length) * deviation;
 
   // Where no value is 0 or has the other sign, 0 stands for no answer, and must not pass for a typical one.
   const signs = new Set(nodes.map(({ value }) => Math.sign(Number(value))));

@@ -142,11 +142,12 @@ function holdsAmounts(list: Surveyed, found: Surveyed[]): boolean {
 /** Whether the control often gives another number of findings, although it mostly reproduces them. */
 function isOftenResplit(list: Surveyed, found: Surveyed[]): boolean {
   const isItem = ({ field, kind }: Difference): boolean => field === `${list.field}[]` && kind !== "changed";
-  const count = list.held.filter(({ differences }) => differences.some(isItem)).length;
+  const isResplit = ({ differences }: Compared): boolean => differences.some(isItem);
+  const count = list.held.filter(isResplit).length;
   const hasDecimals = found.some(
     ({ field, nodes }) => isBelow(field, list.field) && nodes.some(({ value }) => isDecimalAmount(value)),
   );
-  return count >= 3 && count * 5 >= list.held.length && !hasDecimals;
+  return (varies(list, isResplit) || (count >= 3 && count * 5 >= list.held.length)) && !hasDecimals;
 }
 
 function isDecimalAmount(value: Json): boolean {

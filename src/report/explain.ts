@@ -134,7 +134,7 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
       return [`it looks worse, but the recorded model must answer too, and ${whyNotRun(cause.obstacle)}`];
     case "loose-value":
       return [
-        `over all its answers, ${cause.field || "the answer"} ${LOOSE_FAULTS[cause.fault]}: if that does not matter, give it a rule in fields`,
+        `${verdict === "inconclusive" ? "it seems that" : "over all its answers,"} ${cause.field || "the answer"} ${LOOSE_FAULTS[cause.fault]}: if that does not matter, give it a rule in fields`,
       ];
     case "cannot-tell":
       return [

@@ -104,8 +104,9 @@ export function fullest(first: TracedCall, second: TracedCall): TracedCall {
   };
 }
 
-function gapsOf({ messages, answer, lost, unrecorded, dropsContent }: TracedCall): number {
+/** All else being equal, a record that names the provider was made nearer to it. */
+function gapsOf({ messages, answer, lost, unrecorded, provider }: TracedCall): number {
   const parts = [...messages.flatMap(({ content }) => content), ...answer];
   const holes = Number(answer.length === 0) + lost.length + Number(parts.some(isLost));
-  return 100 * Number(messages.length === 0) + 10 * holes + unrecorded.length + (dropsContent ? 0.5 : 0);
+  return 100 * Number(messages.length === 0) + 10 * holes + unrecorded.length + (provider ? 0 : 0.5);
 }

@@ -101,6 +101,12 @@ test("the ADK's request is read from the span around the call, with its schemas 
   ]);
 });
 
+test("an image that the ADK left out shows in Google's counts", async () => {
+  const usage_metadata = { prompt_tokens_details: [{ modality: "IMAGE", token_count: 258 }] };
+  const response = json({ content: { role: "model", parts: [{ text: "A cat." }] }, usage_metadata });
+  expect((await one(adk({}, { "gcp.vertex.agent.llm_response": response }))).untestable).toMatch(/an image/);
+});
+
 const calling = (...calls) => ({
   role: "assistant",
   tool_calls: calls.map(([id, name = "find", given = "{}"]) => ({ id, function: { name, arguments: given } })),

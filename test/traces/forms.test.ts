@@ -112,7 +112,9 @@ const FORMS = {
   "Langfuse's CSV": csv(generation),
   "Langfuse's CSV, saved on Windows": `\uFEFF${csv(blobRow).replaceAll('"\n', '"\r\n')}`,
   "LangSmith's runs": lines([chain, { ...begun, ...ended }]),
-  "LangSmith's tree": JSON.stringify([{ ...chain, child_runs: [{ ...begun, ...ended }] }]),
+  "LangSmith's tree": JSON.stringify([
+    { ...chain, child_runs: [{ ...begun, ...ended, trace_id: null, dotted_order: null }] },
+  ]),
   "LangSmith's batch": JSON.stringify({ patch: [ended], post: [chain, begun] }),
   "Braintrust's list": JSON.stringify(events),
   "Braintrust's query": JSON.stringify({ data: events }),

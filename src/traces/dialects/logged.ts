@@ -38,7 +38,9 @@ export const logged: Dialect = (span) => {
     cost: answered.cost ?? costFor(usage, { cost: record.cost, usage: counted }),
     // A wrapper may leave out a schema that was given as a class.
     unrecorded: isWhole ? (isBody ? [] : ["schema"]) : ["tools", "schema"],
-    dropsContent: !isWhole,
+    // An app that logs one text may have left out the rest.
+    dropsContent: typeof input === "string",
+    lost: [...asked.lost, ...(hasLostMedia(record.output, asked.messages) ? ["an image or a file"] : [])],
   };
 };
 
@@ -46,10 +48,9 @@ export const logged: Dialect = (span) => {
 function inAttributes(attributes: Fields): Logged | undefined {
   const tokens = under(attributes, /^gen_ai\.usage\./);
   const model = asText(attributes["gen_ai.request.model"]);
-  if (attributes["gcp.vertex.agent.llm_request"] && model) {
-    const [input, output] = ["request", "response"].map((side) => fieldsIn(attributes[`gcp.vertex.agent.llm_${side}`]));
-    return { input, output: output?.content ? output : undefined, model, tokens };
-  }
+  const [request, response] = [attributes["gcp.vertex.agent.llm_request"], attributes["gcp.vertex.agent.llm_response"]];
+  if (request && (model || fieldsIn(request).contents))
+    return { input: request, output: fieldsIn(response).content ? response : undefined, model, tokens };
   const own = under(attributes, /^langfuse\.observation\./);
   if (own.type === "generation") {
     const row = { ...own, model: own["model.name"], model_parameters: own["model.parameters"] };
@@ -58,6 +59,13 @@ function inAttributes(attributes: Fields): Logged | undefined {
   const [input, output] = [attributes["gen_ai.prompt"], attributes["gen_ai.completion"]];
   const parameters = under(attributes, /^langsmith\.metadata\./);
   return input && model ? { input, output, parameters, model, tokens } : undefined;
+}
+
+/** The ADK leaves images and files out of its record of a request, but Google counts their tokens apart. */
+function hasLostMedia(output: unknown, messages: TracedCall["messages"]): boolean {
+  const counts = asList(asFields(fieldsIn(output).usage_metadata).prompt_tokens_details);
+  const hasImage = messages.some(({ content }) => content.some(({ type }) => type === "image"));
+  return !hasImage && counts.some((count) => /IMAGE|AUDIO|VIDEO|DOCUMENT/.test(String(asFields(count).modality)));
 }
 
 function isWrapper(attributes: Fields): boolean {

@@ -71,7 +71,7 @@ function messagesOf(attributes: Fields, input: unknown): unknown[] {
     return [...flattened.slice(0, Number(isBeside)), ...asList(input)];
   }
   if (flattened.length > 0) return flattened;
-  return asList(holdsTurns(messages) ? messages : parsed(attributes["llm.prompts"]));
+  return asList([messages, asList(input)[0] && input].find(holdsTurns) ?? parsed(attributes["llm.prompts"]));
 }
 
 /** Some of a streamed answer's tool calls may be among the attributes that were dropped. */

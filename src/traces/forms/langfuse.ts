@@ -11,7 +11,7 @@ const DEFAULTS: Fields = { top_p: 1, frequency_penalty: 0, presence_penalty: 0 }
 export const langfuse: Form = (record) => {
   if (typeof record.id !== "string") return undefined;
   const row = snakeKeys(record);
-  if (row.timestamp && !row.trace_id && (row.project_id ?? row.html_path ?? row.observations))
+  if (row.timestamp && !row.trace_id && (row.project_id ?? row.tags ?? row.observations))
     return [traceEntry(record.id, row.name, row.tags, row.metadata)];
   const trace = asText(row.trace_id);
   if (!trace || !TYPES.test(String(row.type))) return undefined;

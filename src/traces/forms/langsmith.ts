@@ -10,7 +10,7 @@ export const langSmith: Form = (run) => {
   const id = asText(run.id ?? run.run_id) ?? path?.at(-1);
   if (!id || !(run.run_type ?? run.dotted_order)) return undefined;
   const extra = fieldsIn(run.extra);
-  const metadata = fieldsIn(extra.metadata ?? run.metadata);
+  const metadata = fieldsIn(extra.metadata ?? run.metadata ?? run.custom_metadata);
   const { ls_provider, ls_model_name, ls_invocation_params } = metadata;
   const parameters = {
     ...fieldsIn(ls_invocation_params),
@@ -18,7 +18,10 @@ export const langSmith: Form = (run) => {
     ...asFields(extra.invocation_params),
   };
   const outputs = fieldsIn(run.outputs);
-  const { prompt_tokens, completion_tokens, prompt_token_details, total_tokens } = run;
+  const { prompt_tokens, completion_tokens, prompt_token_details, total_tokens } = {
+    ...run,
+    ...asFields(run.token_usage),
+  };
   const logged = {
     input: run.inputs ?? undefined,
     // A traced function's result is put under this key, unless it is an object.
@@ -29,7 +32,7 @@ export const langSmith: Form = (run) => {
     tokens: asNumber(prompt_tokens)
       ? { prompt_tokens, completion_tokens, prompt_token_details, total_tokens }
       : fieldsIn(outputs.usage_metadata ?? metadata.usage_metadata),
-    cost: asNumber(run.total_cost),
+    cost: asNumber(run.total_cost ?? asFields(run.costs).total_cost),
   };
   const span = defined({
     id,
@@ -41,6 +44,6 @@ export const langSmith: Form = (run) => {
     attributes: { metadata, "tag.tags": unpacked(run.tags), "langsmith.span.kind": run.run_type },
     logged: (run.run_type ?? "llm") === "llm" ? logged : undefined,
   });
-  const trace = asText(run.trace_id) ?? path?.[0] ?? id;
+  const trace = asText(run.trace_id) ?? path?.[0] ?? asText(run.parent_run_id) ?? id;
   return [{ trace, service: asText(run.session_name), span }];
 };

@@ -5,7 +5,7 @@ import { JSONParser } from "@streamparser/json";
 import { errorCode, errorMessage } from "../../data/errors.js";
 import { isRecord, jsonIn } from "../../data/json.js";
 import { type Entry, Origins } from "../span.js";
-import { asText, type Fields } from "../values.js";
+import { asFields, asText, type Fields } from "../values.js";
 import { braintrust } from "./braintrust.js";
 import { jaeger } from "./jaeger.js";
 import { langfuse } from "./langfuse.js";
@@ -19,6 +19,7 @@ const CONTENT =
   /^(inputs?|outputs?|expected|metadata|extra|attributes\b.*|context|links|references|tags|body|script|args|result|calls)$/;
 /** Lists of records or of their wrappers. What is no record in them is not kept either. */
 const LISTS = /^(data|traces|batches|(resource|scope|instrumentation_?library)_?(spans|logs))$/i;
+const NESTED = /^(child_runs|observations|spans)$/;
 const SCOPE = /^(scope|instrumentation_?library)$/i;
 const NEWLINE = 10;
 
@@ -71,6 +72,11 @@ function entriesOf(record: Fields): Entry[] | undefined {
   return undefined;
 }
 
+function traceIdOf(holder: unknown): string | undefined {
+  const { trace_id, traceId, id, trace } = asFields(holder);
+  return asText(trace_id ?? traceId ?? id ?? asFields(trace).id);
+}
+
 /** Finds the records in one document or in many, whatever wraps them, and lets go of each once it is read. */
 async function* jsonEntries(chunks: AsyncIterable<Buffer>, origins: Origins): AsyncGenerator<Entry[]> {
   const entries: Entry[] = [];
@@ -80,6 +86,9 @@ async function* jsonEntries(chunks: AsyncIterable<Buffer>, origins: Origins): As
     if (!isRecord(value) || CONTENT.test(String(key)) || stack.some((one) => CONTENT.test(String(one.key)))) return;
     if (key === "resource") return origins.name(parent, asText(attributesOf(value.attributes)["service.name"]));
     if (SCOPE.test(String(key))) return origins.name(parent, asText(value.name));
+    // A record that is nested in its trace may leave out the trace's id.
+    if (NESTED.test(String(stack.at(-1)?.key)) && !(value.traceId ?? value.trace_id))
+      value.trace_id = stack.map((one) => traceIdOf(one.value)).find(Boolean) ?? null;
     const found = entriesOf(value);
     const isInOtlp = LISTS.test(String(stack.at(-3)?.key)) && stack.length > 4;
     const [service, scope] = isInOtlp ? [-3, -1].map((up) => origins.placeOf(stack.at(up)?.value ?? {})) : [];
@@ -113,7 +122,13 @@ async function* csvEntries(chunks: AsyncIterable<Buffer>, start: string): AsyncG
   const delimiter = /[,;\t]/.exec(header)?.[0];
   if (!delimiter || !/trace_?id|root_span_id/i.test(header)) return void Readable.from(chunks).destroy();
   const { parse } = await import("csv-parse");
-  const options = { bom: true, columns: true, delimiter, skip_empty_lines: true, record_delimiter: ["\r\n", "\n"] };
+  const options = {
+    bom: true,
+    columns: true,
+    delimiter,
+    skip_empty_lines: true,
+    record_delimiter: ["\r\n", "\n", "\r"],
+  };
   for await (const row of pipeline(chunks, parse(options), () => {}) as AsyncIterable<Record<string, string>>) {
     // Some versions of Langfuse write every cell as JSON.
     const isJson = row.id?.startsWith('"');

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { withSupplied } from "../../src/traces/supplied.js";
 import { importFiles } from "../traces/import-of.js";
@@ -119,4 +119,16 @@ describe.each(SAMPLES)("%s", async (sample) => {
       whole.map(({ untestable, options: { tools, schema }, result }) => ({ untestable, tools, schema, result })),
     ).toEqual(wire.map(({ tools, schema, result }) => ({ tools, schema, result })));
   });
+});
+
+const FRAMEWORKS = readdirSync(referencePath("traces/frameworks")).filter((name) => name.endsWith(".sent.json"));
+
+test.each(FRAMEWORKS)("each request in %s is imported once, with its cached tokens", async (name) => {
+  const sent = JSON.parse(readFileSync(referencePath(`traces/frameworks/${name}`), "utf8"));
+  const { baselines } = await importFiles([referencePath(`traces/frameworks/${name.replace(".sent.json", ".jsonl")}`)]);
+  const found = baselines.flatMap(({ calls }) => calls).map(({ options, usage }) => [options.model, usage.cacheRead]);
+  const asked = sent.map(({ model }) =>
+    model.startsWith("claude") ? [`anthropic/${model}`, 60] : [`openai/${model}`, 200],
+  );
+  expect(found.sort()).toEqual(asked.sort());
 });

@@ -68,12 +68,12 @@ export const slug = (layout, wrong) =>
  * sloppy model drops half of the grave ones, and finds the share `eager` of the slight ones. `label` names the field
  * that tells the two apart, if there is one.
  */
-export const review = ({ grave = () => 2, slight = 6, eager, steady = 1, found = 0.5, label, topics = 1 }) =>
+export const review = ({ grave = () => 2, slight = 6, eager, steady = 1, found = 0.5, label }) =>
   noisy(
     shape({
       findings: {
         type: "array",
-        items: label ? shape({ [label]: { enum: ["must", "may"] }, topic: text, message: text }) : text,
+        items: label ? shape({ [label]: { enum: ["must", "may"] }, message: text }) : text,
       },
     }),
     ({ n, isBad, random }) => ({
@@ -84,7 +84,6 @@ export const review = ({ grave = () => 2, slight = 6, eager, steady = 1, found =
         return label
           ? {
               [label]: isGrave ? "must" : "may",
-              topic: `on-${"abcdefghij"[Math.floor(truthOf(n * 20 + at) * topics)]}`,
               message,
             }
           : message;

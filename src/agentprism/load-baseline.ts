@@ -18,7 +18,9 @@ export async function loadBaseline(
   options: RehearsalOptions & { onRedact?(mark: string): void } = {},
 ): Promise<Baseline> {
   const file = await readJsonFile(path).catch((error: Error) => {
-    throw error.cause ? error : new Error(`${error.message} ${IMPORT_FIRST}`);
+    if (error.cause) throw error;
+    // Such a file is not meant to be one JSON value, so it is not damaged.
+    if (!/\.(jsonl|ndjson|csv|gz)$/i.test(path)) throw new Error(`${error.message} ${IMPORT_FIRST}`);
   });
   if (isRecord(file) && "runId" in file) {
     const log = await readCallLog(path, String(file.runId));

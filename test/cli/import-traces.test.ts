@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { loadBaseline } from "../../src/agentprism/load-baseline.js";
 import { importCommand } from "../../src/cli/import.js";
 import { stepsCommand } from "../../src/cli/steps.js";
 import { homeWith } from "../folders.js";
@@ -96,4 +97,9 @@ test.each([
     .run([name])
     .then(({ text }) => text, String);
   expect(said).toMatch(/Langfuse, LangSmith, Braintrust, Phoenix, Jaeger and Tempo/);
+});
+
+test.each(["a.json", "a.jsonl"])("%s, given as a baseline, is to be imported first", async (name) => {
+  const root = homeWith({ "a.json": trace(1), "a.jsonl": trace(1) + trace(2) });
+  await expect(loadBaseline(join(root, name))).rejects.toThrow(/neither a baseline.*agentprism-evals import.*Langfuse/);
 });

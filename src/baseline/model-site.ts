@@ -1,5 +1,5 @@
-import { type AnyNode, getLineInfo, type Property } from "acorn";
-import type { Baseline, BaselineCall } from "./baseline.js";
+import { type AnyNode, type CallExpression, getLineInfo, type Property } from "acorn";
+import type { BaselineCall } from "./baseline.js";
 import { type ParsedScript, parseProgram, parseScript } from "./script.js";
 import { isAgent, keyOf, textOf } from "./script-facts.js";
 import { walk } from "./syntax.js";
@@ -8,7 +8,9 @@ import { walk } from "./syntax.js";
 export interface ModelSite {
   /** The script's `meta.name`. */
   workflow: string;
-  /** From 1: the line of the call's `model` option or, without one, of the call. */
+  /** From the project's root, if the script was found there. */
+  file?: string;
+  /** From 1: the line of the call's `model` option or, without one, where its options start. */
   line: number;
   /** What sets the model today. It is `computed` where the script works it out as it runs. */
   setBy: { kind: "model" | "computed" | "default" } | { kind: "tier" | "agentType" | "phase"; name: string };
@@ -17,9 +19,17 @@ export interface ModelSite {
 /** The fixed texts of an expression, in order. Between two of them stands something that is computed. */
 type Pattern = string[];
 
+/** A script, and the file that it is in. */
+export interface ScriptText {
+  text: string;
+  file?: string;
+}
+
 /** One `agent()` call in a script's text. */
-interface Written {
+export interface Written {
   meta: ParsedScript["meta"];
+  file?: string;
+  node: CallExpression;
   line: number;
   prompt: Pattern;
   /** Absent when the call is known to have no label. */
@@ -34,20 +44,21 @@ const DEFAULT_LABEL = /(^| )agent \d+$/;
  * Finds the `agent()` call that made a recorded call: the one whose label and prompt spell out most of what was recorded.
  * It finds none if two fit equally, or none fits, as for a call inside one of the engine's helpers.
  */
-export function siteFinder({
-  script,
-  workflows = {},
-}: Pick<Baseline, "script" | "workflows">): (call: BaselineCall) => ModelSite | undefined {
-  const written = [...(script === undefined ? [] : [script]), ...Object.values(workflows)].flatMap(callsIn);
+export function callFinder(scripts: ScriptText[]): (call: BaselineCall) => Written | undefined {
+  const written = scripts.flatMap(callsIn);
   return (call) => {
     const [best, next] = written.map((one) => ({ one, fit: fitOf(one, call) })).sort((a, b) => b.fit - a.fit);
-    if (!best || best.fit <= 0 || best.fit === next?.fit) return undefined;
-    return { workflow: best.one.meta.name, line: best.one.line, setBy: setterOf(best.one, call) };
+    return best && best.fit > 0 && best.fit !== next?.fit ? best.one : undefined;
   };
 }
 
+/** Where the `agent()` call that made a recorded call gets its model. */
+export function siteOf(written: Written, call: BaselineCall): ModelSite {
+  return { workflow: written.meta.name, file: written.file, line: written.line, setBy: setterOf(written, call) };
+}
+
 /** A script that is not valid cannot run, so it made no call. */
-function callsIn(script: string): Written[] {
+function callsIn({ text: script, file }: ScriptText): Written[] {
   const found: Written[] = [];
   try {
     const { meta } = parseScript(script);
@@ -57,8 +68,8 @@ function callsIn(script: string): Written[] {
       const entries = given?.type === "ObjectExpression" ? given.properties : given ? [given] : [];
       const options = new Map(entries.map((one) => [keyOf(one), (one as Property).value ?? one]));
       const label = options.get("label") ?? options.get(undefined);
-      const { line } = getLineInfo(script, (options.get("model") ?? node).start);
-      found.push({ meta, line, options, prompt: patternOf(prompt), label: label && patternOf(label) });
+      const { line } = getLineInfo(script, (options.get("model") ?? given)?.start ?? node.end);
+      found.push({ meta, file, node, line, options, prompt: patternOf(prompt), label: label && patternOf(label) });
     });
   } catch {
     return [];

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { parseArgs } from "node:util";
 import { errorCode, errorMessage } from "../data/errors.js";
 import { plainText } from "../report/plain-text.js";
+import { applyCommand } from "./apply.js";
 import { type Command, type Output, UsageError } from "./command.js";
 import { importCommand } from "./import.js";
 import { initCommand } from "./init.js";
@@ -16,6 +17,7 @@ const COMMANDS = new Map<string, Command>(
     steps: stepsCommand,
     init: initCommand,
     report: reportCommand,
+    apply: applyCommand,
     prune: pruneCommand,
   }),
 );

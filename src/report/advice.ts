@@ -4,7 +4,7 @@ import { isPositive, isProven } from "../verdict/decision.js";
 import { cheapestPlan, holdsAndPays } from "../verdict/plan.js";
 import { ran, type Term } from "../verdict/trial.js";
 import { count, percent, perThousand, usd } from "./figures.js";
-import { howToSwap } from "./how-to-swap.js";
+import { editOf, howToSwap } from "./how-to-swap.js";
 import type { Finding, Plan, StepReport, SuiteReport, WorkflowReport } from "./report.js";
 import { listOf, moreInputs, swapList, VERDICTS } from "./wording.js";
 
@@ -124,18 +124,19 @@ function whyKeep(all: Finding[]): string {
     : "Keep the recorded models: no candidate was shown to be comparable.";
 }
 
-function planOf({ header, workflow, evalCost }: Findings, swaps: Swaps, cost: Cost): Plan {
+function planOf({ header, evalCost }: Findings, swaps: Swaps, cost: Cost): Plan {
   const saving = isSaving(cost) ? -(cost.delta ?? 0) : 0;
   return {
     swaps: swaps.map(([step, model]) => ({
       step,
       model,
       instructions: new Map(header.candidates).get(model)?.instructions,
-      how: howToSwap(header, step, model, workflow?.script),
+      how: howToSwap(header, step, model),
     })),
     cost,
     // Float noise must not add a run.
     paybackRuns: saving > 0 && evalCost !== null ? Math.ceil(evalCost / saving - 1e-9) : null,
+    edit: editOf(header, swaps),
   };
 }
 

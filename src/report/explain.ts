@@ -1,13 +1,13 @@
 import { shorten } from "../data/shorten.js";
-import type { Assessment } from "../verdict/assess.js";
-import { type Comparison, usableInputs } from "../verdict/comparison.js";
+import { type Assessment, inOrder } from "../verdict/assess.js";
+import { type Comparison, meanOf, usableInputs } from "../verdict/comparison.js";
 import { type Cause, isPositive } from "../verdict/decision.js";
 import { allCases, inputLimit } from "../verdict/study.js";
-import { ran, type Trial } from "../verdict/trial.js";
+import { pointsOf, ran, type Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
-import { fileName, listOf, moreInputs, outOf } from "./wording.js";
+import { controlResult, fileName, listOf, moreInputs } from "./wording.js";
 
 const LONGEST_CAUSE = 300;
 
@@ -29,7 +29,10 @@ const SCORING_REMEDIES: Record<NonNullable<Trial["cause"]>, string> = {
 };
 
 /** All that there is to say of a verdict, and the part of it that a decision turns on. */
-export function explain(comparison: Comparison, assessment: Assessment): Pick<Finding, "explanation" | "why"> {
+export function explain(
+  comparison: Comparison,
+  assessment: Assessment,
+): Pick<Finding, "explanation" | "why" | "controlScore"> {
   const { verdict, cause, choice, results, trials, control, uncontrolled, setAside } = assessment;
   const [{ rules }, cases] = [comparison.study, allCases(comparison.study)];
   const lead = verdict !== "comparable" && cause ? causeLines(cause, comparison, assessment) : [];
@@ -55,15 +58,20 @@ export function explain(comparison: Comparison, assessment: Assessment): Pick<Fi
   ];
   const notes = noteLines(results);
   const proven = verdict === "comparable" ? [proof(assessment)] : [];
+  const points = inOrder(comparison, "control").flatMap((trial) => pointsOf(trial) ?? []);
+  const controlScore = points.length > 0 ? meanOf(points) : undefined;
   // A positive verdict needs this reason only where its count of passes seems to contradict it.
   const isExcused = control?.fail && trials.fail >= rules.margin * ran(trials);
-  const excused = isExcused ? [`the recorded model fails too: asked again, it passed ${outOf(control)}`] : [];
+  const excused = isExcused
+    ? [`the recorded model fails too: asked again, it ${controlResult({ ...assessment, controlScore })}`]
+    : [];
   const reasons = isPositive(verdict)
     ? [...picked, ...limits, ...notes, ...excused]
     : [...faults, ...limits, ...(faults.length > 0 ? notes : [])];
   const { subject } = comparison.study;
   const isNoted = subject.kind === "step" && comparison.study.cases.length === 0 && subject.untestable.length > 0;
   return {
+    controlScore,
     explanation: [...proven, ...picked, ...lead, ...faults, ...limits, ...notes],
     why: isNoted ? ["none of its calls can be tested, and the notes say why"] : [...lead, ...reasons].slice(0, 2),
   };

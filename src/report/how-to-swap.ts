@@ -1,11 +1,13 @@
 import type { ModelSite } from "../baseline/model-site.js";
+import { groupBy } from "../data/group-by.js";
 import type { SuiteHeader } from "../study/log/log.js";
+import type { Plan } from "./report.js";
 import { listOf } from "./wording.js";
 
 const SETTERS = { tier: "tier", agentType: "agent type", phase: "phase" };
 
-/** What to write, and where, to put one step on a candidate. `script` is the path of a changed script. */
-export function howToSwap(header: SuiteHeader, step: string, name: string, script?: string): string {
+/** What to write, and where, to put one step on a candidate. */
+export function howToSwap(header: SuiteHeader, step: string, name: string): string {
   const { places = [], candidates, scripted } = header;
   const { model = name, mode, configOptions } = new Map(candidates).get(name) ?? {};
   const options = Object.entries({ model, mode, configOptions })
@@ -19,8 +21,13 @@ export function howToSwap(header: SuiteHeader, step: string, name: string, scrip
 
   const lineOf = ({ workflow, line }: ModelSite): string => `${workflow} ${line}`;
   const isOneScript = places.every((place) => place.sites.every(({ workflow }) => workflow === first.workflow));
-  const lines = [...new Set(sites.map(({ workflow, line }) => (isOneScript ? `${line}` : `${line} of "${workflow}"`)))];
-  const where = `${lines.length > 1 ? "lines" : "line"} ${listOf(lines)}${isOneScript ? ` of ${script ?? "the script"}` : ""}`;
+  const scripts = groupBy(sites, ({ file, workflow }) => file ?? (isOneScript ? "the script" : `"${workflow}"`));
+  const where = listOf(
+    [...scripts].map(([script, within]) => {
+      const lines = [...new Set(within.map(({ line }) => `${line}`))];
+      return `${lines.length > 1 ? "lines" : "line"} ${listOf(lines)} of ${script}`;
+    }),
+  );
   const sharing = places
     .filter((place) => !own.includes(place) && place.sites.some((site) => sites.map(lineOf).includes(lineOf(site))))
     .map((place) => place.name);
@@ -30,4 +37,14 @@ export function howToSwap(header: SuiteHeader, step: string, name: string, scrip
   if (setBy.kind === "computed") return `the model is computed on ${where}. Make it ${options}${only}`;
   const overrides = "name" in setBy ? `, to override its ${SETTERS[setBy.kind]} ${JSON.stringify(setBy.name)}` : "";
   return `on ${where}, add ${options}${overrides}${only}`;
+}
+
+/** All that `apply` needs to make some swaps. A trace has no script to make them in. */
+export function editOf({ places = [], candidates, recorded }: SuiteHeader, swaps: [string, string][]): Plan["edit"] {
+  const targets = swaps.map(([name, candidate]) => {
+    const { step = name, from } = places.find((place) => place.name === name) ?? {};
+    const { model = candidate, mode, configOptions } = new Map(candidates).get(candidate) ?? {};
+    return { step, from, model, mode, configOptions };
+  });
+  return recorded && { ...recorded, targets };
 }

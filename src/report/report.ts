@@ -40,6 +40,8 @@ const findingSchema = assessmentSchema.extend({
   explanation: texts,
   /** The two sentences, at most, that the short report prints. */
   why: texts.optional(),
+  /** The mean score of the trials in `control`. */
+  controlScore: figure.optional(),
   /** Only in format 2: the sentence that names a safe entry of `fields` under which the verdict would change. */
   override: text.optional(),
 });
@@ -94,6 +96,22 @@ const planSchema = z.object({
   cost: costSchema,
   /** After how many runs the saving equals the cost of every answer that the suite used. `null` if either is not known. */
   paybackRuns: count.nullable(),
+  /** For `apply`: the calls to change, the files of today's `runs` by workflow, and the suite's option `workflows`. */
+  edit: z
+    .object({
+      targets: z.array(
+        z.object({
+          step: text,
+          from: text.optional(),
+          model: text,
+          mode: text.optional(),
+          configOptions: z.record(text, jsonShape).optional(),
+        }),
+      ),
+      runs: z.record(text, texts),
+      workflows: z.record(text, text).optional(),
+    })
+    .optional(),
 });
 
 const suiteSchema = z.object({

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { groupBy } from "../data/group-by.js";
+import { sum } from "../data/sum.js";
 import { type Loosening, looseningSource } from "../scoring/loosening/loosening.js";
 import { type BeforeAndAfter, isSaving } from "../verdict/cost.js";
 import { isPositive, type Verdict } from "../verdict/decision.js";
@@ -8,6 +9,7 @@ import { count, duration, percent, perThousand, whole } from "./figures.js";
 import type { CaseReport, Finding, Report, SuiteReport, WorkflowReport } from "./report.js";
 
 const MOST_FOLDERS = 2;
+const NOTABLE_CREDIT = 0.05;
 const LIST = new Intl.ListFormat("en-GB");
 
 /** What every rendering says of a run with `complete: false`. */
@@ -111,9 +113,25 @@ export function reasons({ why, explanation }: Finding, verbose: boolean): string
 }
 
 /** `91/100`. A run that stopped because it was going badly has no rate to show, and nor has one with no score. */
-export function passed({ stopped, trials }: Finding): string {
+export function passed(finding: Finding): string {
+  const { stopped, trials, passRate, controlScore } = finding;
   if (stopped) return "stopped";
+  if (passRate && earnsPartCredit(finding))
+    return `scored ${percent(passRate.rate)}${controlScore === undefined ? "" : ` vs ${percent(controlScore)}`}`;
   return ran(trials) > 0 && trials.pass + trials.fail === 0 ? "n/a" : outOf(trials);
+}
+
+/** How the control did: `passed 28/30`, or `scored 65%`. */
+export function controlResult(finding: Pick<Finding, "control" | "controlScore" | "results">): string {
+  const { control, controlScore } = finding;
+  if (controlScore !== undefined && earnsPartCredit(finding)) return `scored ${percent(controlScore)}`;
+  return control ? `passed ${outOf(control)}` : "";
+}
+
+/** Whether so much is earned by answers that are partly right that a count of passes would mislead. */
+function earnsPartCredit({ results }: Pick<Finding, "results">): boolean {
+  const credit = sum(results.map(({ outcome, score }) => (outcome === "fail" ? (score ?? 0) : 0)));
+  return credit > results.length * NOTABLE_CREDIT;
 }
 
 /** Passes over the trials that ran. */
@@ -134,7 +152,7 @@ export function saving({ verdict, cost }: Finding): string {
 
 /** A table's cell away from its column: `passed 20/20`, but `stopped` alone. */
 export function labelled(heading: string, cell: string): string {
-  if (["", "stopped", "none ran"].includes(cell)) return cell;
+  if (["", "stopped", "none ran"].includes(cell) || cell.startsWith("scored")) return cell;
   return `${heading}${heading === SAVING ? ":" : ""} ${cell}`;
 }
 
@@ -169,7 +187,7 @@ export function facts(finding: Finding | WorkflowReport): string[] {
   return [
     stopped ? `${whole(trials.pass)} passed and ${whole(trials.fail)} failed before the stop` : "",
     unsettled(trials),
-    control ? `the recorded model, asked again, passed ${outOf(control)}` : "",
+    control ? `the recorded model, asked again, ${controlResult(finding)}` : "",
     uncontrolled && !finding.why ? "the recorded model was not asked again" : "",
     passHatK && passHatK.k > 1
       ? `of the inputs tried ${passHatK.k} times, ${percent(passHatK.value)} always passed`

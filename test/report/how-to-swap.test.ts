@@ -27,7 +27,7 @@ const calls = [
   call("twin", "Again"),
   call("verify", "A helper's own prompt"),
 ];
-const places = placesOf(callsByStep([{ baseline: { script: SCRIPT, calls } }]));
+const places = placesOf(callsByStep([{ baseline: { script: SCRIPT, calls } }]), import.meta.dirname);
 
 test.each([
   ["sort", 'on line 4 of the script, change it to model: "x"'],

@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
 import { field } from "../../src/core.js";
+import { renderHtml } from "../../src/report/html/page.js";
+import { renderMarkdown } from "../../src/report/markdown.js";
+import { renderTerminal } from "../../src/report/terminal.js";
 import { generator } from "../random.js";
 import { META, numberIn, oneStep, projectWith, shape, verdicts } from "./project.js";
 import { REVIEW, reviewer } from "./reviewer.js";
@@ -23,6 +26,17 @@ test("with findings that are reworded, split or a line off, an equal model holds
   );
   const again = await project.run({ ...JUDGED, candidates: ["sim/small", "sim/sloppy"], answers: reviewer(3) });
   expect([again.calls, again.suite.steps[0].candidates[0].gap]).toEqual([[], equal.gap]);
+});
+
+test("where answers earn part credit, every rendering gives both sides' scores and no count of passes", async () => {
+  const project = await projectWith({ baselines: 60, script: oneStep(REVIEW), change: reviewer(1) });
+  const { suite } = await project.run({ ...JUDGED, candidates: ["sim/sloppy"], answers: reviewer(2) });
+  const report = { format: 2, complete: true, problems: [], suites: [suite], agentSuites: [] };
+  const terminal = renderTerminal(report, { columns: 200, color: false, verbose: true });
+  for (const text of [terminal, renderMarkdown(report), renderHtml([{ name: "report", report }])]) {
+    expect(text).toMatch(/scored [4-7]\d% vs (9\d|100)%/);
+    expect(text).not.toMatch(/passed \d+\/\d\d/);
+  }
 });
 
 test("a failure shows what was missed and what was added, with recall and precision beside the control's", async () => {

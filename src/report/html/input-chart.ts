@@ -1,7 +1,8 @@
 import { groupBy } from "../../data/group-by.js";
 import { shorten } from "../../data/shorten.js";
-import { ran, type Tally, type Trial, tally } from "../../verdict/trial.js";
-import { count } from "../figures.js";
+import { sum } from "../../data/sum.js";
+import { pointsOf, ran, type Tally, type Trial, tally } from "../../verdict/trial.js";
+import { count, percent } from "../figures.js";
 import type { CaseReport, StepReport } from "../report.js";
 import { outOf } from "../wording.js";
 import { column, html, type Markup, table } from "./markup.js";
@@ -10,10 +11,10 @@ import type { Shown } from "./verdicts.js";
 const MOST_ROWS = 8;
 
 /** A button that is the greener the more of some trials passed, and says so without colour too. */
-export function heatButton(trials: Tally, rate: number, label: string, opener: Markup): Markup {
+export function heatButton(trials: Tally, rate: number, label: string, opener: Markup, text = outOf(trials)): Markup {
   const sign = rate === 1 ? "✓" : rate === 0 ? "✗" : rate > 0 ? "◐" : "?";
   return html`<td><button ${opener} ${rate >= 0 && html`style="--rate:${Math.round(rate * 100)}%"`}
-aria-label="${label}">${sign} ${outOf(trials)}</button></td>`;
+aria-label="${label}">${sign} ${text}</button></td>`;
 }
 
 /** The inputs on which trials failed, by candidate. Those that fail for most models come first. */
@@ -31,13 +32,16 @@ export function inputChart(
       ? [{ name: "the recorded model, asked again", opener: html`${first.opener} data-again`, results: again }]
       : []),
   ].map((one) => ({ ...one, byCase: groupBy(one.results, (trial: Trial) => trial.case) }));
-  const rateOf = ({ pass, fail }: Tally): number => pass / (pass + fail);
+  const rateOf = (trials: Trial[]): number => {
+    const points = trials.flatMap((trial) => pointsOf(trial) ?? []);
+    return sum(points) / points.length;
+  };
   const inputs = study.cases.map((one) => {
-    const tallies = columns.map(({ byCase }) => tally(byCase.get(one.id) ?? []));
-    const rates = tallies.map(rateOf).filter((rate) => rate >= 0);
+    const cells = columns.map(({ byCase }) => byCase.get(one.id) ?? []);
+    const rates = cells.map(rateOf).filter((rate) => rate >= 0);
     return {
       one,
-      tallies,
+      cells,
       failures: rates.reduce((sum, rate) => sum + 1 - rate, 0),
       always: rates.length > 1 && rates.every((rate) => rate === 0),
     };
@@ -45,13 +49,14 @@ export function inputChart(
   const failing = inputs.filter(({ failures }) => failures > 0).sort((a, b) => b.failures - a.failures);
   if (failing.length === 0) return false;
 
-  const rows = failing.slice(0, MOST_ROWS).map(({ one, tallies, always }) => [
+  const rows = failing.slice(0, MOST_ROWS).map(({ one, cells, always }) => [
     html`<th scope="row">${one.baseline} ${always && html`<span class="badge not-comparable">always fails</span>`}<p class="facts">${hint(one)}</p></th>`,
     ...columns.map(({ name, opener }, at) => {
-      const trials = tallies[at] as Tally;
+      const [trials, rate] = [tally(cells[at] ?? []), rateOf(cells[at] ?? [])];
       if (ran(trials) === 0) return html`<td class="empty">not tried</td>`;
-      const label = `${name} on ${one.baseline}: passed ${outOf(trials)}`;
-      return heatButton(trials, rateOf(trials), label, html`${opener} data-case="${study.cases.indexOf(one)}"`);
+      const score = rate > trials.pass / (trials.pass + trials.fail) ? percent(rate) : undefined;
+      const label = `${name} on ${one.baseline}: ${score ? `scored ${score}` : `passed ${outOf(trials)}`}`;
+      return heatButton(trials, rate, label, html`${opener} data-case="${study.cases.indexOf(one)}"`, score);
     }),
   ]);
   const rest = [

@@ -24,6 +24,8 @@ export interface SuiteHeader {
   budget?: { usd: number; shared: boolean };
   /** Where each step gets its model. */
   places?: StepPlace[];
+  /** The files of today's scripted runs by workflow, and those of the nested workflows that the suite names. */
+  recorded?: { runs: Record<string, string[]>; workflows?: Record<string, string> };
   /** What each candidate's name stands for. */
   candidates?: [name: string, candidate: Candidate][];
 }

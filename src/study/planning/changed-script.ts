@@ -18,16 +18,22 @@ export interface ChangedScript {
   asRecorded: string[];
 }
 
+interface Project {
+  root: string;
+  sources: Source[];
+  textOf?(file: string): Promise<string>;
+}
+
 /** Reads the script at `path`, and its nested workflows: from the option `workflows`, or else from beside it. */
 export async function readChangedScript(
-  { root, sources }: { root: string; sources: Source[] },
+  { root, sources, textOf = (file) => readTextFile(resolve(root, file)) }: Project,
   path: string,
   given: Record<string, string> | undefined,
 ): Promise<ChangedScript> {
   const below = await folderInRepository(root);
   const recorded = sources.map(({ baseline }) => [baseline.script, baseline.workflows]);
   const read = async (file: string): Promise<string> => {
-    const text = redactedLike(toPortableInRepository(await readTextFile(resolve(root, file)), root, below), recorded);
+    const text = redactedLike(toPortableInRepository(await textOf(file), root, below), recorded);
     try {
       parseScript(text);
     } catch (cause) {

@@ -1,7 +1,10 @@
 import { callsByStep, type SourceCall } from "../../baseline/cases.js";
 import { textsOf } from "../../baseline/script-facts.js";
+import type { Source } from "../../baseline/source.js";
 import { errorMessage } from "../../data/errors.js";
+import { groupBy } from "../../data/group-by.js";
 import type { Candidate } from "../../replay/candidate.js";
+import { whyNoRerun } from "../../replay/obstacles.js";
 import { checkFieldPaths } from "../../scoring/fields/check-field-paths.js";
 import type { Gate } from "../../verdict/gate.js";
 import { DEFAULT_MARGIN } from "../../verdict/rule.js";
@@ -80,7 +83,8 @@ export async function planSuite(
     runCost: perRunToday(context, sources).cost,
     scripted: baselines.some(({ script }) => script !== undefined),
     budget: context.statedBudget,
-    places: placesOf(steps, today && { script: today.text, workflows: today.workflows }),
+    places: placesOf(steps, context.root, today),
+    recorded: { runs: runsOf(sources), workflows: options.workflows },
     candidates: [
       ...candidatesByName(setup),
       ...(change?.moves ?? []).map(({ candidate, target }): [string, Candidate] => [candidate, target]),
@@ -99,6 +103,12 @@ export function moveOf({ sources }: Setup, step: string, option: string | Candid
     candidate: candidateName(substitute),
     target: { step: part?.step ?? step, from: part?.from, ...substitute },
   };
+}
+
+function runsOf(sources: Source[]): Record<string, string[]> {
+  const fit = sources.filter(({ older, baseline }) => !older && !whyNoRerun(baseline));
+  const byWorkflow = [...groupBy(fit, ({ baseline }) => baseline.workflow)];
+  return Object.fromEntries(byWorkflow.map(([workflow, own]) => [workflow, own.flatMap(({ file }) => file ?? [])]));
 }
 
 function gateOf({ gate, script, plan, candidates = [] }: Setup["options"]): Gate {

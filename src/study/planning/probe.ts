@@ -1,8 +1,7 @@
 import type { Baseline } from "../../baseline/baseline.js";
-import { recordedAnswer } from "../../baseline/run-call.js";
+import { type RunCall, recordedAnswer } from "../../baseline/run-call.js";
 import { groupBy } from "../../data/group-by.js";
 import { canonicalJson } from "../../data/json.js";
-import type { Request } from "../../model/request.js";
 import type { AgentRunner } from "../../model/runner.js";
 import type { ReplayCall } from "../../replay/replay-report.js";
 import { withoutAnswers } from "../../replay/replay-row.js";
@@ -20,7 +19,7 @@ export interface Probe extends Pick<PropagationResult, "status" | "result"> {
   /** They end early at a call whose label the baseline lacks. */
   rows: ReplayCall[];
   /** What it asks in place of the recorded requests. */
-  requests: Request[];
+  requests: RunCall[];
   /** The steps whose requests it alters, adds or drops. */
   changedSteps: string[];
   /** The models that it asks for and the baseline did not. */

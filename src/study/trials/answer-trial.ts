@@ -100,7 +100,7 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
 
 /** The options of a rerun. A changed script is today's, and so are the agent types that it names. */
 export function rerunOf(
-  { engine, root }: SuiteContext,
+  { engine, root }: Pick<SuiteContext, "engine" | "root">,
   { source: { baseline }, live, script }: Omit<Extract<Work, { live: unknown }>, "trial">,
 ): Omit<PropagationOptions, "runner"> {
   const { routing } = baseline;

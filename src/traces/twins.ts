@@ -51,7 +51,7 @@ function digestOf(parts: TracedPart[]): string | undefined {
   return parts.length > 0 ? sha256(said.join("").trim()).slice(0, 12) : undefined;
 }
 
-/** Whether `inner` records the call that `outer` does. Without a shared id, it lies within it and differs in nothing. */
+/** Whether `inner` records the call that `outer` does. With no shared id, it is within it and no different. */
 export function isTwin(outer: Likeness, inner: Likeness): boolean {
   if (outer.source === inner.source) return false;
   if (outer.responseId && inner.responseId) return outer.responseId === inner.responseId;

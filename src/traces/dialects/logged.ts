@@ -101,7 +101,7 @@ function bodyOf(input: unknown, { parameters = {} }: Logged): Fields {
     ...body,
     ...(isNative && !isRecord(body.response_format) && { response_format: schemaFormat(asFields(structured.schema)) }),
     messages: isTranscript ? [] : listed.filter((one) => !isTool(one)),
-    ...(listed.some(isTool) && { tools: asList(listed.filter(isTool)).map((one) => asFields(one).content) }),
+    ...(listed.some(isTool) && { tools: listed.filter(isTool).map((one) => asFields(one).content) }),
   };
 }
 

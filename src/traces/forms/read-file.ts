@@ -101,7 +101,7 @@ async function* jsonEntries(chunks: AsyncIterable<Buffer>, origins: Origins): As
     try {
       step();
     } catch {
-      throw { lines };
+      throw Object.assign(new Error("not valid JSON"), { lines });
     }
   };
   for await (const chunk of chunks) {

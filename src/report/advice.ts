@@ -6,6 +6,7 @@ import { ran, type Term } from "../verdict/trial.js";
 import { count, percent, perThousand, usd } from "./figures.js";
 import { editOf, howToSwap } from "./how-to-swap.js";
 import type { Finding, Plan, StepReport, SuiteReport, WorkflowReport } from "./report.js";
+import { reviewAdvice } from "./review-wording.js";
 import { listOf, moreInputs, swapList, VERDICTS } from "./wording.js";
 
 /** What a suite found, for `advise`. */
@@ -27,7 +28,9 @@ export function advise(findings: Findings): Advice {
   const added = plan?.swaps.flatMap(({ step, instructions }) =>
     instructions ? ` That needs this added to the system prompt of ${step}: ${JSON.stringify(instructions)}` : [],
   );
-  return { advice: advice + (added ?? []).join("."), plan };
+  const { workflow, steps } = findings;
+  const review = reviewAdvice(workflow ? [[workflow]] : []) || reviewAdvice(steps.map(({ candidates }) => candidates));
+  return { advice: advice + review + (added ?? []).join("."), plan };
 }
 
 function adviceOn(findings: Findings): Advice {

@@ -7,6 +7,7 @@ import { pointsOf, ran, type Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
+import { toReviewLine, truthLines, unruledLines } from "./review-wording.js";
 import { controlResult, fileName, listOf, moreInputs } from "./wording.js";
 
 const LONGEST_CAUSE = 300;
@@ -65,14 +66,15 @@ export function explain(
   const excused = isExcused
     ? [`the recorded model fails too: asked again, it ${controlResult({ ...assessment, controlScore })}`]
     : [];
+  const [truth, unruled] = [truthLines(assessment), unruledLines(assessment)];
   const reasons = isPositive(verdict)
-    ? [...picked, ...limits, ...notes, ...excused]
-    : [...faults, ...limits, ...(faults.length > 0 ? notes : [])];
+    ? [...picked, ...truth, ...limits, ...notes, ...(truth.length > 0 ? [] : excused)]
+    : [...truth, ...faults, ...limits, ...(faults.length > 0 ? notes : [])];
   const { subject } = comparison.study;
   const isNoted = subject.kind === "step" && comparison.study.cases.length === 0 && subject.untestable.length > 0;
   return {
     controlScore,
-    explanation: [...proven, ...picked, ...lead, ...faults, ...limits, ...notes],
+    explanation: [...proven, ...picked, ...lead, ...truth, ...faults, ...unruled, ...limits, ...notes],
     why: isNoted ? ["none of its calls can be tested, and the notes say why"] : [...lead, ...reasons].slice(0, 2),
   };
 }
@@ -104,7 +106,8 @@ function proof({ inputs = 0, gap }: Assessment): string {
   return `on inputs like the ${whole(inputs)} tried, it is at most ${count(Math.max(0, Math.ceil((gap?.high ?? 1) * 1000) / 10), "point")} behind the recorded model`;
 }
 
-function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0, results }: Assessment): string[] {
+function causeLines(cause: Cause, comparison: Comparison, assessment: Assessment): string[] {
+  const { verdict, inputs = 0, results } = assessment;
   const [{ rules }, cases] = [comparison.study, allCases(comparison.study)];
   const named = (ids: string[]): string => {
     const one = cases.find(({ id }) => id === ids[0]);
@@ -123,6 +126,8 @@ function causeLines(cause: Cause, comparison: Comparison, { verdict, inputs = 0,
       return [
         `too close to call on ${these}: it is about ${count(Math.round(rules.margin * 100), "point")} behind, which is the limit that margin sets. Decide whether to change that`,
       ];
+    case "to-review":
+      return [toReviewLine(assessment)];
     case "passed-over":
       return [`unlikely to hold: to try the other ${count(cause.untried, "input")}, make it the only candidate`];
     case "never-seen":

@@ -13,6 +13,7 @@ import type { Trial } from "../verdict/trial.js";
 import { advise } from "./advice.js";
 import { explain, whyNotRun } from "./explain.js";
 import type { CaseReport, ControlReport, Finding, StepReport, SuiteReport, WorkflowReport } from "./report.js";
+import { agreementOf } from "./review-wording.js";
 import { costOf, spendOf } from "./spend.js";
 
 /** All that one suite took down. It has `lost` some of it if a test did not run to its end. */
@@ -212,6 +213,9 @@ function judges(scored: Pick<Finding, "results">[]): SuiteReport["judges"] {
   return [...groupBy(judgements, ({ model, rubric }) => `${model}\n${rubric}`).values()].map((own) => ({
     model: own[0].model,
     rubric: own[0].rubric,
+    person: agreementOf(
+      scored.flatMap(({ results }) => results.filter(({ judgement }) => judgement?.model === own[0].model)),
+    ),
     ...orderAgreement(own.flatMap(({ votes }) => votes)),
     check: own
       .flatMap(({ check }) => check ?? [])

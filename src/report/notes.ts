@@ -41,7 +41,7 @@ export function suiteNotes(suite: SuiteReport, verbose: boolean): string[] {
     ...settingsLeftOut(suite),
     ...notes,
     ...limits,
-    ...judges.filter(({ check }) => verbose || check).map((judge) => judgeLine(judge, verbose)),
+    ...judges.filter(({ check, person }) => verbose || check || person).map((judge) => judgeLine(judge, verbose)),
     verbose && `${gateMeaning(gate)} (gate ${gate.level ?? (gate.on ? "on" : "off")}: ${gate.reason}).`,
     verbose && `This suite: ${spent(suite.spend)}.`,
   ].filter((line): line is string => Boolean(line));
@@ -114,7 +114,7 @@ function openEnded(owner: string, { loosened = [] }: Pick<StepReport, "loosened"
 }
 
 function judgeLine(
-  { model, rubric, pairs, disagreed, check }: SuiteReport["judges"][number],
+  { model, rubric, pairs, disagreed, check, person }: SuiteReport["judges"][number],
   verbose: boolean,
 ): string {
   const checked = check
@@ -126,7 +126,8 @@ function judgeLine(
     pairs > 0
       ? ` It saw ${count(pairs, "pair")} of answers in both orders, and changed its mind on ${whole(disagreed)}.`
       : "";
-  return `The judge, ${model},${checked}${verbose ? `${orders} Its instructions were version ${rubric}.` : ""}`;
+  const agreed = person ? ` It agreed with ${whole(person.agreed)} of ${count(person.ruled, "ruling")}.` : "";
+  return `The judge, ${model},${checked}${agreed}${verbose ? `${orders} Its instructions were version ${rubric}.` : ""}`;
 }
 
 /** What the report's words mean. */

@@ -5,6 +5,7 @@ import { largestFirst } from "./explain-failures.js";
 import { count } from "./figures.js";
 import { agentProblems, suiteProblems, verdictsOf } from "./problems.js";
 import { type CaseReport, type Finding, type Report, reportSchema, type SuiteReport } from "./report.js";
+import { truthLines } from "./review-wording.js";
 import { LEFT_OUT, withoutValues } from "./without-values.js";
 import { fileName, unsettled } from "./wording.js";
 
@@ -12,6 +13,7 @@ import { fileName, unsettled } from "./wording.js";
 const PLAIN_CAUSES: Cause["kind"][] = [
   "too-few-inputs",
   "too-close",
+  "to-review",
   "passed-over",
   "loose-value",
   "cannot-tell",
@@ -56,7 +58,7 @@ function explainAgain(suite: SuiteReport, whole: SuiteReport): void {
   );
   const leads = verdictsOf(whole).map(({ finding }) => finding.explanation[0]);
   for (const [at, { finding }] of verdictsOf(suite).entries()) {
-    const causes = causeLines(finding, cases, leads[at]);
+    const causes = [...causeLines(finding, cases, leads[at]), ...truthLines(finding)];
     const faults = faultLines(finding.results, cases);
     const limits = [
       ...(finding.uncontrolled ? ["the recorded model was not asked again, and counts as never failing"] : []),

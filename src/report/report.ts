@@ -139,7 +139,15 @@ const suiteSchema = z.object({
     .nullable(),
   /** Each judge that was asked, with how many of its pairs of orders there were and disagreed, and its worst check. */
   judges: z.array(
-    z.object({ model: text, rubric: text, pairs: count, disagreed: count, check: judgementSchema.shape.check }),
+    z.object({
+      model: text,
+      rubric: text,
+      pairs: count,
+      disagreed: count,
+      check: judgementSchema.shape.check,
+      /** How many of the answers that it scored a person has ruled on, and how often they agreed. */
+      person: z.object({ ruled: count, agreed: count }).optional(),
+    }),
   ),
   steps: z.array(stepSchema),
   /** The plan on offer, or the first one tried; `null` when the workflow was not rerun. */

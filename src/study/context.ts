@@ -3,6 +3,7 @@ import type { Engine } from "../agentprism/engine.js";
 import type { Baseline } from "../baseline/baseline.js";
 import type { WorkspaceOption } from "../baseline/workspace-option.js";
 import { type AnswerStore, openAnswers } from "../model/answers/answer-store.js";
+import { useNoter } from "../model/answers/answer-use.js";
 import { stopOnRefusal } from "../model/calls/stop-on-refusal.js";
 import { type Budget, type BudgetLimits, createBudget, shareOf } from "../model/money/budget.js";
 import { openLedger, SHARED_ACCOUNT } from "../model/money/ledger.js";
@@ -10,6 +11,7 @@ import { type PriceList, type Prices, priceList } from "../model/money/prices.js
 import { besideEngine, defaultRunner } from "../model/router.js";
 import type { AgentRunner } from "../model/runner.js";
 import type { ModelMap } from "../replay/candidate.js";
+import { RULINGS_FOLDER, type RulingOf, rulingsIn } from "../rulings/rulings.js";
 import { PromptCache } from "../scoring/judge/prompt-cache.js";
 import { openWorkspaces, type Workspaces } from "../workspace/workspaces.js";
 import { openSources, type Sources } from "./planning/sources.js";
@@ -71,6 +73,7 @@ export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" |
   /** As a report states it, which is for all shards together. */
   statedBudget: { usd: number; shared: boolean };
   store: AnswerStore;
+  rulingOf: RulingOf;
   workspaces: Workspaces;
   sources: Sources;
   judgeCache: PromptCache;
@@ -81,10 +84,11 @@ export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" |
   close(): Promise<void>;
 }
 
-/** Checks the options and reads the stored answers. */
+/** Checks the options and reads the stored answers and the rulings. */
 export function openContext(options: ContextOptions, run: RunSettings): SuiteContext {
   const { runner, engine, models, workspace, check, budget, answers = "fixtures/answers" } = options;
   const { root } = run;
+  const rulings = resolve(root, RULINGS_FOLDER);
   const workspaces = openWorkspaces({ repository: root, option: workspace, own: [answers] });
   return {
     root,
@@ -97,6 +101,7 @@ export function openContext(options: ContextOptions, run: RunSettings): SuiteCon
     budget: openBudget(run, budget),
     statedBudget: { usd: shareOf(budget ?? run.budget).usd, shared: !budget },
     store: openAnswers(resolve(root, answers), { since: run.startedAt, scratch: run.scratch }),
+    rulingOf: rulingsIn(rulings, useNoter(run.scratch, rulings)),
     sources: openSources(root, engine),
     judgeCache: new PromptCache(),
     close: async () => void (await Promise.all([engine?.dispose?.(), workspaces.close()])),

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { isRecord, sha256 } from "../data/json.js";
 import { checkOptions } from "../data/shape.js";
 import type { Candidate } from "../replay/candidate.js";
+import type { Expected } from "../rulings/known-answer.js";
 import type { DriftOptions } from "../scoring/drift.js";
 import type { Fields } from "../scoring/fields/field.js";
 import { requestsShape, type SuppliedRequests } from "../traces/supplied.js";
@@ -34,6 +35,8 @@ export interface SuiteOptions<Judge, OwnJudge = unknown> extends ContextOptions 
   families?: Record<string, string>;
   /** By step, and under `$result` for the workflow's result. */
   fields?: Record<string, Fields>;
+  /** Known answers, by step and under `$result`. They take the place of the recorded ones, and may name only some fields. */
+  expected?: Record<string, Expected>;
   /** By step, the tools or the schema that its traces lost. */
   requests?: SuppliedRequests;
   drift?: DriftOptions;
@@ -107,6 +110,7 @@ const suiteShape = {
   rubric: name,
   families: z.record(z.string(), name),
   fields: z.record(z.string(), object),
+  expected: z.record(z.string(), z.function()),
   requests: requestsShape,
   drift: withMethod("embed"),
   earlyStop: flag,

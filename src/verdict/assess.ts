@@ -4,6 +4,7 @@ import { changeSchema, costOf, costSchema, perRunChange } from "./cost.js";
 import { causeSchema, choiceSchema, inconclusive, verdictSchema } from "./decision.js";
 import { lowerLimit, upperLimit } from "./evidence.js";
 import type { Standing } from "./next-round.js";
+import { reviewed, reviewedSchema } from "./reviewed.js";
 import { meanPassHatK, wilson } from "./statistics.js";
 import { pointsOf, type Trial, tally, tallySchema, trialSchema } from "./trial.js";
 
@@ -21,6 +22,7 @@ export const assessmentSchema = z.object({
   setAside: count.optional(),
   /** The control's mean score less the candidate's. Its true value is shown to be over `low`, and under `high`. */
   gap: z.object({ estimate: figure, low: figure, high: figure }).nullable().optional(),
+  ...reviewedSchema.shape,
   trials: tallySchema,
   /** Only in format 1: some trials were skipped, since the candidate was clearly worse. */
   stopped: z.boolean().optional(),
@@ -65,6 +67,7 @@ export function assess(standing: Standing): Assessment & { inputs: number } {
     inputs: inputs.length,
     setAside: comparison.setAside.size || undefined,
     gap: scored.length > 0 ? gapOf(comparison) : null,
+    ...reviewed(comparison),
     trials: tally(results),
     control: control.length > 0 ? tally(control) : null,
     uncontrolled: comparison.uncontrolled && results.some(({ outcome }) => outcome === "fail"),

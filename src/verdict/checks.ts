@@ -2,10 +2,12 @@ import { groupBy } from "../data/group-by.js";
 import type { Asking, Comparison, Role } from "./comparison.js";
 import { type Decision, inconclusive } from "./decision.js";
 import { allCases, type Case, slotsOf } from "./study.js";
-import { reproduces, type Trial } from "./trial.js";
+import { asCompared, reproduces, type Trial } from "./trial.js";
 
 /** A check looks at this many inputs, and tries a miss this many times in all. */
 export const CHECKED = { inputs: 5, trials: 3 };
+/** The search for cases that call for an outcome ends after so many. */
+const MOST_RELEASED = 30;
 
 /**
  * The cases that count. Redaction may blind candidate and control alike, so a case with a redacted request counts only
@@ -17,18 +19,25 @@ export function* admitted(comparison: Comparison, cases: Case[]): Asking<Case[]>
     1,
   );
   yield* comparison.ask("control", doubtful);
-  for (const slot of doubtful) if (!reproduces(comparison.trial("control", slot))) comparison.setAside.add(slot.case);
+  for (const slot of doubtful)
+    if (!reproduces(asCompared(comparison.trial("control", slot)))) comparison.setAside.add(slot.case);
   return cases.filter((one) => !comparison.setAside.has(one));
 }
 
-/** Rejects a candidate for an outcome that it has only ever missed, without waiting for the mean to be decided. */
-export function* checkMissedOutcomes(comparison: Comparison): Asking<Decision | undefined> {
-  const seen = comparison.sample.flatMap((slot) => {
-    const trial = comparison.trial("candidate", slot);
-    return trial && trial.outcome !== "error" ? slot.case.outcomes.map((outcome) => ({ outcome, trial })) : [];
-  });
-  const missed = [...groupBy(seen, ({ outcome }) => outcome)].filter(
-    ([outcome, own]) => own.length > 1 && !own.some(({ trial }) => givesOutcome(trial, outcome)),
+/** Rejects a candidate for an outcome that it gives at most this `share` of the time, without waiting for the mean. */
+export function* checkMissedOutcomes(comparison: Comparison, share = 0): Asking<Decision | undefined> {
+  const cases = new Map(allCases(comparison.study).map((one) => [one.id, one]));
+  const trials =
+    share > 0 ? comparison.trials("candidate") : comparison.sample.map((slot) => comparison.trial("candidate", slot));
+  const seen = trials.flatMap((trial) =>
+    trial && trial.outcome !== "error"
+      ? (cases.get(trial.case)?.outcomes ?? []).map((outcome) => ({ outcome, trial }))
+      : [],
+  );
+  const owed = seen.filter(({ trial, outcome }) => !isReleased(trial, outcome));
+  const missed = [...groupBy(owed, ({ outcome }) => outcome)].filter(
+    ([outcome, own]) =>
+      own.length > 1 && own.filter(({ trial }) => givesOutcome(trial, outcome)).length <= share * own.length,
   );
   const decision = yield* checkRareOutcomes(comparison, new Set(missed.map(([outcome]) => outcome)));
   return decision?.verdict === "not-comparable" ? decision : undefined;
@@ -40,15 +49,24 @@ export function* checkRareOutcomes(comparison: Comparison, only?: Set<string>): 
   const pairs = allCases(comparison.study).flatMap((one) =>
     one.outcomes.filter((outcome) => only?.has(outcome) ?? true).map((outcome) => ({ outcome, one })),
   );
-  const outcomes = [...groupBy(pairs, ({ outcome }) => outcome)].map(([outcome, own]) => ({
-    outcome,
-    cases: own
-      .map(({ one }) => one)
-      .sort((a, b) => Number(a.redacted ?? false) - Number(b.redacted ?? false))
-      .slice(0, CHECKED.inputs),
-  }));
-  const all = yield* admitted(comparison, [...new Set(outcomes.flatMap((one) => one.cases))]);
-  yield* comparison.ask("candidate", slotsOf(all, rules.trials ?? 1));
+  const owing = () =>
+    [...groupBy(pairs, ({ outcome }) => outcome)].map(([outcome, own]) => ({
+      outcome,
+      cases: own
+        .map(({ one }) => one)
+        .sort((a, b) => Number(a.redacted ?? false) - Number(b.redacted ?? false))
+        .slice(0, MOST_RELEASED)
+        .filter((one) => !isReleased(comparison.trial("candidate", { case: one, trial: 1 }), outcome))
+        .slice(0, CHECKED.inputs),
+    }));
+  let outcomes: ReturnType<typeof owing> = [];
+  const ids = (some: typeof outcomes): string => String(some.flatMap(({ cases }) => cases.map(({ id }) => id)));
+  // The next case takes the place of one that turns out not to call for its outcome.
+  while (ids(outcomes) !== ids(owing())) {
+    outcomes = owing().filter(({ cases }) => cases.length > 0);
+    const all = yield* admitted(comparison, [...new Set(outcomes.flatMap((one) => one.cases))]);
+    yield* comparison.ask("candidate", slotsOf(all, rules.trials ?? 1));
+  }
 
   let doubt: Decision | undefined;
   for (const { outcome, cases: own } of outcomes) {
@@ -135,6 +153,13 @@ function* mostlyGives(
     const tries = seen(one, trials ?? (missed.includes(one) || comparison.study.rules.byHand ? CHECKED.trials : 1));
     return tries.length > 0 ? tries.filter(Boolean).length * 2 > tries.length : undefined;
   });
+}
+
+/** Whether a ruling or a known answer shows that a case does not call for its recorded outcome. */
+function isReleased(trial: Trial | undefined, outcome: string): boolean {
+  const { by, wrongRecording = false } = trial?.review ?? {};
+  if (!trial || trial.outcomes?.includes(outcome)) return wrongRecording;
+  return wrongRecording || (by !== undefined && trial.outcome === "pass");
 }
 
 function givesOutcome(trial: Trial, outcome: string): boolean {

@@ -2,7 +2,7 @@ import { groupBy } from "../data/group-by.js";
 import { sum } from "../data/sum.js";
 import { evidenceUnder, SHOWN } from "./evidence.js";
 import { type Case, type Side, type Slot, type Study, type StudyCandidate, slotKey, type Trials } from "./study.js";
-import { breakOf, type Obstacle, pointsOf, type Trial } from "./trial.js";
+import { breakOf, isUnruled, type Obstacle, pointsOf, type Trial } from "./trial.js";
 
 /** Who answers. */
 export type Role = "candidate" | "control";
@@ -108,17 +108,36 @@ export class Comparison {
     const unknown = reading === "against" ? 0 : 1;
     const unasked = reading === "for" && !this.uncontrolled ? 0 : 1;
     return slots.map((slot) => {
-      const control = this.trial("control", slot) ?? this.#standIn(slot);
+      const [own, control] = [this.trial("candidate", slot), this.trial("control", slot) ?? this.#standIn(slot)];
       const known = this.newBreakOf(control) ? undefined : points(control);
-      return (control ? (known ?? 1 - unknown) : unasked) - (points(this.trial("candidate", slot)) ?? unknown);
+      const repeats = !control || (control.outcome === "pass" && !control.review?.by);
+      const ofRecording = repeats && own?.review?.wrongRecording ? (own.review.recorded ?? 0) : 1;
+      return Math.min(ofRecording, control ? (known ?? 1 - unknown) : unasked) - (points(own) ?? unknown);
     });
+  }
+
+  /**
+   * The control's differences excuse the candidate's only while both are taken to be wrong. So each one of the
+   * candidate's that a ruling has cleared costs it one such excuse, until that is ruled too.
+   */
+  #lostExcuses(): Set<Trial | undefined> {
+    let cleared = 0;
+    for (const slot of this.sample) {
+      const { outcome, review } = this.trial("candidate", slot) ?? {};
+      if (review?.by !== "expected" && review?.compared && review.compared.outcome !== "pass")
+        cleared += Number(outcome === "pass") + Number(review.wrongRecording ?? false);
+    }
+    const controls = cleared > 0 ? this.sample.map((slot) => this.trial("control", slot)) : [];
+    return new Set(controls.filter(isUnruled).slice(0, cleared));
   }
 
   /** A judge that marks both sides down would narrow the gap, so a candidate must hold both with it and without it. */
   #weaker(reading: Reading, gapsBy: (points: Points) => number[]): number[] {
-    const gaps = gapsBy(pointsOf);
+    const lost = reading === "against" ? this.#lostExcuses() : undefined;
+    const points: Points = (trial) => (lost?.has(trial) ? 1 : pointsOf(trial));
+    const gaps = gapsBy(points);
     if (!this.trials("control").some(({ ownScore }) => ownScore !== undefined)) return gaps;
-    const own = gapsBy((trial) => trial?.ownScore ?? pointsOf(trial));
+    const own = gapsBy((trial) => trial?.ownScore ?? points(trial));
     const strength = (of: number[]): number =>
       reading === "against" ? evidenceUnder(of, this.study.rules.margin) : -meanOf(of);
     return strength(own) < strength(gaps) ? own : gaps;

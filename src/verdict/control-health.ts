@@ -2,7 +2,7 @@ import { type Asking, type Comparison, inputsOf, meanOf } from "./comparison.js"
 import { type Decision, inconclusive } from "./decision.js";
 import { evidenceUnder, fewestInputs, SHOWN } from "./evidence.js";
 import { type Case, slotsOf } from "./study.js";
-import { pointsOf, reproduces, type Trial } from "./trial.js";
+import { asCompared, pointsOf, reproduces, type Trial } from "./trial.js";
 
 /** A first look at the control, and a longer one if that leaves a doubt. It is asked again on so many `varied` inputs. */
 const LOOKS = [
@@ -66,8 +66,9 @@ function leaning(comparison: Comparison, one: Case, trial: number): number {
 
 /** An input that neither side reproduces has a gap of 0, and would have it for any candidate at all. */
 function* checkNoise(comparison: Comparison, cases: Case[]): Asking<Decision | undefined> {
+  const isMiss = (trial: Trial): boolean => trial.outcome === "fail" && !reproduces(trial);
   const isLost = (trials: (Trial | undefined)[]): boolean =>
-    trials.some(Boolean) && trials.every((trial) => !trial || (trial.outcome === "fail" && !reproduces(trial)));
+    trials.some(Boolean) && trials.every((trial) => !trial || (isMiss(trial) && isMiss(asCompared(trial))));
   const isMany = ({ length }: Case[]): boolean => length > cases.length * MOST_UNREPRODUCED;
   let lost = inputsOf(comparison.sample).flatMap((own) =>
     isLost(own.map((slot) => comparison.trial("candidate", slot))) ? own[0].case : [],
@@ -79,8 +80,9 @@ function* checkNoise(comparison: Comparison, cases: Case[]): Asking<Decision | u
   return isMany(lost) ? inconclusive({ kind: "noisy", cases: lost.map(({ id }) => id) }) : undefined;
 }
 
+/** Its health is how like the recording it is, whether that is right or wrong. */
 function controlTrial(comparison: Comparison, one: Case, trial: number): Trial | undefined {
-  return comparison.trial("control", { case: one, trial });
+  return asCompared(comparison.trial("control", { case: one, trial }));
 }
 
 /** By the built-in comparison alone, which is all that holds two of the control's answers against each other. */

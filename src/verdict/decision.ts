@@ -14,6 +14,8 @@ export const causeSchema = z.discriminatedUnion("kind", [
   /** `moreRuns` would settle it at the gap seen. If `capped`, `casesPerStep` is too low for all the inputs that it takes. */
   z.object({ kind: z.literal("too-few-inputs"), moreRuns: count, capped: z.boolean() }),
   z.object({ kind: z.literal("too-close") }),
+  /** Rulings could show it to hold. If it `looksWorse`, it would be rejected if all its differences were faults. */
+  z.object({ kind: z.literal("to-review"), looksWorse: z.boolean() }),
   /** A survey gave up on the candidate, which the `untried` inputs could still show to hold. */
   z.object({ kind: z.literal("passed-over"), untried: count }),
   /** The candidate fails so often that only the control could excuse it, and that could not be bought. */

@@ -12,6 +12,7 @@ export type Gate = z.infer<typeof gateSchema>;
 /** Whether a verdict gets through a gate. */
 export function passes({ on, level }: Gate, { verdict, cause }: Decision): boolean {
   if (!on) return true;
-  if (level === "regressions") return verdict !== "not-comparable" && cause?.kind !== "looks-worse";
+  const looksWorse = cause?.kind === "looks-worse" || (cause?.kind === "to-review" && cause.looksWorse);
+  if (level === "regressions") return verdict !== "not-comparable" && !looksWorse;
   return level === "proven" ? verdict === "comparable" : isPositive(verdict);
 }

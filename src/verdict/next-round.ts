@@ -15,6 +15,7 @@ import {
   slotsOf,
   type Trials,
 } from "./study.js";
+import { mayBeCleared, sittings } from "./to-review.js";
 import { pointsOf } from "./trial.js";
 
 /** How many inputs a study starts with. */
@@ -114,7 +115,8 @@ function* decide(comparison: Comparison): Asking<Decision> {
   const all = inputsToTry(study);
   let inputs: Case[] = [];
 
-  for (const end of roundEnds(all.length)) {
+  const ends = roundEnds(all.length);
+  for (const end of ends) {
     inputs = yield* admitted(comparison, all.slice(0, end));
     const isWhole = end === all.length;
     if (!(yield* extend(comparison, slotsOf(inputs, trials ?? 1)))) return yield* giveUp(comparison, false);
@@ -124,7 +126,12 @@ function* decide(comparison: Comparison): Asking<Decision> {
     if (isMostlyOpen(comparison)) return yield* giveUp(comparison, isWhole);
     if (!earlyStop || isWhole) continue;
     const isSurvey = study.candidates.length > 1 && !study.rules.gated;
-    if (isHopeless(comparison, all.length, isSurvey ? SURVEY_ALLOWANCE : ALLOWANCE)) {
+    const isStuck = isHopeless(comparison, all.length, isSurvey ? SURVEY_ALLOWANCE : ALLOWANCE);
+    if (mayBeCleared(comparison, false)) {
+      const isDue = sittings(margin).some((size) => end === ends.find((one) => one >= size));
+      if (isDue && (isStuck || showsWorse(comparison.inputGaps("hopeful"), margin)))
+        return yield* giveUp(comparison, false);
+    } else if (isStuck) {
       const mayYetHold =
         isSurvey && !isHopeless(comparison, all.length, { ...ALLOWANCE, worse: SURVEY_ALLOWANCE.worse });
       return yield* giveUp(

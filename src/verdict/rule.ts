@@ -8,7 +8,8 @@ import { checkHeavyInputs } from "./heavy-inputs.js";
 import { checkLooseValues } from "./loose-values.js";
 import { checkSteadyFindings } from "./steady-findings.js";
 import { inputLimit, type Slot, slotsOf } from "./study.js";
-import { pointsOf } from "./trial.js";
+import { mayBeCleared } from "./to-review.js";
+import { pointsOf, type Trial } from "./trial.js";
 
 /** How far a candidate's mean score may fall short of the control's, unless the user says otherwise. */
 export const DEFAULT_MARGIN = 0.1;
@@ -30,17 +31,21 @@ const NOISY = 1 / 25;
 export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decision | undefined> {
   const { rules } = comparison.study;
   const mayReject = (): boolean => isWorse(comparison, "hopeful", isWhole);
-  const mayAccept = (): boolean => isWithin(comparison, "against", isWhole);
   const isLargeEnough = isWhole || inputsOf(comparison.sample).length >= fewestInputs(rules.margin);
+  const ahead = comparison.sample.filter((slot) => comparison.trial("candidate", slot)?.review?.wrongRecording);
+  const mayAccept = (): boolean => (isLargeEnough || ahead.length === 0) && isWithin(comparison, "against", isWhole);
+  const isSpared = (): boolean => mayBeCleared(comparison, isWhole);
+  // Asked only where the candidate fails, the control would keep the recording's bad luck and lose its good luck.
+  if (isLargeEnough) yield* comparison.ask("control", ahead);
   if (!mayAccept() && (isLargeEnough || mayReject())) {
     yield* comparison.ask("control", failedBy(comparison, "candidate"));
-    if (mayReject()) yield* comparison.ask("control", comparison.sample);
+    if (mayReject() && !isSpared()) yield* comparison.ask("control", comparison.sample);
     for (let end = CONTROL_BATCH; !mayAccept() && isControlNoisy(comparison); end += CONTROL_BATCH) {
       if (!(yield* comparison.ask("control", comparison.sample.slice(0, end))) || end >= comparison.sample.length)
         break;
     }
   }
-  if (isWorse(comparison, "for", isWhole)) return { verdict: "not-comparable" };
+  if (isWorse(comparison, "for", isWhole) && !isSpared()) return { verdict: "not-comparable" };
   const broken = failedBy(comparison, "control").filter((slot) =>
     comparison.newBreakOf(comparison.trial("control", slot)),
   );
@@ -51,6 +56,7 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
   if (obstacle && !comparison.uncontrolled && mayReject()) return inconclusive({ kind: "looks-worse", obstacle });
   const loose = isLargeEnough || mayAccept() ? yield* checkLooseValues(comparison) : undefined;
   if (loose?.verdict === "not-comparable") return loose;
+  if (isWhole && mayReject() && isSpared()) return yield* giveUp(comparison, isWhole);
   if (!mayAccept()) return isLargeEnough && !isWhole ? yield* checkMissedOutcomes(comparison) : undefined;
 
   // More inputs may clear a fault that is only likely.
@@ -74,6 +80,11 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
 /** The verdict of a study that ends undecided, with the cause that blocks it. If its gap is all that does, `ended` says why. */
 export function* giveUp(comparison: Comparison, isWhole: boolean, ended?: Cause): Asking<Decision> {
   const cause = whyOpen(comparison, isWhole);
+  if (cause.kind === "to-review") {
+    // The checks run now, so that their differences are reviewed in the same sitting. Only a plain fault stands.
+    yield* checkRareOutcomes(comparison);
+    return (yield* checkMissedOutcomes(comparison, 1 / 3)) ?? (yield* checkControl(comparison)) ?? inconclusive(cause);
+  }
   if (cause.kind !== "too-close" && cause.kind !== "too-few-inputs") return inconclusive(cause);
   return (yield* checkAll(comparison)) ?? inconclusive(ended ?? cause);
 }
@@ -122,8 +133,11 @@ function isControlNoisy(comparison: Comparison): boolean {
   const beside = comparison.sample.flatMap((slot) =>
     comparison.trial("candidate", slot)?.outcome === "pass" ? (comparison.trial("control", slot) ?? []) : [],
   );
-  const failures = beside.filter(({ outcome }) => outcome === "fail").length;
-  return failedBy(comparison, "control").length >= 2 && (failures + 1) / (beside.length + 1) >= NOISY;
+  // One that only repeats a wrong recording is steady.
+  const strays = (trial: Trial | undefined): boolean =>
+    trial?.outcome === "fail" && trial.review?.compared?.outcome !== "pass";
+  const strayed = comparison.sample.filter((slot) => strays(comparison.trial("control", slot)));
+  return strayed.length >= 2 && (beside.filter(strays).length + 1) / (beside.length + 1) >= NOISY;
 }
 
 function failedBy(comparison: Comparison, role: "candidate" | "control"): Slot[] {
@@ -167,7 +181,11 @@ export function whyOpen(comparison: Comparison, isWhole: boolean): Cause {
   const obstacle = obstacles.candidate ?? (uncontrolled ? undefined : obstacles.control);
   if (obstacle) return obstacle;
   if (sample.length === 0 && setAside.size > 0) return { kind: "redacted" };
-  return tooFew(comparison) ?? { kind: "too-close" };
+  const few = tooFew(comparison);
+  const needsOnlyInputs = isWhole && few && meanOf(comparison.inputGaps("against")) <= margin;
+  if (!needsOnlyInputs && mayBeCleared(comparison, isWhole))
+    return { kind: "to-review", looksWorse: isWorse(comparison, "hopeful", isWhole) };
+  return few ?? { kind: "too-close" };
 }
 
 /** How many inputs would settle it at the gaps seen, since evidence grows in step with them. */

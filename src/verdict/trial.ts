@@ -4,6 +4,7 @@ import { scoreSchema } from "../scoring/score.js";
 
 const known = z.number().nullable();
 const count = z.int().nonnegative();
+const outcomeSchema = z.enum(["pass", "fail", "unscored", "error", "skipped"]);
 
 /** What something takes, with its cost in USD. `null` is unknown, never zero. */
 export const priceSchema = z.object({ cost: known, tokens: known, latencyMs: known });
@@ -28,6 +29,19 @@ export const obstacleSchema = z.discriminatedUnion("kind", [
 ]);
 export type Obstacle = z.infer<typeof obstacleSchema>;
 
+/** What rulings or a known answer say of a trial. */
+const reviewSchema = z.object({
+  /** The id under which `review` shows it, if it differs from the recording and has no ruling. */
+  difference: z.string().optional(),
+  /** What gave it its score, where the recording did not. */
+  by: z.enum(["ruling", "expected"]).optional(),
+  wrongRecording: z.boolean().optional(),
+  /** The recorded answer's score against the known one. */
+  recorded: z.number().optional(),
+  /** What it would have scored against the recording. */
+  compared: scoreSchema.pick({ score: true, fault: true }).extend({ outcome: outcomeSchema }).optional(),
+});
+
 /** One fresh answer to one case, by a candidate or by the control, with its score and its cost. */
 export const trialSchema = scoreSchema.extend({
   /** The id of a case. */
@@ -35,7 +49,8 @@ export const trialSchema = scoreSchema.extend({
   /** Which answer to that case it is, from 1. */
   trial: count,
   /** `skipped` means that it was wanted and not bought. */
-  outcome: z.enum(["pass", "fail", "unscored", "error", "skipped"]),
+  outcome: outcomeSchema,
+  review: reviewSchema.optional(),
   /** Why it is `unscored`. */
   cause: z
     .enum([...scoreSchema.shape.cause.unwrap().options, "judge-unasked", "unchecked-files", "new-checkpoint"])
@@ -96,6 +111,17 @@ export function ran(trials: Tally): number {
 export function pointsOf(trial: Pick<Trial, "outcome" | "score"> | undefined): number | undefined {
   if (trial?.outcome === "pass") return 1;
   return trial?.outcome === "fail" ? (trial.score ?? 0) : undefined;
+}
+
+/** A trial as it compares with the recording, whichever of the two is right. */
+export function asCompared<T extends Trial | undefined>(trial: T): T {
+  const compared = trial?.review?.compared;
+  return compared ? { ...trial, score: undefined, ownScore: undefined, ...compared } : trial;
+}
+
+/** Whether a trial has failed only for a difference from the recording on which nobody has ruled. */
+export function isUnruled(trial: Trial | undefined): boolean {
+  return trial?.outcome === "fail" && trial.review?.difference !== undefined && trial.ownScore === undefined;
 }
 
 /** Whether a trial has its reference in it at all. A list of findings seldom scores 1, so a fair part of one will do. */

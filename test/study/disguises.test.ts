@@ -27,7 +27,7 @@ test("a judge that marks every answer down does not narrow the gap of a candidat
   const judges = [{ name: "style", assess: () => ({ score: 0.3 }) }];
   const verdictOf = async (candidate) =>
     (await tried(100, NUMBER, (k) => ({ k }), candidate, { judges })).finding.verdict;
-  expect(await verdictOf((k) => ({ k: k % 5 ? k : -1 }))).toBe("not-comparable");
+  expect(await verdictOf((k) => ({ k: k % 3 ? k : -1 }))).toBe("not-comparable");
   expect(await verdictOf((k) => ({ k }))).toBe("comparable");
 });
 

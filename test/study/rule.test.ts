@@ -7,13 +7,14 @@ const SMALL = { candidates: ["sim/small"], confirm: false };
 const ID = shape({ id: { type: "string" } });
 const isSmall = ({ model }) => model === "sim/small";
 
+/** No review could excuse it. */
+const OFF_SCHEMA = { id: 0 };
 const rightId = (prompt) => ({ id: `id-${numberIn(prompt)}` });
 
-/** One step whose right answer is an id. `wrong` says where a model gives another. */
-async function idProject(baselines) {
+/** One step whose right answer is an id. `wrong` says where a model gives `other`. */
+async function idProject(baselines, other = { id: "none" }) {
   const project = await projectWith({ baselines, script: oneStep(ID), change: rightId });
-  const answering = (wrong) => (prompt, options) =>
-    wrong(numberIn(prompt), options) ? { id: "none" } : rightId(prompt);
+  const answering = (wrong) => (prompt, options) => (wrong(numberIn(prompt), options) ? other : rightId(prompt));
   return (wrong, options) => project.run({ ...SMALL, answers: answering(wrong), ...options });
 }
 
@@ -56,7 +57,7 @@ test("the gate for regressions passes what is inconclusive, and fails what is wo
   const run = await idProject(8);
   const close = await run((n, call) => isSmall(call) && n === 1, { gate: "regressions", mode: "off" });
   expect([close.finding.verdict, close.problems]).toEqual(["inconclusive", []]);
-  const worse = await run((n, call) => isSmall(call) && n <= 2, { gate: "regressions", mode: "off" });
+  const worse = await run((n, call) => isSmall(call) && n <= 3, { gate: "regressions", mode: "off" });
   expect([worse.finding.verdict, worse.problems.length]).toEqual(["not-comparable", 1]);
 });
 
@@ -152,7 +153,7 @@ test("a pick that was only lucky at first gives way to the next cheapest", async
 });
 
 test("a survey gives up on a candidate that it could only reject, and a gated suite goes on to reject it", async () => {
-  const run = await idProject(150);
+  const run = await idProject(150, OFF_SCHEMA);
   const { results } = (await run(() => false, { trials: 1, earlyStop: false })).finding;
   const place = (n) => results.findIndex((trial) => numberIn(trial.case) === n);
   const wrong = (n, { model }) => model === "sim/sloppy" && (place(n) >= 75 || place(n) % 11 === 10);
@@ -163,7 +164,7 @@ test("a survey gives up on a candidate that it could only reject, and a gated su
 });
 
 test("a survey that passes over a candidate which could still hold says so, and alone that candidate holds", async () => {
-  const run = await idProject(150);
+  const run = await idProject(150, OFF_SCHEMA);
   const { results } = (await run(() => false, { trials: 1, earlyStop: false })).finding;
   const early = [9, 19, 29].map((at) => numberIn(results[at].case));
   const wrong = (n, { model }) => model === "sim/sloppy" && early.includes(n);
@@ -176,7 +177,7 @@ test("a survey that passes over a candidate which could still hold says so, and 
 });
 
 test("a study that ends before its inputs do counts them all, and names the limit that more runs would meet", async () => {
-  const run = await idProject(120);
+  const run = await idProject(120, OFF_SCHEMA);
   const { results } = (await run(() => false, { trials: 1, earlyStop: false })).finding;
   const missed = [9, 19, 49, 54].map((at) => numberIn(results[at].case));
   const wrong = (n, { model }) => model === "sim/sloppy" && missed.includes(n);

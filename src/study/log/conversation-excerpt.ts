@@ -2,22 +2,23 @@ import { excerpt } from "../../data/excerpt.js";
 import type { Json } from "../../data/json.js";
 import { withoutImages } from "../../model/conversation.js";
 import { redactor } from "../../secrets/secrets.js";
-import type { Work } from "../trials/work.js";
+import type { Recorded } from "../trials/work.js";
 
 const LONGEST = 8000;
 
 /** For a request with a history, or the last of a conversation, its turns as they are logged. They take the place of the task's text. */
-export function conversationExcerpt(work: Work, room: number): { task: ""; conversation: Json[] } | undefined {
-  if (!("call" in work)) return undefined;
-  const { instructions, tools, messages } = (work.turns?.at(-1) ?? work).call.options;
+export function conversationExcerpt(work: Recorded, room: number): { task: ""; conversation: Json[] } | undefined {
+  const turns = turnsOf(work);
+  return turns && { task: "", conversation: excerpt(redactor()(turns), Math.min(room, LONGEST)) };
+}
+
+/** The same turns, whole. */
+export function turnsOf({ call, turns }: Recorded): Json[] | undefined {
+  const { instructions, tools, messages } = (turns?.at(-1)?.call ?? call)?.options ?? {};
   if (!messages) return undefined;
-  const turns = [
+  return [
     ...(instructions ? [{ role: "system", content: instructions }] : []),
     ...(tools ? [{ role: "tools", content: tools.map(({ name }) => name).join(", ") }] : []),
-    ...messages.map(({ role, content }) => ({
-      role,
-      content: content.map(withoutImages),
-    })),
-  ];
-  return { task: "", conversation: excerpt(redactor()(turns) as Json[], Math.min(room, LONGEST)) };
+    ...messages.map(({ role, content }) => ({ role, content: content.map(withoutImages) })),
+  ] as Json[];
 }

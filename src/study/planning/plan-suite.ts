@@ -45,6 +45,8 @@ export async function planSuite(
   const setup: Setup = { ...given, options, sources, rules, dryRun: options.dryRun === true || isDryRun() };
   const steps = callsByStep(sources);
   checkFields(setup, steps);
+  for (const step of Object.keys(options.expected ?? {}))
+    if (step !== "$result" && !steps.has(step)) throw unknownStep("expected", step, steps);
   const studies: PlannedStudy[] = [];
   for (const step of new Set(options.steps ?? steps.keys())) {
     const calls = steps.get(step);

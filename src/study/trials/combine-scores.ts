@@ -22,12 +22,15 @@ export function combineScores(unjudged: Trial, all: Assessed[]): Trial {
   const counted = all.filter(({ deferred }) => !(hasJudge && deferred));
   const scores = counted.flatMap(({ score }) => score ?? []);
   const [first = UNJUDGED, ...others] = scores;
-  const worst = worstOf(first, ...others, ...(unjudged.outcome === "pass" ? [] : [unjudged]));
+  // A person who has seen the patch vouches for files that nothing has checked.
+  const ending = unjudged.outcome === "pass" || scores.some(({ review }) => review?.by === "ruling") ? [] : [unjudged];
+  const worst = worstOf(first, ...others, ...ending);
   const { outcome, score, reason, cause, code } = worst;
   const builtIn = counted.flatMap((one) => (one.builtIn && one.score) || []);
   const ownScore = pointsOf(worstOf<TrialScore>(unjudged, ...builtIn));
   const detailed = scores.find((one) => one.judgement ?? one.differences[0] ?? one.findings) ?? worst;
   const notes = [...[unjudged, ...scores].flatMap((one) => one.notes), ...all.flatMap(({ note }) => note || [])];
+  const review = scores.find((one) => one.review)?.review;
   const trial = {
     ...unjudged,
     ...detailed,
@@ -38,6 +41,7 @@ export function combineScores(unjudged: Trial, all: Assessed[]): Trial {
     cause,
     code,
     notes: [...new Set(notes)],
+    ...(review && { review }),
   };
   // Nobody answered a new checkpoint, and a person might have answered otherwise.
   const isDoubtful = unjudged.unanswered && outcome === "fail";

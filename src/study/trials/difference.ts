@@ -1,0 +1,76 @@
+import { canonicalJson, isRecord, type Json, own, sha256 } from "../../data/json.js";
+import { requestKey } from "../../model/request.js";
+import type { Difference } from "../../rulings/differences.js";
+import { turnsOf } from "../log/conversation-excerpt.js";
+import { type Answered, liveCalls, type Recorded, referenceOf } from "./work.js";
+
+/** An answer to a case. One that broke has none. */
+export interface CaseAnswer {
+  work: Recorded;
+  answer?: Json;
+  files?: { diff: string };
+}
+
+/** The digest by which rulings know a case. It is of what was asked, and not of which model, file or run it was in. */
+export function rulingKey({ source: { baseline }, call, turns }: Recorded): string {
+  const { git, files, workflow, args, calls } = baseline;
+  const { prompt = "", options, saw = 0 } = call ?? calls[0] ?? {};
+  const { instructions, messages, tools, schema, images } = options ?? {};
+  const request = requestKey({ prompt, options: { instructions, messages, tools, schema, images } });
+  const results = turns?.flatMap(({ sequel }) => sequel?.results.map(({ content }) => content) ?? []).sort();
+  const usesTools = (call ? [call] : calls).some((one) => one.wrote || one.tools?.length);
+  const seen = usesTools && [git?.commit, files?.start, files?.changes.slice(0, saw)];
+  return sha256(canonicalJson([request, call ? results : [workflow, args], seen])).slice(0, 16);
+}
+
+/** An answer beside the recorded one, as rulings know them and as `review` shows them. */
+export function differenceOf({ work, answer = null, files }: CaseAnswer): Difference {
+  const { source, call } = work;
+  const { task, reference } = referenceOf(work);
+  const changes = source.baseline.files?.changes.filter(({ by }) => (call ? by === call.index : by !== undefined));
+  return {
+    step: call?.step ?? "$result",
+    request: rulingKey(work),
+    prompt: task,
+    conversation: turnsOf(work),
+    recorded: { answer: reference, diff: changes?.map(({ change }) => change).join("") || undefined },
+    fresh: { answer, diff: files?.diff || undefined },
+  };
+}
+
+/**
+ * What rulings and known answers are asked about. A rerun whose result only passes on one step's new answer stands or
+ * falls with that answer, so that nobody reviews the same difference twice.
+ */
+export function ruledPart(answered: Answered): CaseAnswer {
+  const { work, answer, files, report, calls } = answered;
+  if ("call" in work || work.script || files || answer === undefined) return answered;
+  const { source } = work;
+  const live = liveCalls(answered).map((one) => ({
+    one,
+    call: source.baseline.calls[report.calls[calls.indexOf(one)]?.recordedIndex ?? -1],
+  }));
+  const changed = live.filter(({ one, call }) => !isSame(one.result, call?.result) || one.prompt !== call?.prompt);
+  const [only, ...others] = changed.length > 0 ? changed : live;
+  if (!only?.call || others.length > 0 || only.one.prompt !== only.call.prompt) return answered;
+  const isPassedOn = changed.length === 0 || !isSame(answer, source.baseline.result);
+  return isPassedOn && differsOnlyBy(only.one.result, answer, source.baseline.result)
+    ? { work: { source, call: only.call }, answer: only.one.result }
+    : answered;
+}
+
+function differsOnlyBy(part: unknown, result: unknown, recorded: unknown): boolean {
+  if (isSame(result, recorded) || holds(part, result)) return true;
+  if (!isRecord(result) || !isRecord(recorded)) return false;
+  return Object.keys({ ...result, ...recorded }).every((key) =>
+    differsOnlyBy(part, own(result, key), own(recorded, key)),
+  );
+}
+
+function holds(whole: unknown, value: unknown): boolean {
+  return isSame(whole, value) || (isRecord(whole) && Object.values(whole).some((one) => holds(one, value)));
+}
+
+function isSame(a: unknown, b: unknown): boolean {
+  return canonicalJson(a) === canonicalJson(b);
+}

@@ -10,6 +10,7 @@ export { agentprism } from "./agentprism/sdk/adapter.js";
 export type { AgentPrismOptions, AgentPrismSdk } from "./agentprism/sdk/sdk-types.js";
 export { expectation } from "./agents/expectation.js";
 export type { Expectation } from "./agents/observed.js";
+export type { App, AppContext } from "./apps/app.js";
 export type { Baseline, BaselineCall } from "./baseline/baseline.js";
 export { saveBaseline } from "./baseline/save-baseline.js";
 export type { WorkspaceContext, WorkspaceOption } from "./baseline/workspace-option.js";
@@ -46,6 +47,7 @@ export { type CallFilter, type Trajectory, type TrajectoryCall, trajectory } fro
 export type { Report } from "./report/report.js";
 export { compareFields, type FieldComparison } from "./scoring/fields/compare-fields.js";
 export { type FieldRule, type Fields, field } from "./scoring/fields/field.js";
+export { type RecordAppOptions, recordApp } from "./study/record-app.js";
 export type { SuppliedRequest, SuppliedRequests } from "./traces/supplied.js";
 export type { Cause, Verdict } from "./verdict/decision.js";
 export { lowerBound, passHatK } from "./verdict/statistics.js";

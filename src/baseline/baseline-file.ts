@@ -39,6 +39,7 @@ const cacheMarkShape = z.discriminatedUnion("after", [
   z.object({ after: z.literal("message"), message: count, part: count.optional(), ttl }),
 ]);
 const number = z.number().optional();
+const api = z.enum(["chat", "responses", "messages"]);
 const optionsShape = z.object({
   label: text,
   model: text,
@@ -48,6 +49,8 @@ const optionsShape = z.object({
   schema: object.optional(),
   messages: z.array(messageShape).optional(),
   cacheMarks: z.array(cacheMarkShape).optional(),
+  extra: z.object({ api, fields: object, beta: text }).optional(),
+  volatile: z.array(z.string()).optional(),
   tools: z.array(z.object({ name: z.string(), description: text, parameters: object, strict: flag })).optional(),
   toolChoice: z.union([z.enum(["auto", "required", "none"]), z.object({ name: z.string() })]).optional(),
   settings: z
@@ -112,6 +115,8 @@ const callShape = z.object({
   wrote: flag,
   wroteInWorktree: flag,
   settled: count,
+  body: json.optional(),
+  reply: z.object({ api: api.optional(), streamed: flag, body: json }).optional(),
 });
 
 const baselineShape = z.object({
@@ -135,6 +140,12 @@ const baselineShape = z.object({
   limits: limitsShape.optional(),
   unreplayable: text,
   calls: z.array(callShape),
+  app: z
+    .object({
+      command: z.array(z.string()).optional(),
+      others: z.array(z.object({ key: z.string(), call: z.string(), reply: json })),
+    })
+    .optional(),
   filesLost: text,
   files: filesShape.optional(),
 });

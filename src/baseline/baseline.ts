@@ -1,7 +1,7 @@
 import type { RecordedError } from "../data/errors.js";
 import type { Json } from "../data/json.js";
 import type { ToolUse } from "../model/calls/tool-use.js";
-import type { RequestOptions, Usage } from "../model/runner.js";
+import type { RequestOptions, Usage, WholeReply } from "../model/runner.js";
 import type { CallFiles, FileHistory } from "../workspace/file-history.js";
 import type { GitState } from "../workspace/git-state.js";
 import type { CheckpointOptions, Routing } from "./run-settings.js";
@@ -25,6 +25,10 @@ export interface BaselineCall extends CallFiles {
   unknownOptions?: string[];
   /** The settings that a trace recorded, and that no request can hold. */
   unsent?: string[];
+  /** An app's request as it was sent. */
+  body?: Json;
+  /** What the provider sent back to an app. */
+  reply?: WholeReply;
   /** What the script asked in rehearsal, where that differs: a built-in helper's own wording, say. */
   asked?: { prompt: string; model?: string };
   /** What a checkpoint offered. */
@@ -60,6 +64,14 @@ export interface BaselineCall extends CallFiles {
   settled: number;
 }
 
+/** What the run of an app holds beside its steps. */
+export interface AppRecord {
+  /** Absent for a function. */
+  command?: string[];
+  /** The replies to calls that are no step, such as those for embeddings, by the keys of their requests. */
+  others: { key: string; call: string; reply: Json }[];
+}
+
 /** A completed run in portable form: its folder is a placeholder everywhere. */
 export interface Baseline {
   format: 1 | 2;
@@ -69,8 +81,9 @@ export interface Baseline {
   id: string;
   /** When the run started, in ISO 8601. It tells today's script and models from earlier ones. */
   recordedAt?: string;
-  /** Absent for a trace, whose calls can only be tried one by one. */
+  /** Absent for an app, and for a trace, whose calls can only be tried one by one. */
   script?: string;
+  app?: AppRecord;
   args?: Json;
   /** The metadata and tags of a trace that many runs may share. A tag is `"tag:name": true`. No model is sent them. */
   attributes?: Record<string, string | number | boolean>;

@@ -51,6 +51,7 @@ export function addAttempt(call: RunCall, attempt: CallAttempt, folder: string):
     leftChanges: call.leftChanges || Boolean(edits) || undefined,
     commits: attempt.diff ? [...(call.commits ?? []), ...commitsOf(attempt.diff)] : call.commits,
     leftOut: attempt.leftOut,
+    reply: attempt.reply,
     tools,
     wrote: call.wrote || changedFiles(tools, edits) || undefined,
   };

@@ -8,11 +8,13 @@ import { type Command, type Output, UsageError } from "./command.js";
 import { importCommand } from "./import.js";
 import { initCommand } from "./init.js";
 import { pruneCommand } from "./prune.js";
+import { recordCommand } from "./record.js";
 import { reportCommand } from "./report.js";
 import { stepsCommand } from "./steps.js";
 
 const COMMANDS = new Map<string, Command>(
   Object.entries({
+    record: recordCommand,
     import: importCommand,
     steps: stepsCommand,
     init: initCommand,
@@ -26,7 +28,7 @@ const HELP = `Usage: agentprism-evals <command> [--json] [--help]
 
 ${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(8)}${summary}`).join("\n")}
 
-No command calls a model. Exit codes: 0 done, 1 failed, 2 wrong usage.`;
+Only record calls a model. Exit codes: 0 done, 1 failed, 2 wrong usage.`;
 
 async function main([name = "", ...args]: string[]): Promise<Output> {
   if (["--help", "-h", "help"].includes(name)) return { text: HELP, json: { help: HELP } };
@@ -42,7 +44,8 @@ async function main([name = "", ...args]: string[]): Promise<Output> {
   return values.help ? { text: help, json: { help } } : command.run(positionals, values);
 }
 
-const asJson = process.argv.includes("--json");
+// What follows `--` belongs to the command that `record` runs.
+const asJson = process.argv.find((word) => word === "--json" || word === "--") === "--json";
 try {
   const { text, json, exitCode = 0 } = await main(process.argv.slice(2));
   console.log(asJson ? JSON.stringify(json, null, 2) : text);

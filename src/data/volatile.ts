@@ -1,3 +1,5 @@
+import { mapStrings } from "./json.js";
+
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\\.?";
 const WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?";
 const DAY = "\\d{1,2}(?:st|nd|rd|th)?";
@@ -25,4 +27,22 @@ export function withoutTimestamps(text: string): string {
 /** `text` without what changes from one run to the next by itself: timestamps and UUIDs. */
 export function withoutVolatile(text: string): string {
   return withoutTimestamps(text.replace(UUID, "<uuid>"));
+}
+
+/** The timestamps and UUIDs in a value's texts, in order. */
+export function volatileIn(value: unknown): string[] {
+  const found: string[] = [];
+  mapStrings(value, (text) => {
+    found.push(...(text.match(UUID) ?? []), ...(text.replace(UUID, " ").match(TIMESTAMP) ?? []));
+    return text;
+  });
+  return found;
+}
+
+/** `value` with each of the `old` timestamps and UUIDs replaced by the one at its place in `now`, or else removed. */
+export function renewed<T>(value: T, old: string[] = [], now: string[] = []): T {
+  if (old.every((token, at) => token === now[at])) return value;
+  const longestFirst = old.toSorted((a, b) => b.length - a.length);
+  const any = new RegExp(longestFirst.map((token) => token.replace(/[^\w\s]/g, "\\$&")).join("|"), "g");
+  return mapStrings(value, (text) => text.replace(any, (token) => now[old.indexOf(token)] ?? ""));
 }

@@ -1,5 +1,6 @@
 import { toPortable } from "../data/folder.js";
 import { canonicalJson, type JsonSchema, sha256 } from "../data/json.js";
+import { renewed } from "../data/volatile.js";
 import type { RequestOptions, RunOptions } from "./runner.js";
 
 /** All that a model is asked. */
@@ -30,6 +31,8 @@ const REQUEST_OPTIONS = [
   "toolChoice",
   "settings",
   "cacheMarks",
+  "extra",
+  "volatile",
 ] as const satisfies (keyof RequestOptions)[];
 
 const WORKTREE = /[\\/]\.agentprism[\\/]worktrees[\\/][^\\/]+/;
@@ -48,8 +51,9 @@ export function portableRequest(prompt: string, options: RunOptions, folder: str
  * Equal for two requests when a model is asked the same. The label is left out, since default labels move. So are cache
  * marks, and the thoughts behind turns that are themselves in the key.
  */
-export function requestKey({ prompt, options }: Request): string {
-  const { label: _label, cacheMarks: _marks, schema, ...rest } = options;
+export function requestKey(request: Request): string {
+  const { prompt, options } = renewed({ prompt: request.prompt, options: request.options }, request.options.volatile);
+  const { label: _label, cacheMarks: _marks, volatile: _volatile, schema, ...rest } = options;
   if (rest.messages) rest.messages = rest.messages.map(({ thoughts: _thoughts, ...message }) => message);
   // A schema's key order is part of the request: models write fields in that order.
   return sha256(JSON.stringify([prompt, schema, canonicalJson(rest)]));

@@ -32,6 +32,27 @@ export interface HistoryEntry {
   args?: JsonObject;
 }
 
+/** Whose way of wording requests a client or a server has. */
+export type Protocol = "openai" | "anthropic";
+
+/** Chat Completions, Responses, or Anthropic's Messages. */
+export type ApiName = "chat" | "responses" | "messages";
+
+/** An HTTP request as an app wrote it, without its key. A call that is no step, such as one for embeddings, has no `api`. */
+export interface Verbatim {
+  protocol: Protocol;
+  api?: ApiName;
+  method: string;
+  path: string;
+  query: Record<string, string>;
+  headers: Record<string, string>;
+  body?: Buffer;
+  stream?: boolean;
+}
+
+/** All that a provider sent back to a `Verbatim` request. A stream is joined into one body. */
+export type WholeReply = { api?: ApiName; streamed?: boolean; body: Json };
+
 /** What a runner is asked, apart from the prompt. Plain data: it is saved in baselines and keys stored answers. */
 export interface RequestOptions {
   label?: string;
@@ -59,6 +80,10 @@ export interface RequestOptions {
   settings?: Settings;
   /** They change the price and not the answer, so they are no part of its key. */
   cacheMarks?: CacheMark[];
+  /** The fields of an app's request that only its own API knows, and the beta features that it turned on. */
+  extra?: { api: ApiName; fields: JsonObject; beta?: string };
+  /** The timestamps and UUIDs that an app put in by itself, in order. Requests that differ only in them have one key. */
+  volatile?: string[];
 }
 
 /** A request's options, with the call's identity and the callbacks through which a runner reports. */
@@ -75,6 +100,9 @@ export interface RunOptions extends RequestOptions {
   retry?: number;
   /** Asks for `onLogprobs`. */
   logprobs?: boolean;
+  /** Sent in place of the request by a runner whose profile has its `protocol`, which then calls `onReply`. */
+  verbatim?: Verbatim;
+  onReply?(reply: WholeReply): void;
   /** The last report wins. */
   onUsage?(usage: Usage): void;
   onModelResolved?(id: string): void;
@@ -105,6 +133,8 @@ export interface RunnerProfile {
   tools: boolean;
   /** Whether it sends a request's `messages`, `tools`, `toolChoice` and `settings`. */
   conversations?: boolean;
+  /** Set if it can send an app's request as that was written. */
+  protocol?: Protocol;
   /** The most tokens that one answer can have, if the runner sets a cap. */
   maxOutputTokens?: number;
   /** What differs for one request. Read it through `requestProfile`. */

@@ -12,6 +12,8 @@ export interface Exchange extends Request {
   result: Json;
   /** Why it can never be a case. */
   defect?: string;
+  /** What it lacks, as noun phrases. */
+  missing: string[];
 }
 
 const UNFINISHED = ["length", "max_tokens", "incomplete", "model_context_window_exceeded", "pause_turn"];
@@ -59,6 +61,7 @@ export function toExchange(call: TracedCall): Exchange {
       cacheMarks: cacheMarks.length > 0 ? cacheMarks : undefined,
     }),
     result: result ?? null,
+    missing: [...new Set(missing)],
     defect: defectOf(call, [...new Set(missing)], result),
   };
 }

@@ -19,6 +19,8 @@ export interface StoredAnswer extends CallFacts {
   model?: string;
   label?: string;
   trial: number;
+  /** Those of the request that it answered. A later request gets the answer with its own in their place. */
+  volatile?: string[];
   result?: Json;
   /** In place of `result`, when the model answered badly. */
   fault?: { code: string; message: string; recoverable: boolean; details?: Record<string, unknown> };

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { errorCode, errorMessage, isAnswerFault, WorkflowError } from "../../data/errors.js";
 import { FOLDER, toLocal, toPortable } from "../../data/folder.js";
 import { isRecord } from "../../data/json.js";
+import { renewed } from "../../data/volatile.js";
 import { redactPatch } from "../../secrets/patch-secrets.js";
 import { redactor } from "../../secrets/secrets.js";
 import { type Reply, reportTo } from "../calls/call-facts.js";
@@ -92,12 +93,12 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
     }
     const outcome = "thrown" in reply ? { fault: faultOf(thrown) } : { result };
     const { diff, ...rest } = toPortable(JSON.parse(JSON.stringify({ ...outcome, ...kept })), folderOf(options));
-    const { model, label } = options;
+    const { model, label, volatile } = options;
     return {
       format: 1,
       key,
       at: new Date().toISOString(),
-      ...redactor(secrets)({ role: scope.role, model, label, trial: scope.trial, ...rest }),
+      ...redactor(secrets)({ role: scope.role, model, label, trial: scope.trial, volatile, ...rest }),
       ...(diff ? { diff: redactPatch(diff, secrets) } : {}),
     };
   }
@@ -126,7 +127,8 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
     if (!options.signal?.aborted) answered.set(request, retries + 1);
     giveReceipt(prompt, options, found);
     // A bought answer takes this way too, so that the first run sees just what later ones will.
-    const local = toLocal(found.answer, options.cwd?.startsWith(folder) ? folder : FOLDER);
+    const current = renewed(found.answer, found.answer.volatile, options.volatile);
+    const local = toLocal(current, options.cwd?.startsWith(folder) ? folder : FOLDER);
     reportTo(options, { ...local, diff: found.answer.diff });
     if (local.fault) throw new WorkflowError(local.fault.message, local.fault.code, local.fault);
     return local.result;

@@ -1,5 +1,5 @@
 import type { Thought, TokenLogprob } from "../conversation.js";
-import type { AgentRunner, HistoryEntry, RunOptions, Usage } from "../runner.js";
+import type { AgentRunner, HistoryEntry, RunOptions, Usage, WholeReply } from "../runner.js";
 
 /** What a runner reports beside its answer. */
 export interface CallFacts {
@@ -15,6 +15,7 @@ export interface CallFacts {
   thoughts?: Thought[];
   /** Empty if they were asked for and not given. */
   logprobs?: TokenLogprob[];
+  reply?: WholeReply;
 }
 
 /** How a model call ended, with its usage, tool calls and patch. */
@@ -42,6 +43,7 @@ export function collectInto(facts: Partial<CallFacts>): RunOptions {
     onLeftOut: (leftOut) => Object.assign(facts, { leftOut }),
     onThoughts: (thoughts) => Object.assign(facts, { thoughts }),
     onLogprobs: (logprobs) => Object.assign(facts, { logprobs }),
+    onReply: (reply) => Object.assign(facts, { reply }),
     onDuration: (durationMs) => Object.assign(facts, { durationMs }),
     onDiff: (diff) => Object.assign(facts, { diff }),
   };
@@ -57,6 +59,7 @@ export function reportTo(options: RunOptions, facts: CallFacts): void {
   if (facts.leftOut) options.onLeftOut?.(facts.leftOut);
   if (facts.thoughts) options.onThoughts?.(facts.thoughts);
   if (facts.logprobs) options.onLogprobs?.(facts.logprobs);
+  if (facts.reply) options.onReply?.(facts.reply);
   if (facts.diff) options.onDiff?.(facts.diff);
   options.onDuration?.(facts.durationMs);
 }

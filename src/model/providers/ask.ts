@@ -6,6 +6,7 @@ import { exchange } from "./exchange.js";
 import { readFault } from "./faults.js";
 import { type Prepared, prepare } from "./prepare.js";
 import type { Answer, Call } from "./provider.js";
+import { asWritten } from "./verbatim.js";
 
 /** An answer, and the form of the request that got it. */
 interface Answered {
@@ -32,7 +33,7 @@ export async function ask(call: Call, known: Concession[], timeoutMs: number): P
   try {
     for (let retries = 0; ; ) {
       signal.throwIfAborted();
-      const prepared = prepare(call, conceded);
+      const prepared = request.verbatim ? asWritten(call, request.verbatim) : prepare(call, conceded);
       const outcome = await exchange(prepared, call, signal);
       if (outcome.kind === "reply") {
         const { reply } = outcome;

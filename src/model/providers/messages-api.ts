@@ -89,7 +89,7 @@ export const messagesApi: Api = {
         end = { ...event.delta, usage: { ...start.usage, ...Object.fromEntries(counts) } as Anthropic.Usage };
       }
     }
-    const content = [...blocks.values()].map((block) => ({ ...block, input: block.json || block.input }));
+    const content = [...blocks.values()].map(({ json, ...block }) => ({ ...block, input: json || block.input }));
     return { ...start, ...end, content };
   },
 

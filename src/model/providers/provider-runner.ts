@@ -36,6 +36,7 @@ export function providerRunner(provider: Provider, options: OpenAIOptions): Agen
   const checked = (["openai", "azure"].includes(provider.name) ? WithApi : Options).safeParse(options);
   if (!checked.success) throw new Error(`${name}: bad options.\n${z.prettifyError(checked.error)}`);
   const id = runnerId(provider, options);
+  const protocol = provider.name === "anthropic" ? "anthropic" : "openai";
   /** What a model has refused, by the kind of request that it then answered. */
   const refusals = new Map<string, Concession[]>();
 
@@ -68,7 +69,15 @@ export function providerRunner(provider: Provider, options: OpenAIOptions): Agen
     profile(model) {
       const problem = problemOf(model);
       const maxOutputTokens = capOf({ model });
-      return { id, tools: false, conversations: true, maxOutputTokens, forRequest, ...(problem && { problem }) };
+      return {
+        id,
+        tools: false,
+        conversations: true,
+        protocol,
+        maxOutputTokens,
+        forRequest,
+        ...(problem && { problem }),
+      };
     },
     async run(prompt, request) {
       const problem = problemOf(request.model);
@@ -82,7 +91,13 @@ export function providerRunner(provider: Provider, options: OpenAIOptions): Agen
       // Compatible servers often stream no usage, so OpenAI's APIs are streamed only if the user expects long calls.
       const stream = timeoutMs > LONG_CALL_MS && (provider.name === "anthropic" || options.timeoutMs !== undefined);
       const endpoint = resolveEndpoint(provider, options) as Endpoint;
-      const call = { provider, options, endpoint, model, prompt, request, stream };
+      const { extra, verbatim } = request;
+      const takesExtra = extra && provider.name === (extra.api === "messages" ? "anthropic" : "openai");
+      const call = {
+        ...{ provider, endpoint, model, prompt, stream },
+        options: takesExtra && !verbatim ? withExtra(options, extra) : options,
+        request: verbatim && verbatim.protocol !== protocol ? { ...request, verbatim: undefined } : request,
+      };
       const { settings, configOptions, schema, tools, toolChoice, logprobs, messages = [] } = request;
       const history = [messages.length > 1, messages.some(({ thoughts }) => thoughts?.length)];
       const kind = sha256(
@@ -94,14 +109,21 @@ export function providerRunner(provider: Provider, options: OpenAIOptions): Agen
       if (conceded.length > 0 && !conceded.includes("thoughts")) refusals.set(kind, conceded);
       if (answer.calls.length > 0 && answer.thoughts.length > 0) request.onThoughts?.(answer.thoughts);
       if (logprobs) request.onLogprobs?.((answer.logprobs ?? []).map(({ token, logprob }) => ({ token, logprob })));
-      if (prepared.leftOut.length > 0) request.onLeftOut?.(prepared.leftOut);
+      const leftOut = [...prepared.leftOut, ...Object.keys((!takesExtra && extra?.fields) || {})];
+      if (leftOut.length > 0) request.onLeftOut?.(leftOut);
       // llama.cpp names a model by the path of its file.
       const served = typeof answer.model === "string" && answer.model ? answer.model : model;
       request.onModelResolved?.(isAbsolute(served) ? basename(served) : served);
-      return readAnswer(answer, prepared);
+      return verbatim && !verbatim.api ? null : readAnswer(answer, prepared);
     },
   };
   return stopOnRefusal(runner, () => provider.name);
+}
+
+/** The runner's own options win over the fields of a request. */
+function withExtra(options: OpenAIOptions, { api, fields, beta }: NonNullable<RequestOptions["extra"]>): OpenAIOptions {
+  const headers = { ...(beta && { "anthropic-beta": beta }), ...options.headers };
+  return { ...(api !== "messages" && { api }), ...options, headers, body: { ...fields, ...options.body } };
 }
 
 function modelId(spec = ""): string {

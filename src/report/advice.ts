@@ -7,6 +7,7 @@ import { count, percent, perThousand, usd } from "./figures.js";
 import { editOf, howToSwap } from "./how-to-swap.js";
 import type { Finding, Plan, StepReport, SuiteReport, WorkflowReport } from "./report.js";
 import { reviewAdvice } from "./review-wording.js";
+import { groupAdvice } from "./where-it-fails.js";
 import { listOf, moreInputs, swapList, VERDICTS } from "./wording.js";
 
 /** What a suite found, for `advise`. */
@@ -30,7 +31,7 @@ export function advise(findings: Findings): Advice {
   );
   const { workflow, steps } = findings;
   const review = reviewAdvice(workflow ? [[workflow]] : []) || reviewAdvice(steps.map(({ candidates }) => candidates));
-  return { advice: advice + review + (added ?? []).join("."), plan };
+  return { advice: advice + groupAdvice({ steps, workflow, plan }) + review + (added ?? []).join("."), plan };
 }
 
 function adviceOn(findings: Findings): Advice {

@@ -2,12 +2,14 @@ import { shorten } from "../data/shorten.js";
 import { type Assessment, inOrder } from "../verdict/assess.js";
 import { type Comparison, meanOf, usableInputs } from "../verdict/comparison.js";
 import { type Cause, isPositive } from "../verdict/decision.js";
+import { failureGroups } from "../verdict/failure-groups.js";
 import { allCases, inputLimit } from "../verdict/study.js";
 import { pointsOf, ran, type Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
 import { toReviewLine, truthLines, unruledLines } from "./review-wording.js";
+import { groupLine } from "./where-it-fails.js";
 import { controlResult, fileName, listOf, moreInputs } from "./wording.js";
 
 const LONGEST_CAUSE = 300;
@@ -33,7 +35,7 @@ const SCORING_REMEDIES: Record<NonNullable<Trial["cause"]>, string> = {
 export function explain(
   comparison: Comparison,
   assessment: Assessment,
-): Pick<Finding, "explanation" | "why" | "controlScore"> {
+): Pick<Finding, "explanation" | "why" | "failureGroups" | "controlScore"> {
   const { verdict, cause, choice, results, trials, control, uncontrolled, setAside } = assessment;
   const [{ rules }, cases] = [comparison.study, allCases(comparison.study)];
   const lead = verdict !== "comparable" && cause ? causeLines(cause, comparison, assessment) : [];
@@ -48,7 +50,12 @@ export function explain(
     : comparison.obstacles.control?.kind === "out-of-reach"
       ? `it is out of reach (${unstopped(comparison.obstacles.control.message)}). Map it to one in reach with models`
       : "control is off";
-  const faults = [...failureLines(results, cases), ...findingsLines(results, comparison.trials("control"))];
+  const groups = failureGroups(comparison);
+  const faults = [
+    ...groups.map(groupLine),
+    ...failureLines(results, cases),
+    ...findingsLines(results, comparison.trials("control")),
+  ];
   const limits = [
     ...(uncontrolled ? [`the recorded model was not asked again, and counts as never failing: ${unasked}`] : []),
     ...(setAside
@@ -74,6 +81,7 @@ export function explain(
   const isNoted = subject.kind === "step" && comparison.study.cases.length === 0 && subject.untestable.length > 0;
   return {
     controlScore,
+    failureGroups: groups.length > 0 ? groups : undefined,
     explanation: [...proven, ...picked, ...lead, ...truth, ...faults, ...unruled, ...limits, ...notes],
     why: isNoted ? ["none of its calls can be tested, and the notes say why"] : [...lead, ...reasons].slice(0, 2),
   };

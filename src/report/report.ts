@@ -6,6 +6,7 @@ import { judgementSchema } from "../scoring/score.js";
 import { assessmentSchema } from "../verdict/assess.js";
 import { costSchema } from "../verdict/cost.js";
 import { causeSchema } from "../verdict/decision.js";
+import { failureGroupSchema } from "../verdict/failure-groups.js";
 import { gateSchema } from "../verdict/gate.js";
 import { purchasesSchema } from "../verdict/purchases.js";
 import { priceSchema, trialSchema } from "../verdict/trial.js";
@@ -38,6 +39,8 @@ const controlSchema = z.object({ judge: text.nullable(), results: z.array(trialS
 const findingSchema = assessmentSchema.extend({
   /** All that there is to say of the verdict: what it proves or its cause, then what failed, then notes. */
   explanation: texts,
+  /** Where its failures cluster. */
+  failureGroups: z.array(failureGroupSchema).optional(),
   /** The two sentences, at most, that the short report prints. */
   why: texts.optional(),
   /** The mean score of the trials in `control`. */

@@ -61,6 +61,10 @@ function nameAt(under: string, key: string, holder: Record<string, unknown>): un
   if (NAMES[under]?.includes(key)) return value;
   if (under === "differences" && holder.isEnum && (key === "reference" || key === "answer")) return value;
   if (typeof value !== "string") return undefined;
+  if (under === "failureGroups" && key === "value") {
+    const [, field, held] = /^(.*?): (.*)$/s.exec(value) ?? [];
+    return field ? `${fieldName(field)}: ${held === "true" || held === "false" ? held : LEFT_OUT}` : value;
+  }
   // An expectation is named with its arguments.
   if (under === "failed" && key === "name") return value.replace(/\((?!\)$).*/s, `(${LEFT_OUT})`);
   return key === "field" ? fieldName(value) : undefined;

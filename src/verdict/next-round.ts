@@ -1,7 +1,8 @@
 import { admitted, CHECKED, checkAnswers, checkScript } from "./checks.js";
 import { type Asking, Comparison, inputsOf, meanOf, type Role, type Round } from "./comparison.js";
-import { type Decision, inconclusive } from "./decision.js";
+import { type Decision, inconclusive, isPositive } from "./decision.js";
 import { barFor, fewestInputs, SHOWN } from "./evidence.js";
+import { probeGroups } from "./failure-groups.js";
 import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh, whyOpen } from "./rule.js";
 import {
   allCases,
@@ -45,7 +46,7 @@ export type Standing = { comparison: Comparison } & ({ round: Round } | Decision
  */
 export function nextRound(study: Study, candidate: StudyCandidate, trials: Trials, options = 1): Standing {
   const comparison = new Comparison(study, candidate, trials);
-  const next = decideAmong(comparison, options).next();
+  const next = decideAndProbe(comparison, options).next();
   return next.done ? { comparison, ...next.value } : { comparison, round: next.value };
 }
 
@@ -73,6 +74,13 @@ export function faultlessTrials(study: Pick<Study, "rules" | "cases">): number {
   const [all, fewest] = [inputsToTry(study).length, fewestInputs(margin)];
   const inputs = earlyStop ? Math.min(all, ROUND_ENDS.find((end) => end >= fewest) ?? all) : all;
   return trials ? inputs * trials : Math.max(inputs + Math.min(inputs, CHECKED.inputs) * (CHECKED.trials - 1), fewest);
+}
+
+function* decideAndProbe(comparison: Comparison, options: number): Asking<Decision> {
+  const decision = yield* decideAmong(comparison, options);
+  if (comparison.study.subject.kind === "step" && decision.verdict !== "inconclusive")
+    yield* probeGroups(comparison, isPositive(decision.verdict));
+  return decision;
 }
 
 function* decideAmong(comparison: Comparison, options: number): Asking<Decision> {

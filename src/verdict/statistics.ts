@@ -62,6 +62,25 @@ export function studentT(degrees: number): number {
   return Z + 2.37 / degrees + 2.82 / degrees ** 2 + 2.56 / degrees ** 3 + 3 / degrees ** 4;
 }
 
+/** The chance that so many of all failures, or more, fall `inside` a group if they fall at random (Fisher, 1935). */
+export function fisherExact(inside: Failures, outside: Failures): number {
+  const failed = inside.failed + outside.failed;
+  let chance = 0;
+  for (let own = inside.failed; own <= Math.min(failed, inside.inputs); own++) {
+    const ways = logChoose(inside.inputs, own) + logChoose(outside.inputs, failed - own);
+    chance += Math.exp(ways - logChoose(inside.inputs + outside.inputs, failed));
+  }
+  return chance;
+}
+
+type Failures = { failed: number; inputs: number };
+
+function logChoose(n: number, k: number): number {
+  let sum = 0;
+  for (let at = 1; at <= k; at++) sum += Math.log((n - k + at) / at);
+  return sum;
+}
+
 function checkCounts(trials: number, passes: number): void {
   if (!Number.isInteger(trials) || !Number.isInteger(passes) || passes < 0 || passes > trials) {
     throw new RangeError(

@@ -23,6 +23,10 @@ export interface Case {
   asks?: string;
   /** An older run lent it, and its price is not today's. */
   lent?: boolean;
+  /** The characters of its request. */
+  size?: number;
+  /** The values of its run's arguments and attributes that other runs have too. */
+  traits?: string[];
   /** The reference's booleans, labels and empty or filled lists. */
   outcomes: string[];
   /** A secret was redacted in its request, which may have taken away what the step looks for. */

@@ -3,7 +3,7 @@ import { canonicalJson, isRecord, type Json } from "../../data/json.js";
 import type { Fields } from "./field.js";
 import { withDefaults } from "./outcomes.js";
 import { memberPlace, rootPlace, type Shape, stringKind } from "./place.js";
-import { TOOL_CALLS, TOOL_NAME } from "./tool-calls.js";
+import { TOOL_CALLS } from "./tool-calls.js";
 import type { Node } from "./walk.js";
 
 /** What the recorded answers of a step never show. */
@@ -30,7 +30,10 @@ export function unseenValues(references: ({ reference: unknown } & Shape)[], fie
   const steady = [...groupBy(answers.flat(), ({ place }) => place.field).values()]
     .filter((nodes) => nodes.length * 2 >= answers.length && new Set(nodes.map(keyOf)).size === 1)
     .map(([node]) => node);
-  const values = steady.filter(({ value }) => isAlike || typeof value === "boolean").flatMap(otherThan);
+  // What all items of a list have in common, such as a file's name, is no decision of the answer's.
+  const decides = ({ value, place }: Node): boolean =>
+    typeof value === "boolean" || (isAlike && !place.field.includes("[]"));
+  const values = steady.filter(decides).flatMap(otherThan);
   const isOneAnswer = new Set(references.map(({ reference }) => canonicalJson(reference))).size === 1;
   if (values.length === 0 && isOneAnswer) return { values: ["another answer"], isConstant: true };
   return { values, isConstant: isAlike && values.length > 0 };
@@ -54,7 +57,7 @@ function keyOf({ value, place }: Node): string {
 }
 
 function otherThan({ value, place }: Node): string[] {
-  if (value === SOME || [TOOL_CALLS, TOOL_NAME].includes(place.field)) return [];
+  if (value === SOME || place.field === TOOL_CALLS) return [];
   const allowed = place.schemas.flatMap((schema) => ("const" in schema ? [schema.const] : (schema.enum ?? [])));
   const named = (other: string): string => `${place.field || "the answer"}: ${other}`;
   if (typeof value === "boolean") return allowed.length === 1 ? [] : [named(`${!value}`)];

@@ -16,6 +16,7 @@ import { type ScoringRules, type TrialScorer, trialScorer } from "../trials/tria
 import type { Answered, TrialTerms } from "../trials/work.js";
 import { caseIdOf, caseOf, type Recorded, type Reference, referenceOf, type Work } from "../trials/work.js";
 import { stepOutcomes } from "./outcomes.js";
+import { traitsOf } from "./traits.js";
 
 /** A study's cases, with what their answers are held against. */
 interface Cases {
@@ -81,7 +82,13 @@ export function casesOf<T extends Recorded>(
   });
   const outcomes = stepOutcomes(items.map(shapeOf), fields);
   const outcomesOf: Cases["outcomesOf"] = (trial) => outcomes.earned(shapeOf(itemOf({ id: trial.case })), trial);
-  const all = items.map((item) => ({ ...caseOf(setup.context, item), outcomes: outcomes.recorded(shapeOf(item)) }));
+  const traits = traitsOf(items.map(({ source }) => source.baseline));
+  const all = items.map((item) => ({
+    ...caseOf(setup.context, item),
+    size: referenceOf({ source: item.source, call: item.call }).task.length,
+    traits: traits.get(item.source.baseline),
+    outcomes: outcomes.recorded(shapeOf(item)),
+  }));
   const inputs = [...groupBy(all, ({ input }) => input).values()];
   return {
     cases: inputs.map((own) => ({ ...own[0], ...(own.length > 1 && { weight: own.length }) })),

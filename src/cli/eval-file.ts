@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import type { NamedBaseline } from "../agentprism/find-baselines.js";
+import { TOOLS_RUN } from "../apps/app.js";
 import type { BaselineCall } from "../baseline/baseline.js";
 import { groupBy } from "../data/group-by.js";
 import { isRecord } from "../data/json.js";
@@ -62,7 +63,7 @@ export async function evalFile(
     named.map(({ file }) => relative(root, file)),
     root,
   );
-  const sections = [await writing(calls, root), lacking(traced), unreachable(traced)];
+  const sections = [appOf(named), await writing(calls, root), lacking(traced), unreachable(traced)];
   const text = [
     ...sections.flatMap(({ imports = [] }) => imports),
     ...(agents ? ['import * as sdk from "@automatalabs/workflows";'] : []),
@@ -82,6 +83,21 @@ export async function evalFile(
       ? "None of its calls can be tested. To see why, run npx agentprism-evals steps."
       : `Its budget is ${usd(budget)} a run. The first round of trials should cost ${usd(firstRound)} at most.`;
   return { text, budget, notes: [money, ...sections.flatMap(({ notes }) => notes)] };
+}
+
+/** A baseline knows the command of its app. Only the user knows where a function is. */
+function appOf(named: NamedBaseline[]): Section {
+  const [app] = named
+    .toSorted((a, b) => (b.baseline.recordedAt ?? "").localeCompare(a.baseline.recordedAt ?? ""))
+    .flatMap(({ baseline }) => baseline.app ?? []);
+  if (!app) return NOTHING;
+  const guard = "Without its candidates, the suite guards the app's prompts.";
+  if (app.command)
+    return { lines: [`// ${TOOLS_RUN}`, `app: { command: [${app.command.map(quoted).join(", ")}] },`], notes: [guard] };
+  return {
+    lines: [`// ${TOOLS_RUN}`, "// app: (args, { env, fetch }) => …,"],
+    notes: ["Fill in its app, to have the whole of it checked.", guard],
+  };
 }
 
 /** A step that writes files is scored by a `check`. Only a project that npm can install and test has an evident one. */

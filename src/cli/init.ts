@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import { TOOLS_RUN } from "../apps/app.js";
 import { plainText } from "../report/plain-text.js";
 import type { Command } from "./command.js";
 import { evalFile } from "./eval-file.js";
@@ -26,7 +27,8 @@ export const initCommand: Command = {
       await writeFile(file, text, { flag: "wx" });
       written.push(file);
     };
-    for (const [workflow, own] of await givenBaselines(operands)) {
+    const given = await givenBaselines(operands);
+    for (const [workflow, own] of given) {
       const file = `evals/${fileName(workflow)}.eval.ts`;
       const made = await evalFile(workflow, own, process.cwd());
       await write(file, made.text);
@@ -36,6 +38,7 @@ export const initCommand: Command = {
     const config = (await readdir(".")).sort().findLast((name) => /^vite(st)?\.config\.[cm]?[jt]s$/.test(name));
     if (!config) await write("vitest.config.mts", CONFIG);
     const lines = [
+      ...([...given.values()].flat().some(({ baseline }) => baseline.app) ? [TOOLS_RUN, ""] : []),
       ...written.flatMap((file) => [`wrote ${file}`, ...(notes.get(file) ?? []).map((note) => `      ${note}`)]),
       ...kept.map((file) => `kept  ${file}: it exists. Remove it to have it written again.`),
       ...(config

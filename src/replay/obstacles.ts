@@ -21,13 +21,13 @@ interface Subject {
 /** Why a trial is bound to end in an error, if it is. Without a `runner`, that is for any coding agent. It buys nothing. */
 export async function whyBoundToError(
   { baseline, call, model }: Subject,
-  { workspaces, runner }: { workspaces: Workspaces; runner?: AgentRunner },
+  { workspaces, runner, app }: { workspaces: Workspaces; runner?: AgentRunner; app?: unknown },
 ): Promise<Hindrance | undefined> {
   const always = call
     ? (whyNoCase(call) ??
       (runner && whyUnsendable([call], runner, model)) ??
       whyFilesUnknown(baseline, call, workspaces))
-    : whyNoRerun(baseline);
+    : whyNoRerun(baseline, app);
   if (always) return { reason: always, when: "always" };
   const hasTools = !runner || profileOf(runner, model).tools;
   const reason = hasTools ? await workspaces.problem({ baseline, call }) : undefined;
@@ -40,7 +40,8 @@ export function whyUntestable(baseline: Baseline, call: BaselineCall, workspaces
 }
 
 /** Why a baseline cannot be rerun whole. */
-export function whyNoRerun({ unreplayable, script }: Baseline): string | undefined {
+export function whyNoRerun({ unreplayable, script, app }: Baseline, todaysApp?: unknown): string | undefined {
+  if (app) return unreplayable ?? (todaysApp ? undefined : "it is the run of an app. Set app, to run that again.");
   return unreplayable ?? (script === undefined ? "it comes from a trace, and has no script." : undefined);
 }
 

@@ -83,8 +83,9 @@ export class Propagator {
       this.#errors.set({}, obstacle);
       throw new WorkflowError(obstacle.message, obstacle.code);
     }
-    const { signal, runId, callIndex, callHash } = options;
-    const attempting = ready.then(() => attemptCall(visit.call, this.#rerun, { signal, runId, callIndex, callHash }));
+    const { signal, runId, callIndex, callHash, onThoughts } = options;
+    const identity = { signal, runId, callIndex, callHash, onThoughts };
+    const attempting = ready.then(() => attemptCall(visit.call, this.#rerun, identity));
     const attempt = await inTurn(attempting);
     const failure = failureOf(visit.call);
     if (failure?.outcome === "error" && failure.code !== "WORKFLOW_ABORTED") this.#errors.set(visit, failure);
@@ -114,10 +115,10 @@ export class Propagator {
     const { baseline, models, serveWrites } = this.#rerun;
     const index = this.visits.length;
     const recorded = this.recorded.agent(request);
-    const occurrence = this.#occurrenceOf(request.prompt, request.options.schema);
+    const occurrence = options.occurrence ?? this.#occurrenceOf(request.prompt, request.options.schema);
     const label = request.options.label ?? "";
     const { stem, split } = stepNames(label);
-    const step = recorded?.step ?? (this.#byStep.has(split) ? split : stem);
+    const step = recorded?.step ?? (baseline.app ? label : this.#byStep.has(split) ? split : stem);
     const peers = this.#byStep.get(step) ?? [];
     const like = recorded ?? peers.find((call) => call.label === label) ?? peers[0];
     const callIndex = recorded?.index ?? (like?.label === label ? like.index : undefined);

@@ -19,14 +19,15 @@ export function recordedCalls(baseline: Baseline): RecordedCalls {
     .flatMap((call) => keysOf(call).map((key) => ({ key, call })));
   const byKey = groupBy(keyed, ({ key }) => key);
   const taken = new Set<BaselineCall>();
-  const take = (key: string, label?: string): BaselineCall | undefined => {
+  const take = (key: string, { label, volatile }: Request["options"] = {}): BaselineCall | undefined => {
     const open = (byKey.get(key) ?? []).filter(({ call }) => !taken.has(call));
-    const call = (open.find((one) => one.call.label === label) ?? open[0])?.call;
+    const named = open.filter(({ call }) => call.label === label);
+    const call = (named.find((one) => `${one.call.options.volatile}` === `${volatile}`) ?? named[0] ?? open[0])?.call;
     if (call) taken.add(call);
     return call;
   };
   return {
-    agent: (request) => take(requestKey(request), request.options.label),
+    agent: (request) => take(requestKey(request), request.options),
     checkpoint: (text, options) => take(checkpointHash(text, options)),
     unvisited: () => baseline.calls.flatMap((call) => (taken.has(call) ? [] : [call.index])),
   };

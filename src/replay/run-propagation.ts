@@ -6,7 +6,7 @@ import type { Routing } from "../baseline/run-settings.js";
 import { mayUseOption } from "../baseline/script-facts.js";
 import { errorMessage, WorkflowError } from "../data/errors.js";
 import { toLocal, toPortable } from "../data/folder.js";
-import type { Json } from "../data/json.js";
+import { canonicalJson, type Json } from "../data/json.js";
 import type { AgentRunner } from "../model/runner.js";
 import type { Failure } from "./failure.js";
 import { inFolder, type ReplayOptions } from "./in-folder.js";
@@ -14,6 +14,7 @@ import { whyNoRerun } from "./obstacles.js";
 import { Propagator, type Rerun } from "./propagator.js";
 import type { ReplayReport } from "./replay-report.js";
 import { liveRow, servedRow } from "./replay-row.js";
+import { type RerunApp, rehearseApp, rerunApp } from "./rerun-app.js";
 import { selectCalls, type Target } from "./targets.js";
 
 /** Options of `runPropagation`. */
@@ -26,6 +27,8 @@ export interface PropagationOptions extends ReplayOptions {
   routing?: Routing;
   /** The texts of nested workflows by name, in place of the baseline's own. */
   workflows?: Record<string, string>;
+  /** For the run of an app: today's app, or `"recorded"` for one that asks just what was recorded and is not run. */
+  app?: TodaysApp | "recorded";
 }
 
 /** How a rerun ended. `failed` is the script's doing or a model's; `error` says nothing about either. */
@@ -39,6 +42,9 @@ export interface PropagationResult {
   /** Every call of the rerun, served or live, in the order of `report.calls`. */
   calls: RunCall[];
 }
+
+/** An app, with those of its reruns that were just like their baselines. */
+export type TodaysApp = RerunApp & { unchanged: WeakMap<Baseline, PropagationResult> };
 
 /** Stands in for a runner where only the recorded answers may be used. */
 export const NO_MODEL: AgentRunner = {
@@ -54,20 +60,38 @@ export const NO_MODEL: AgentRunner = {
 export async function runPropagation(options: PropagationOptions): Promise<PropagationResult> {
   const { baseline, live = [], script } = options;
   // A changed script may have steps that the baseline lacks.
-  for (const target of live) if (!script || !("step" in target)) selectCalls(baseline, target);
+  for (const target of live) if (script === undefined || !("step" in target)) selectCalls(baseline, target);
   return inFolder(options, (setting) => propagate({ ...options, ...setting }));
 }
 
 /** `runPropagation` in a folder that is ready, for targets that some baselines may lack. */
 export async function propagate(options: PropagationOptions & { cwd: string }): Promise<PropagationResult> {
   const { baseline, live = [], script = baseline.script } = options;
-  const why = whyNoRerun({ ...baseline, script });
+  const why = whyNoRerun({ ...baseline, script }, options.app);
+  if (!why && baseline.app && options.app) return propagateApp(options.app, { ...options, live });
   if (why || !script) throw new WorkflowError(`The baseline cannot be rerun whole: ${why}`, "RECORDING_UNUSABLE");
   if (baseline.calls.some((call) => call.wrote)) {
     const free = await rerun({ ...options, live, script, runner: NO_MODEL, files: undefined, serveWrites: true });
     if (free.report.calls.every(({ kind, mode }) => mode === "served" || kind === "checkpoint")) return free;
   }
   return rerun({ ...options, live, script });
+}
+
+/** An app's tools really run, so one that has asked and returned just what was recorded is not run for that again. */
+async function propagateApp(app: TodaysApp | "recorded", options: Rerun): Promise<PropagationResult> {
+  const { baseline, live } = options;
+  const known = app !== "recorded" && live.length === 0 ? app.unchanged : undefined;
+  const earlier = known?.get(baseline);
+  if (earlier) return earlier;
+  const propagator = new Propagator({ ...options, unordered: true });
+  const ended = await (app === "recorded" ? rehearseApp(baseline, propagator) : rerunApp(app, options, propagator));
+  const { result, error = propagator.error } = ended;
+  const details = { report: reportOf(baseline, "", propagator), calls: propagator.visits.map(({ call }) => call) };
+  if (error) return { status: error.outcome === "fault" ? "failed" : "error", error, ...details };
+  const whole = { status: "completed" as const, result, ...details };
+  const isServed = propagator.visits.every(({ mode }) => mode === "served");
+  if (isServed && canonicalJson(result) === canonicalJson(baseline.result)) known?.set(baseline, whole);
+  return whole;
 }
 
 async function rerun(options: Rerun & PropagationOptions & { script: string }): Promise<PropagationResult> {
@@ -100,7 +124,10 @@ async function rerun(options: Rerun & PropagationOptions & { script: string }): 
     const visit = propagator.visitOf({ runId: run.runId, callIndex: index });
     if (visit) visit.call.phase ??= phase;
   }
-  const details = { report: reportOf(baseline, run, propagator), calls: propagator.visits.map(({ call }) => call) };
+  const details = {
+    report: reportOf(baseline, run.runId, propagator),
+    calls: propagator.visits.map(({ call }) => call),
+  };
   const error = propagator.error ?? endingOf(run, signal);
   if (!error)
     return { status: "completed", result: toPortable(JSON.parse(JSON.stringify(run.result ?? null)), cwd), ...details };
@@ -125,7 +152,7 @@ function asksSomebody({ errorCode }: WorkflowRun, signal: AbortSignal | undefine
   return !signal?.aborted && (errorCode === "CHECKPOINT_REQUIRED" || errorCode === "WORKFLOW_ABORTED");
 }
 
-function reportOf(baseline: Baseline, { runId }: WorkflowRun, { visits, recorded }: Propagator): ReplayReport {
+function reportOf(baseline: Baseline, runId: string, { visits, recorded }: Propagator): ReplayReport {
   const calls = visits.map(({ call, recorded, mode }) =>
     recorded && mode === "served" ? servedRow(recorded, call.index) : liveRow(call, recorded, mode === "live-target"),
   );

@@ -1,5 +1,6 @@
 import type { CallRecord } from "../agentprism/engine.js";
 import type { BaselineCall } from "../baseline/baseline.js";
+import { toolCallsIn } from "../baseline/conversations.js";
 import { groupBy } from "../data/group-by.js";
 import { isRecord, type Json } from "../data/json.js";
 import type { ToolUse } from "../model/calls/tool-use.js";
@@ -107,9 +108,10 @@ function callOf(row: Row): TrajectoryCall {
     };
   }
   const call = { ...named, index: row.index, failed: row.outcome !== "result", usage: row.usage };
-  return "options" in row
-    ? { ...call, model: row.options.model, result: row.result, tools: row.tools }
-    : { ...call, model: row.modelRequested };
+  if (!("options" in row)) return { ...call, model: row.modelRequested };
+  // An app runs the tools that its model asks for.
+  const asked = toolCallsIn(row).map(({ name, arguments: args }) => ({ name, args }));
+  return { ...call, model: row.options.model, result: row.result, tools: asked.length > 0 ? asked : row.tools };
 }
 
 function matcher(filter: CallFilter = {}): (call: TrajectoryCall) => boolean {

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Engine } from "../agentprism/engine.js";
+import type { App } from "../apps/app.js";
 import type { Baseline } from "../baseline/baseline.js";
 import type { WorkspaceOption } from "../baseline/workspace-option.js";
 import { type AnswerStore, openAnswers } from "../model/answers/answer-store.js";
@@ -11,9 +12,11 @@ import { type PriceList, type Prices, priceList } from "../model/money/prices.js
 import { besideEngine, defaultRunner } from "../model/router.js";
 import type { AgentRunner } from "../model/runner.js";
 import type { ModelMap } from "../replay/candidate.js";
+import type { TodaysApp } from "../replay/run-propagation.js";
 import { RULINGS_FOLDER, type RulingOf, rulingsIn } from "../rulings/rulings.js";
 import { PromptCache } from "../scoring/judge/prompt-cache.js";
 import { openWorkspaces, type Workspaces } from "../workspace/workspaces.js";
+import { isDryRun } from "./dry-run.js";
 import { openSources, type Sources } from "./planning/sources.js";
 
 /** The files as a trial left them. */
@@ -34,6 +37,8 @@ export interface ContextOptions {
   runner?: AgentRunner;
   /** Default: the embedded engine. */
   engine?: Engine;
+  /** Today's app, for baselines that were recorded from it. Its tools really run in each rerun. */
+  app?: App;
   models?: ModelMap;
   prices?: Prices;
   /** A budget of its own. Default: a share in the run's, which is $5 and 2,000 calls of unknown price. */
@@ -67,6 +72,7 @@ export interface RunSettings {
 /** What the trials of one suite share. */
 export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" | "check"> {
   root: string;
+  app?: TodaysApp;
   runner: AgentRunner;
   prices: PriceList;
   budget: Budget;
@@ -86,13 +92,17 @@ export interface SuiteContext extends Pick<ContextOptions, "engine" | "models" |
 
 /** Checks the options and reads the stored answers and the rulings. */
 export function openContext(options: ContextOptions, run: RunSettings): SuiteContext {
-  const { runner, engine, models, workspace, check, budget, answers = "fixtures/answers" } = options;
+  const { runner, engine, app, models, workspace, check, budget, answers = "fixtures/answers" } = options;
   const { root } = run;
   const rulings = resolve(root, RULINGS_FOLDER);
   const workspaces = openWorkspaces({ repository: root, option: workspace, own: [answers] });
   return {
     root,
     engine,
+    app: app && {
+      ...{ app, cwd: root, timeoutMs: run.timeout },
+      ...{ steps: new Set(), isDryRun: isDryRun(), unchanged: new WeakMap() },
+    },
     models,
     workspaces,
     check,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { appShape } from "../apps/app.js";
 import { isRecord, sha256 } from "../data/json.js";
 import { checkOptions } from "../data/shape.js";
 import type { Candidate } from "../replay/candidate.js";
@@ -86,6 +87,7 @@ const judge = z.union([name, withMethod("run")]);
 const contextShape = {
   runner: withMethod("run"),
   engine: withMethod("run"),
+  app: appShape,
   models: z.record(z.string(), name),
   prices: object,
   budget: z.strictObject({ usd: z.unknown(), calls: z.unknown() }).partial(),
@@ -128,8 +130,9 @@ export function checkSuiteOptions(where: string, options: SuiteOptions<unknown>)
   checkOptions(where, z.strictObject(suiteShape).partial().required({ baselines: true }), options);
   if (options.workflows && !options.script)
     throw new Error(`${where}: workflows is for a changed script. Set script too.`);
-  if (!options.candidates?.length && !options.plan && !options.script) {
-    throw new Error(`${where}: there is nothing to try. Set candidates, plan or script.`);
+  if (options.app && options.script) throw new Error(`${where}: a workflow is a script or an app. Set one of them.`);
+  if (!options.candidates?.length && !options.plan && !options.script && !options.app) {
+    throw new Error(`${where}: there is nothing to try. Set candidates, plan, script or app.`);
   }
 }
 

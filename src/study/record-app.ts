@@ -37,7 +37,7 @@ export interface RecordAppOptions extends Pick<ContextOptions, "runner" | "price
 export type Buying = Pick<SuiteContext, "runner" | "prices" | "budget" | "store">;
 
 /** One run of an app. Runs with the same `sample` and `trial` share their stored answers. */
-interface LiveRun {
+export interface LiveRun {
   args: Json | undefined;
   sample: string;
   trial: number;
@@ -79,7 +79,7 @@ export async function recordRun(
     failure,
     calls,
     others,
-  } = await runLive(buying, setting, { args, sample: "", trial: 1, signal });
+  } = await runAppLive(buying, setting, { args, sample: "", trial: 1, signal });
   if (failure?.outcome === "error") throw new WorkflowError(failure.message, failure.code);
   const unseen = calls.length > 0 ? "" : `\nNo model call was seen. ${NOT_REDIRECTED}`;
   if (failure)
@@ -91,7 +91,7 @@ export async function recordRun(
 }
 
 /** Runs an app with each of its calls bought within the budget, unless its answer is stored. */
-export async function runLive(
+export async function runAppLive(
   buying: Buying,
   setting: AppSetting,
   { args, sample, trial, signal }: LiveRun,

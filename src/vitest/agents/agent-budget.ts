@@ -5,14 +5,21 @@ import { costOf } from "../../agents/run-artifacts.js";
 import { errorCode, errorMessage } from "../../data/errors.js";
 import type { Budget } from "../../model/money/budget.js";
 import { priceList } from "../../model/money/prices.js";
+import type { Receipt } from "../../model/money/receipt.js";
 import { openBudget } from "../../study/context.js";
 import { testFinder } from "../hooks.js";
 import { runSettings } from "../run-settings.js";
+import type { ProxyTerms } from "./agent-proxy.js";
 
 type Test = TestContext["task"];
 
-/** Settles a run at its cost in USD, or at `null` if that is unknown. */
-type Pay = (observed: Pick<Observed, "tokens" | "error">, cost: number | null) => void;
+/** The two ways to settle what was reserved for a run. The first that is used counts. */
+interface Pay extends Required<Pick<ProxyTerms, "byCall">> {
+  /** At its cost in USD, or at `null` if that is unknown. */
+  whole(observed: Pick<Observed, "tokens" | "error">, cost: number | null): void;
+}
+
+type Run = (byCall?: Pay["byCall"]) => Promise<Observed>;
 
 /** The wait for room is no part of a trial's time. */
 const NO_TIME_LIMIT = 0;
@@ -36,7 +43,7 @@ export function payForTrials(budget: Budget, isPaidFor: (agent: string) => boole
 }
 
 /** Makes the function through which an agent's harness runs on the run's budget, in an eval that is written by hand. */
-export function payByHand(): (signal: AbortSignal | undefined, run: () => Promise<Observed>) => Promise<Observed> {
+export function payByHand(): (signal: AbortSignal | undefined, run: Run) => Promise<Observed> {
   const testOf = testFinder();
   let budget: Budget | undefined;
   return async (signal, run) => {
@@ -44,8 +51,8 @@ export function payByHand(): (signal: AbortSignal | undefined, run: () => Promis
     if (!test || test.meta.agentprismEvals?.agentTrial || !runSettings().ledger) return run();
     budget ??= openBudget(runSettings());
     const pay = await reserveRun(budget, "the agent", test);
-    const observed = await run();
-    pay(observed, costOf(priceList(), observed.model ?? "", observed.usage));
+    const observed = await run(pay.byCall);
+    pay.whole(observed, costOf(priceList(), observed.model ?? "", observed.usage));
     return observed;
   };
 }
@@ -60,7 +67,16 @@ async function reserveRun(budget: Budget, agent: string, test: Test): Promise<Pa
     signal: test.context.signal,
   });
   let isPaid = false;
-  const pay: Pay = ({ tokens, error }, cost) => {
+  const note = (receipts: Receipt[]): void => {
+    const { entries = [], ...meta } = test.meta.agentprismEvals ?? {};
+    test.meta.agentprismEvals = { ...meta, entries: [...entries, { kind: "receipts", receipts }] };
+  };
+  const byCall: Pay["byCall"] = (receipts) => {
+    if (!isPaid) settle("unbilled");
+    isPaid = true;
+    if (receipts.length > 0) note(receipts);
+  };
+  const whole: Pay["whole"] = ({ tokens, error }, cost) => {
     if (isPaid) return;
     isPaid = true;
     // An agent that reports nothing may call no model, so the limit on calls of unknown price is not for it.
@@ -68,11 +84,9 @@ async function reserveRun(budget: Budget, agent: string, test: Test): Promise<Pa
     const [key, at, worth] = [randomUUID(), new Date().toISOString(), cost ?? 0];
     budget.account.add({ used: { key, usd: worth, calls: Number(counted === null) } });
     settle(counted);
-    const { entries = [], ...meta } = test.meta.agentprismEvals ?? {};
-    const receipts = [{ key, at, role: "candidate" as const, cost, worth, bought: true }];
-    test.meta.agentprismEvals = { ...meta, entries: [...entries, { kind: "receipts", receipts }] };
+    note([{ key, at, role: "candidate", cost, worth, bought: true }]);
   };
   // A run that threw or timed out may have been billed.
-  test.context.onTestFinished(() => pay({ error: "unfinished" }, null));
-  return pay;
+  test.context.onTestFinished(() => whole({ error: "unfinished" }, null));
+  return { whole, byCall };
 }

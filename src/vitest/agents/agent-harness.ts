@@ -1,15 +1,20 @@
-import type { Harness, HarnessContext } from "vitest-evals/harness";
+import type { Harness } from "vitest-evals/harness";
 import * as z from "zod";
 import { type Instruction, instructionText } from "../../agents/instruction.js";
 import type { Observed } from "../../agents/observed.js";
 import { type ReportedCall, type RunArtifacts, readArtifacts } from "../../agents/run-artifacts.js";
+import type { AppContext } from "../../apps/app.js";
 import { errorMessage } from "../../data/errors.js";
-import { isRecord } from "../../data/json.js";
+import { canonicalJson, isRecord, type Json, sha256 } from "../../data/json.js";
 import { checkOptions } from "../../data/shape.js";
 import { untilAborted } from "../../model/calls/observe-call.js";
+import { openContext } from "../../study/context.js";
+import type { Buying } from "../../study/record-app.js";
 import { secretKeeper } from "../harnesses/secret-keeper.js";
 import { afterEachUse, dryRunGuard } from "../hooks.js";
+import { runSettings } from "../run-settings.js";
 import { payByHand } from "./agent-budget.js";
+import { observeProxied, type ProxyTerms } from "./agent-proxy.js";
 import { credentialsUsed, OBSERVED, runOf } from "./agent-run.js";
 
 /** An instruction, with the `setup` from which a `worldHarness` builds its world. */
@@ -19,7 +24,13 @@ export type AgentInput<Setup = unknown> = Instruction | { instruction: Instructi
 export type AgentHarness<Setup = unknown> = Harness<AgentInput<Setup>, string | undefined> & {
   /** `describeAgent` gives a case's `setup` only to a harness that says this. */
   takesSetup?: boolean;
+  /** The same harness, on the terms that a suite has for each of its tests. */
+  within?(termsOf: TermsOf): AgentHarness<Setup>;
 };
+
+type TermsOf = (signal: AbortSignal | undefined) => ProxyTerms | undefined;
+type Asked<Setup> = { instruction: Instruction; setup?: Setup };
+type AgentContext = Omit<AppContext, "signal"> & { signal?: AbortSignal };
 
 type Awaitable<T> = T | Promise<T>;
 type Reported = Awaitable<RunArtifacts<ReportedCall>>;
@@ -28,19 +39,19 @@ type Reported = Awaitable<RunArtifacts<ReportedCall>>;
 export interface WorldOptions<World, Setup, Given = string> {
   /** Builds a fresh world from a case's `setup`, for every trial. */
   setup(setup: Setup): Awaitable<World>;
-  run(instruction: Given, world: World, context: { signal?: AbortSignal }): Reported;
+  run(instruction: Given, world: World, context: AgentContext): Reported;
   /** Called when the test ends, after its scorers. */
   teardown?(world: World): unknown;
 }
 
 /** A vitest-evals harness around one function from an instruction to what the agent did. */
 export function agentHarness<Given extends Instruction = string>(
-  run: (instruction: Given, context: { signal?: AbortSignal }) => Reported,
+  run: (instruction: Given, context: AgentContext) => Reported,
 ): AgentHarness {
   if (typeof run !== "function")
     throw new Error("agentHarness takes a function: (instruction) => ({ finalText, toolCalls }).");
-  return harnessOf("agent", ({ instruction }, { signal }) =>
-    observe<Given>(instruction, undefined, signal, (given) => run(given, { signal })),
+  return harnessOf("agent", ({ instruction }, context) =>
+    observe<Given>(instruction, undefined, context.signal, (given) => run(given, context)),
   );
 }
 
@@ -68,33 +79,53 @@ export function worldHarness<World, Setup = unknown, Given extends Instruction =
       );
     });
   }
-  return harnessOf("world", async ({ instruction, setup }, { signal }) => {
+  return harnessOf("world", async ({ instruction, setup }, context) => {
+    const { signal } = context;
     // Trials share their case, so each gets a copy of the plain data in it.
     const building = (async () => options.setup(copyOf(setup) as Setup))();
     if (options.teardown) open.add({ world: building, signal });
     const world = await building;
-    return observe<Given>(instruction, world, signal, (given) => options.run(given, world, { signal }));
+    return observe<Given>(instruction, world, signal, (given) => options.run(given, world, context));
   });
 }
 
 function harnessOf<Setup>(
   name: string,
-  run: (input: { instruction: Instruction; setup?: Setup }, context: Partial<HarnessContext>) => Promise<Observed>,
+  run: (input: Asked<Setup>, context: AgentContext) => Promise<Observed>,
 ): AgentHarness<Setup> {
   const guard = dryRunGuard();
   const paid = payByHand();
   const handOver = secretKeeper();
-  return {
+  const counts = new Map<string, number>();
+  let buying: Buying | undefined;
+
+  function byHand(instruction: Instruction, byCall: ProxyTerms["byCall"]): ProxyTerms {
+    const sample = sha256(canonicalJson(instruction)).slice(0, 16);
+    counts.set(sample, (counts.get(sample) ?? 0) + 1);
+    buying ??= openContext({}, runSettings());
+    return { buying, sample, trial: counts.get(sample) ?? 1, byCall };
+  }
+
+  const within = (termsOf?: TermsOf): AgentHarness<Setup> => ({
     name,
     takesSetup: true,
+    within,
     async run(input, context) {
-      guard(context?.signal);
+      const signal = context?.signal;
+      guard(signal);
       const asked = typeof input === "string" || Array.isArray(input) ? { instruction: input } : input;
-      const observed = await paid(context?.signal, () => run(asked, context ?? {}));
-      const handed = handOver(runOf(asked.instruction, observed), credentialsUsed(observed), context?.signal);
+      const observed = await paid(signal, (byCall) =>
+        observeProxied(({ env, fetch }) => run(asked, { env, fetch, signal }), {
+          ...(termsOf?.(signal) ?? byHand(asked.instruction, byCall)),
+          args: asked.instruction as Json,
+          signal,
+        }),
+      );
+      const handed = handOver(runOf(asked.instruction, observed), credentialsUsed(observed), signal);
       return { ...handed, artifacts: { ...handed.artifacts, [OBSERVED]: observed } };
     },
-  };
+  });
+  return within();
 }
 
 async function observe<Given>(

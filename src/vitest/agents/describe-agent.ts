@@ -8,6 +8,7 @@ import { interleave } from "../../agents/interleave.js";
 import type { Observed } from "../../agents/observed.js";
 import { costOf } from "../../agents/run-artifacts.js";
 import { excerpt } from "../../data/excerpt.js";
+import { sha256 } from "../../data/json.js";
 import { checkOptions } from "../../data/shape.js";
 import { priceList } from "../../model/money/prices.js";
 import { isDryRun } from "../../study/dry-run.js";
@@ -19,6 +20,7 @@ import { runSettings } from "../run-settings.js";
 import { type JudgeOptions, judgeAccess } from "../scorers/judge-access.js";
 import { payForTrials } from "./agent-budget.js";
 import type { AgentHarness } from "./agent-harness.js";
+import type { ProxyTerms } from "./agent-proxy.js";
 import { runTrial } from "./agent-trial.js";
 import { expectationsJudge } from "./expectations.js";
 
@@ -98,7 +100,9 @@ async function declare<World, Setup>(
     declared();
     // A workflow's calls reserve their own money.
     const unpaid = payForTrials(budget, (agent) => options.agents[agent]?.name !== "workflow");
-    const tests = new Map(agents.map(([agent, harness]) => [agent, it.extend({ harness })]));
+    const terms = new Map<AbortSignal | undefined, ProxyTerms>();
+    const proxied = (own: AgentHarness): AgentHarness => own.within?.((signal) => terms.get(signal)) ?? own;
+    const tests = new Map(agents.map(([agent, own]) => [agent, it.extend({ harness: proxied(own as AgentHarness) })]));
     for (const {
       agent: [agent, own],
       one,
@@ -117,13 +121,15 @@ async function declare<World, Setup>(
       };
       const title = `${agent}: ${one.name}${times > 1 ? `, trial ${trial}` : ""}`;
       tests.get(agent)?.(title, { concurrent: true, retry: 0, repeats: 0, meta }, async ({ run, expect, task }) => {
+        const sample = sha256(JSON.stringify([name, agent, one.name])).slice(0, 16);
+        terms.set(task.context.signal, { buying: access.context(), sample, trial, byCall: unpaid.get(task)?.byCall });
         const scoring = {
           expectations: expectationsJudge(one.expect, access, Array.isArray(instruction) ? texts.get(one) : undefined),
           judges,
           judgeThreshold,
           pay(observed: Observed) {
             const cost = costOf(prices, observed.model ?? agent, observed.usage);
-            unpaid.get(task)?.(observed, cost);
+            unpaid.get(task)?.whole(observed, cost);
             return cost;
           },
           room,

@@ -23,6 +23,7 @@ import { estimateOf, priceOf } from "../../study/money/pricing.js";
 import { checkContextOptions } from "../../study/options.js";
 import { nestedWorkflows } from "../../study/planning/nested-workflows.js";
 import type { BaselineInput } from "../../study/planning/sources.js";
+import { runAppLive } from "../../study/record-app.js";
 import { gitState } from "../../workspace/git-state.js";
 import { scratchPath } from "../../workspace/scratch.js";
 import { afterUse, dryRunGuard } from "../hooks.js";
@@ -66,15 +67,15 @@ export function workflowHarness<Output extends JsonValue | undefined = JsonValue
     if ("baseline" in input) return replay(context, (await context.sources.get(input.baseline)).baseline, options);
     const { args, script: given = options.script, trial: numbered, ...others } = input;
     const { script, workflows } = await readScripts(context, { ...options, script: given });
-    if (!script || Object.keys(others).length > 0)
-      throw new Error("workflowHarness runs { baseline }, or { args } with a script.");
-    const sample = sha256(canonicalJson([parseScript(script).meta.name, args])).slice(0, 16);
+    if (!script === !context.app || Object.keys(others).length > 0)
+      throw new Error("workflowHarness runs { baseline }, or { args } with a script or an app.");
+    const name = script ? parseScript(script).meta.name : "app";
+    const sample = sha256(canonicalJson([name, args])).slice(0, 16);
     counts.set(sample, (counts.get(sample) ?? 0) + 1);
-    return runLive(
-      context,
-      { ...options, script, workflows, args, signal },
-      { sample, trial: numbered ?? counts.get(sample) ?? 1 },
-    );
+    const scope = { sample, trial: numbered ?? counts.get(sample) ?? 1 };
+    if (!context.app) return runLive(context, { ...options, script, workflows, args, signal }, scope);
+    const run = await runAppLive(context, context.app, { ...scope, args: args as Json, signal });
+    return { name, result: run.result, calls: run.calls, receipts: run.receipts, error: run.failure };
   }
 
   return {
@@ -111,16 +112,18 @@ async function readScripts(
   return { script: main.text, workflows: await nestedWorkflows({ root, script: main, given, recorded, read }) };
 }
 
-/** Without a script of today's there is nothing to run: the baseline is the run. */
+/** Without a script or an app of today's there is nothing to run: the baseline is the run. */
 async function replay(context: SuiteContext, baseline: Baseline, options: WorkflowHarnessOptions): Promise<Ended> {
   const name = baseline.workflow;
-  if (!options.script && !options.workflows) return { name, result: baseline.result, calls: baseline.calls };
+  if (!options.script && !options.workflows && !options.app)
+    return { name, result: baseline.result, calls: baseline.calls };
   const today = await readScripts(context, options, Object.keys(baseline.workflows ?? {}));
   const { result, calls, error } = await propagate({
     baseline,
     script: today.script || undefined,
     workflows: { ...baseline.workflows, ...today.workflows },
     engine: context.engine,
+    app: context.app,
     runner: NO_MODEL,
     cwd: scratchPath(),
   });

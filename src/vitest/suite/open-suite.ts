@@ -30,8 +30,8 @@ export interface OpenSuite extends PlannedSuite {
 export async function openSuite(name: string, options: SubstitutionOptions): Promise<OpenSuite> {
   checkSuiteOptions(`describeSubstitution("${name}")`, options);
   const { judge, judges: own = [], ...rest } = options;
-  const { runner, engine, models, prices, budget, answers, workspace, check, candidates = [], families } = options;
-  const harness = substitutionHarness({ runner, engine, models, prices, budget, answers, workspace, check });
+  const { runner, engine, app, models, prices, budget, answers, workspace, check, candidates = [], families } = options;
+  const harness = substitutionHarness({ runner, engine, app, models, prices, budget, answers, workspace, check });
   const judges = judgeModels(judge);
   const tried = candidates.flatMap((one) => candidateOf(one).model ?? []);
   const choose = judges.length > 0 ? () => judgeFor(judges, tried, families) : undefined;

@@ -1,0 +1,117 @@
+import type { AppSetting } from "../apps/app.js";
+import { passOn } from "../apps/live-calls.js";
+import type { Answerer } from "../apps/model-calls.js";
+import { callPairer } from "../apps/pair-calls.js";
+import { type AppRun, NOT_REDIRECTED, runApp } from "../apps/run-app.js";
+import type { Baseline } from "../baseline/baseline.js";
+import type { RunCall } from "../baseline/run-call.js";
+import { errorCode, isAnswerFault, WorkflowError } from "../data/errors.js";
+import { canonicalJson, isRecord, type Json, own } from "../data/json.js";
+import { volatileIn, withoutVolatile } from "../data/volatile.js";
+import { NOT_BOUGHT } from "../model/answers/stored-answers.js";
+import type { Thought } from "../model/conversation.js";
+import { requestKey } from "../model/request.js";
+import { marksIn, redactedLike, unredacted } from "../secrets/secrets.js";
+import type { Failure } from "./failure.js";
+import type { Propagator, Rerun } from "./propagator.js";
+import { targetFor } from "./targets.js";
+
+/** Today's app, as the reruns of a suite have it. */
+export interface RerunApp extends AppSetting {
+  /** The steps of all its baselines. A call under any other name may be an edit of one. */
+  steps: Set<string>;
+  isDryRun: boolean;
+}
+
+type Ending = { result?: Json; error?: Failure };
+
+const CLOCK_SLACK_MS = 60_000;
+
+/** Runs today's app on a baseline's arguments, with `propagator` answering its calls. */
+export async function rerunApp(app: RerunApp, rerun: Rerun, propagator: Propagator): Promise<Ending> {
+  const { baseline, live, signal } = rerun;
+  if (app.isDryRun)
+    return { error: { outcome: "error", code: NOT_BOUGHT, message: "A dry run does not run the app." } };
+  const started = Date.now();
+  const answerer = answererOf(app, rerun, propagator);
+  // A trial brings its own time limit, which allows for its waits.
+  const run = await runApp(
+    { ...app, timeoutMs: signal ? 0 : app.timeoutMs },
+    { args: unredacted(baseline.args, []), answerer, signal },
+  );
+  if (run.failure?.outcome === "error") return { error: run.failure };
+
+  const { visits } = propagator;
+  const answers = new Set(baseline.calls.map(({ step, result }) => canonicalJson([step, result])));
+  const isAsRecorded = visits.every(({ call }) => answers.has(canonicalJson([call.step, call.result])));
+  const seen = new Set(visits.map(({ call }) => call.step));
+  // After an answer that differs, the app may have good reason to leave a step out.
+  const due = baseline.calls.find((call) => isAsRecorded && targetFor(live, call) && !seen.has(call.step));
+  if (due || (visits.length === 0 && !run.failure)) {
+    const what = due ? `The swapped step "${due.step}" was never seen.` : "No model call was seen.";
+    const message = [what, NOT_REDIRECTED, ...(run.failure ? [`Also, ${run.failure.message}`] : [])].join(" ");
+    return { error: { outcome: "error", code: "APP_NOT_REDIRECTED", message } };
+  }
+  if (run.failure) return { error: run.failure };
+  const isOwn = (token: string): boolean => !run.data.has(token) && (isAsRecorded || isOfThisRun(token, run, started));
+  return { result: withRecordedMoments(redactedLike(run.result, baseline.result), baseline.result, isOwn) as Json };
+}
+
+/** What an app that has not changed would ask, without running it. */
+export async function rehearseApp({ calls, result }: Baseline, propagator: Propagator): Promise<Ending> {
+  for (const { prompt, options, index } of calls)
+    await propagator.run(prompt, { ...options, callIndex: index }).catch(() => {});
+  return { result };
+}
+
+function answererOf({ steps }: RerunApp, { baseline, live, runner }: Rerun, propagator: Propagator): Answerer {
+  const pair = callPairer(baseline.calls, new Set([...steps, ...baseline.calls.map(({ step }) => step)]));
+  const marks = marksIn(baseline);
+  const others = [...(baseline.app?.others ?? [])];
+  let count = 0;
+  return {
+    async step({ prompt, options, occurrence, untestable }, signal) {
+      const today = redactedLike({ prompt, options }, marks);
+      const like = pair(today);
+      // An app has no recorded source, so the control of an edited call is the recorded request, asked again.
+      const isControl = live.some((target) => "callIndex" in target && target.callIndex === like?.index);
+      const asked = like && isControl ? like : today;
+      if (untestable && (!like || requestKey(like) !== requestKey(asked)))
+        throw new WorkflowError(`"${options.label}" cannot run live: ${untestable}`, "REPLAY_TARGET_INVALID");
+      const identity = { runId: `${++count}`, callIndex: like?.index ?? -1 };
+      let thoughts: Thought[] | undefined;
+      const given = { label: like?.label ?? options.label, occurrence, signal, ...identity };
+      await propagator
+        .run(asked.prompt, { ...asked.options, ...given, onThoughts: (own) => (thoughts = own) })
+        .catch((error) => isAnswerFault(errorCode(error)) || Promise.reject(error));
+      const call = propagator.visitOf(identity)?.call as RunCall;
+      // With the recorded reply, the app's next request is the recorded one too.
+      const isSame = like && "result" in like && canonicalJson(call.result) === canonicalJson(like.result);
+      return unredacted(isSame ? like : { ...call, thoughts }, []);
+    },
+    async other(asked, signal) {
+      const equal = others.filter(({ key }) => key === requestKey(asked));
+      return (equal[asked.occurrence] ?? equal.at(-1))?.reply ?? passOn(runner, asked, signal);
+    },
+  };
+}
+
+/** Whether an app can have made a timestamp or a UUID without the help of a model's answer. */
+function isOfThisRun(token: string, { volatile }: AppRun, started: number): boolean {
+  const time = /^[\d.]+$/.test(token) ? Number(token) * (Number(token) < 1e10 ? 1000 : 1) : Date.parse(token);
+  const isNow = time > started - CLOCK_SLACK_MS && time < Date.now() + CLOCK_SLACK_MS;
+  return isNow || volatile.has(token) || withoutVolatile(token) === "<uuid>";
+}
+
+/** A result with the recorded value wherever it differs only in timestamps and UUIDs that are the app's own. */
+function withRecordedMoments(value: unknown, recorded: unknown, isOwn: (token: string) => boolean): unknown {
+  const within = (item: unknown, key: string | number) =>
+    withRecordedMoments(item, own(Object(recorded), `${key}`), isOwn);
+  if (Array.isArray(value)) return value.map(within);
+  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, within(item, key)]));
+  if (typeof value !== typeof recorded || typeof value === "object") return value;
+  const [now, then] = [String(value), String(recorded)];
+  const old = volatileIn(then);
+  const isSame = volatileIn(now).every((token, at) => token === old[at] || isOwn(token));
+  return isSame && withoutVolatile(now) === withoutVolatile(then) ? recorded : value;
+}

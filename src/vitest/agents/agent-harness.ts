@@ -1,4 +1,4 @@
-import type { Harness } from "vitest-evals/harness";
+import type { Harness, HarnessContext } from "vitest-evals/harness";
 import * as z from "zod";
 import { type Instruction, instructionText } from "../../agents/instruction.js";
 import type { Observed } from "../../agents/observed.js";
@@ -24,11 +24,8 @@ export type AgentInput<Setup = unknown> = Instruction | { instruction: Instructi
 export type AgentHarness<Setup = unknown> = Harness<AgentInput<Setup>, string | undefined> & {
   /** `describeAgent` gives a case's `setup` only to a harness that says this. */
   takesSetup?: boolean;
-  /** The same harness, on the terms that a suite has for each of its tests. */
-  within?(termsOf: TermsOf): AgentHarness<Setup>;
 };
 
-type TermsOf = (signal: AbortSignal | undefined) => ProxyTerms | undefined;
 type Asked<Setup> = { instruction: Instruction; setup?: Setup };
 type AgentContext = Omit<AppContext, "signal"> & { signal?: AbortSignal };
 
@@ -106,17 +103,16 @@ function harnessOf<Setup>(
     return { buying, sample, trial: counts.get(sample) ?? 1, byCall };
   }
 
-  const within = (termsOf?: TermsOf): AgentHarness<Setup> => ({
+  return {
     name,
     takesSetup: true,
-    within,
-    async run(input, context) {
+    async run(input, context: HarnessContext & { terms?: ProxyTerms }) {
       const signal = context?.signal;
       guard(signal);
       const asked = typeof input === "string" || Array.isArray(input) ? { instruction: input } : input;
       const observed = await paid(signal, (byCall) =>
         observeProxied(({ env, fetch }) => run(asked, { env, fetch, signal }), {
-          ...(termsOf?.(signal) ?? byHand(asked.instruction, byCall)),
+          ...(context?.terms ?? byHand(asked.instruction, byCall)),
           args: asked.instruction as Json,
           signal,
         }),
@@ -124,8 +120,7 @@ function harnessOf<Setup>(
       const handed = handOver(runOf(asked.instruction, observed), credentialsUsed(observed), signal);
       return { ...handed, artifacts: { ...handed.artifacts, [OBSERVED]: observed } };
     },
-  });
-  return within();
+  };
 }
 
 async function observe<Given>(

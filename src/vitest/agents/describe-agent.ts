@@ -101,7 +101,10 @@ async function declare<World, Setup>(
     // A workflow's calls reserve their own money.
     const unpaid = payForTrials(budget, (agent) => options.agents[agent]?.name !== "workflow");
     const terms = new Map<AbortSignal | undefined, ProxyTerms>();
-    const proxied = (own: AgentHarness): AgentHarness => own.within?.((signal) => terms.get(signal)) ?? own;
+    const proxied = (own: AgentHarness): AgentHarness =>
+      own.takesSetup
+        ? { ...own, run: (input, given) => own.run(input, { ...given, ...{ terms: terms.get(given.signal) } }) }
+        : own;
     const tests = new Map(agents.map(([agent, own]) => [agent, it.extend({ harness: proxied(own as AgentHarness) })]));
     for (const {
       agent: [agent, own],

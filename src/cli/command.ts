@@ -13,7 +13,7 @@ export interface Command {
   summary: string;
   usage: string;
   options: ParseArgsConfig["options"];
-  run(operands: string[], flags: Record<string, string | boolean | undefined>): Promise<Output>;
+  run(operands: string[], flags: Record<string, string | string[] | boolean | undefined>): Promise<Output>;
 }
 
 /** A command line that cannot be meant. It exits with 2. */

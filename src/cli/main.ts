@@ -10,6 +10,7 @@ import { initCommand } from "./init.js";
 import { pruneCommand } from "./prune.js";
 import { recordCommand } from "./record.js";
 import { reportCommand } from "./report.js";
+import { reviewCommand } from "./review/command.js";
 import { stepsCommand } from "./steps.js";
 
 const COMMANDS = new Map<string, Command>(
@@ -19,6 +20,7 @@ const COMMANDS = new Map<string, Command>(
     steps: stepsCommand,
     init: initCommand,
     report: reportCommand,
+    review: reviewCommand,
     apply: applyCommand,
     prune: pruneCommand,
   }),

@@ -1,12 +1,14 @@
 import { existsSync, statSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, normalize, relative } from "node:path";
 import { glob } from "tinyglobby";
 import { groupBy } from "../data/group-by.js";
+import type { StoredAnswer } from "../model/answers/answer-file.js";
 import { LAST_RUN_FILE, type LastRun, readLastRun } from "../model/answers/last-run.js";
 import { removeUnused, unusedAnswers } from "../model/answers/unused-answers.js";
 import { count, whole } from "../report/figures.js";
 import { REPORT_FOLDER } from "../report/files.js";
 import { plainLine } from "../report/plain-text.js";
+import { RULINGS_FOLDER, readRulings, removeRulings } from "../rulings/rulings.js";
 import { EVAL_GLOB } from "../vitest/eval-files.js";
 import { type Command, UsageError } from "./command.js";
 
@@ -24,42 +26,63 @@ const PARTIAL: Record<NonNullable<LastRun["partial"]>, string> = {
 };
 const MOST_LINES = 30;
 
-/** Lists, and removes if told to, the stored answers that the last run did not use. */
+/** Lists, and removes if told to, the stored answers that the last run did not use, and the rulings that it could not. */
 export const pruneCommand: Command = {
-  summary: "List the stored answers that the last whole run did not use",
+  summary: "List the stored answers and rulings that the last whole run did not use",
   usage: `prune   In the project's root, after a run of all its evals
 
-  --remove         Remove them. They must be bought again if they are needed after all`,
+  --remove         Remove them. An answer must be bought again if it is needed after all`,
   options: { remove: { type: "boolean" } },
   async run(operands, { remove = false }) {
     if (operands.length > 0) throw new UsageError("prune takes no folder: it goes by those that the last run used.");
     const run = await wholeRun();
-    const files = unusedAnswers(".", run);
+    const ruled = run.folders.find(({ folder }) => folder === normalize(RULINGS_FOLDER));
+    const known = new Set(ruled?.used);
+    const rulings = readRulings(RULINGS_FOLDER).filter(({ request, at }) => !known.has(request) && at < run.startedAt);
+    const folders = run.folders.filter((one) => one !== ruled);
+    const files = unusedAnswers(".", { ...run, folders });
     if (remove) for (const file of files) removeUnused(file);
+    if (remove) removeRulings(RULINGS_FOLDER, rulings);
 
     const unused = files.flatMap(({ file, unused }) =>
       unused.map(({ start, end, ...answer }) => ({ file: relative(".", file), ...answer, bytes: end - start })),
     );
-    const json = { removed: remove, unused };
-    if (run.folders.length === 0) return { text: "The last run used no stored answers in this project.", json };
-    if (unused.length === 0) return { text: "The last run used every stored answer.", json };
-    const kinds = groupBy(unused, ({ file, role, model = "the default model", label = "an unlabelled call" }) =>
-      plainLine(`in ${dirname(file)}: ${label} on ${model}, as ${role}`),
-    );
-    const lines = [...kinds]
-      .sort(([, a], [, b]) => b.length - a.length)
-      .map(([kind, { length }]) => `  ${count(length, "answer")} ${kind}`);
-    const kibibytes = Math.ceil(unused.reduce((sum, { bytes }) => sum + bytes, 0) / 1024);
-    const total = `${count(unused.length, "stored answer")} (${whole(kibibytes)} KiB)`;
     const text = [
-      remove ? `Removed ${total} that the last run did not use:` : `The last run did not use ${total}:`,
-      ...lines.slice(0, MOST_LINES),
-      ...(lines.length > MOST_LINES ? ["  and more (--json lists all)"] : []),
-      ...(remove ? [] : ["Nothing was removed. To remove them: agentprism-evals prune --remove"]),
+      ...(folders.length === 0
+        ? ["The last run used no stored answers in this project."]
+        : answerLines(unused, remove)),
+      ...[...groupBy(rulings, ({ step }) => step)].map(([step, { length }]) =>
+        plainLine(
+          `${remove ? "Removed" : "Unused:"} ${count(length, "ruling")} on ${step}, for requests that no baseline has any more.`,
+        ),
+      ),
+      ...(remove || unused.length + rulings.length === 0
+        ? []
+        : ["Nothing was removed. To remove them: agentprism-evals prune --remove"]),
     ];
-    return { text: text.join("\n"), json };
+    return { text: text.join("\n"), json: { removed: remove, unused, ...(rulings.length > 0 && { rulings }) } };
   },
 };
+
+function answerLines(
+  unused: (Pick<StoredAnswer, "role" | "model" | "label"> & { file: string; bytes: number })[],
+  remove: unknown,
+): string[] {
+  if (unused.length === 0) return ["The last run used every stored answer."];
+  const kinds = groupBy(unused, ({ file, role, model = "the default model", label = "an unlabelled call" }) =>
+    plainLine(`in ${dirname(file)}: ${label} on ${model}, as ${role}`),
+  );
+  const lines = [...kinds]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([kind, { length }]) => `  ${count(length, "answer")} ${kind}`);
+  const kibibytes = Math.ceil(unused.reduce((sum, { bytes }) => sum + bytes, 0) / 1024);
+  const total = `${count(unused.length, "stored answer")} (${whole(kibibytes)} KiB)`;
+  return [
+    remove ? `Removed ${total} that the last run did not use:` : `The last run did not use ${total}:`,
+    ...lines.slice(0, MOST_LINES),
+    ...(lines.length > MOST_LINES ? ["  and more (--json lists all)"] : []),
+  ];
+}
 
 /** The last run, if it was a whole one of the eval files as they are now. */
 async function wholeRun(): Promise<LastRun> {

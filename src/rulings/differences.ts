@@ -3,7 +3,7 @@ import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { type Json, sha256 } from "../data/json.js";
 import { redactor } from "../secrets/secrets.js";
-import { answerKey, type WholeAnswer } from "./rulings.js";
+import { answerKey, type NewRuling, type WholeAnswer } from "./rulings.js";
 
 /** Where a run leaves the whole texts of its differences, below the project's root. */
 export const DIFFERENCES_FOLDER = ".agentprism-evals/differences";
@@ -26,6 +26,16 @@ export interface SavedDifference extends Difference {
   keys: { recorded: string; fresh: string };
 }
 
+/** A difference with its answers as A and B. */
+export interface BlindDifference extends Pick<SavedDifference, "id" | "step" | "prompt" | "conversation"> {
+  a: Json;
+  b: Json;
+  patches?: { a?: string; b?: string };
+}
+
+const CHOICES = ["a", "b", "both", "neither"] as const;
+type Choice = (typeof CHOICES)[number];
+
 /** Leaves a difference for `review`, and gives its id. Equal answers to one request have one id, whoever gave them. */
 export function offerDifference(root: string, difference: Difference): string {
   const { request, recorded, fresh } = difference;
@@ -43,8 +53,30 @@ export function readDifference(root: string, id: string): SavedDifference | unde
   return isHere ? JSON.parse(readFileSync(fileOf(root, id), "utf8")) : undefined;
 }
 
-/** Which answer is shown as A, and which as B. The order of two digests is stable, and says nothing of who gave them. */
-export function blindOrder({ keys }: SavedDifference): ["recorded", "fresh"] | ["fresh", "recorded"] {
+/** A difference as a person sees it. */
+export function blind(difference: SavedDifference): BlindDifference {
+  const { id, step, prompt, conversation } = difference;
+  const [first, second] = blindOrder(difference);
+  const [a, b] = [difference[first], difference[second]];
+  const patches = a.diff || b.diff ? { a: a.diff, b: b.diff } : undefined;
+  return { id, step, prompt, a: a.answer, b: b.answer, conversation, patches };
+}
+
+/** The choice that a text names, if it names one. */
+export function choiceIn(text: string | null): Choice | undefined {
+  return CHOICES.find((choice) => choice === text);
+}
+
+/** What a choice says of a difference's two answers. */
+export function rulingFor(difference: SavedDifference, choice: Choice): NewRuling {
+  const { step, request, keys } = difference;
+  const shown = blindOrder(difference).map((side) => keys[side]);
+  const right = shown.filter((_, at) => choice === "both" || choice === CHOICES[at]);
+  return { step, request, right, wrong: shown.filter((key) => !right.includes(key)) };
+}
+
+/** The order of two digests is stable, and says nothing of who gave which answer. */
+function blindOrder({ keys }: SavedDifference): ["recorded", "fresh"] | ["fresh", "recorded"] {
   return keys.recorded < keys.fresh ? ["recorded", "fresh"] : ["fresh", "recorded"];
 }
 

@@ -3,7 +3,6 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSyn
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
-import { groupBy } from "../data/group-by.js";
 import { canonicalJson, type Json, jsonIn, sha256 } from "../data/json.js";
 import { redactor } from "../secrets/secrets.js";
 
@@ -22,6 +21,7 @@ const rulingSchema = z.object({
   wrong: z.array(digest),
 });
 export type Ruling = z.infer<typeof rulingSchema>;
+export type NewRuling = Omit<Ruling, "format" | "at">;
 
 /** A whole answer, with the patch of a trial that writes. */
 export interface WholeAnswer {
@@ -37,17 +37,20 @@ export function answerKey(request: string, { answer, diff }: WholeAnswer): strin
   return sha256(canonicalJson([request, redactor()(answer), redactor()(diff || null)])).slice(0, 16);
 }
 
-/** Looks rulings up. Of two on one answer, the later holds. `onUse` is told of each request that has some. */
-export function rulingsIn(folder: string, onUse: (request: string) => void = () => {}): RulingOf {
-  const latestFirst = readRulings(folder).reverse();
-  const byRequest = groupBy(latestFirst, ({ request }) => request);
+/** Looks rulings up. `onUse` is told of each request that has some. */
+export function rulingsIn(folder: string, onUse: (request: string) => void): RulingOf {
+  const rulings = readRulings(folder);
+  const [requests, byKey] = [new Set(rulings.map(({ request }) => request)), rulingsByKey(rulings)];
   return (request, answer) => {
-    const own = byRequest.get(request);
-    if (!own) return undefined;
+    if (!requests.has(request)) return undefined;
     onUse(request);
-    const key = answerKey(request, answer);
-    return own.find(({ right, wrong }) => right.includes(key) || wrong.includes(key))?.right.includes(key);
+    return byKey.get(answerKey(request, answer));
   };
+}
+
+/** By its key, whether an answer is right. Of two rulings on one answer, the later holds. */
+export function rulingsByKey(rulings: Ruling[]): Map<string, boolean> {
+  return new Map(rulings.flatMap(({ right, wrong }) => [...right, ...wrong].map((key) => [key, right.includes(key)])));
 }
 
 /** All rulings in a folder, the oldest first. A damaged line is an error that names it. */
@@ -58,7 +61,7 @@ export function readRulings(folder: string): Ruling[] {
 }
 
 /** Makes the function that saves a ruling. Each sitting has a file of its own, so that branches never conflict. */
-export function rulingWriter(folder: string): (ruling: Omit<Ruling, "format" | "at">) => Ruling {
+export function rulingWriter(folder: string): (ruling: NewRuling) => Ruling {
   const file = join(
     folder,
     `${new Date().toISOString().replace(/[-:]|\..*/g, "")}-${randomBytes(4).toString("hex")}.jsonl`,
@@ -88,7 +91,7 @@ function lineOf(ruling: Ruling): string {
 
 function filesIn(folder: string): string[] {
   const names = existsSync(folder) ? readdirSync(folder).sort() : [];
-  return names.filter((name) => name.endsWith(".jsonl")).map((name) => join(folder, name));
+  return names.filter((name) => /^[^.].*\.jsonl$/.test(name)).map((name) => join(folder, name));
 }
 
 function rulingsInFile(file: string): Ruling[] {

@@ -11,13 +11,14 @@ import { trials } from "./browser/trials.js";
 /**
  * The page's one script: the browser build of the `diff` package under its licence, then our own. Each file in
  * `browser/` is one function, whose compiled text goes into the page. It may therefore use only its parameters and the
- * browser's globals, and import nothing but types.
+ * browser's globals, and import nothing but types. `start` sets the page going, with the parts that pages share.
  */
-export function pageScript(): string {
+export function pageScript(start = `(${controls})(dom, drawn);`): string {
   const folder = dirname(createRequire(import.meta.url).resolve("diff/package.json"));
   const read = (file: string): string => readFileSync(join(folder, file), "utf8");
   const own = `const dom = (${elements})(${ACTIVE});
-(${controls})(dom, (${trials})(dom, (${differences})(dom, Diff), (${conversation})(dom)));`;
+const sides = (${differences})(dom, Diff), turns = (${conversation})(dom), drawn = (${trials})(dom, sides, turns);
+${start}`;
   // The browser checks the script's digest after it has made every line end a line feed.
   return `/* jsdiff\n${read("LICENSE")}*/\n${read("dist/diff.min.js")}\n;{${own}}`.replaceAll("\r\n", "\n");
 }

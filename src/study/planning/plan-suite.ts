@@ -1,4 +1,4 @@
-import { callsByStep, type SourceCall } from "../../baseline/cases.js";
+import { callsByStep, casesAmong, type SourceCall } from "../../baseline/cases.js";
 import { textsOf } from "../../baseline/script-facts.js";
 import type { Source } from "../../baseline/source.js";
 import { errorMessage } from "../../data/errors.js";
@@ -13,6 +13,7 @@ import type { Entry, Log, SuiteHeader } from "../log/log.js";
 import { perRunToday } from "../money/pricing.js";
 import { candidateName, candidateOf } from "../options.js";
 import type { Setup } from "../setup.js";
+import { rulingKey } from "../trials/difference.js";
 import { partsOf } from "../trials/work.js";
 import { type ChangedScript, readChangedScript } from "./changed-script.js";
 import { type PlannedStudy, unknownStep } from "./planned-study.js";
@@ -47,6 +48,9 @@ export async function planSuite(
   checkFields(setup, steps);
   for (const step of Object.keys(options.expected ?? {}))
     if (step !== "$result" && !steps.has(step)) throw unknownStep("expected", step, steps);
+  // `prune` keeps every ruling that was looked up, and a study that ends early does not reach them all.
+  for (const one of [...sources.map((source) => ({ source })), ...[...steps.values()].flatMap(casesAmong)])
+    context.rulingOf(rulingKey(one), { answer: null });
   const studies: PlannedStudy[] = [];
   for (const step of new Set(options.steps ?? steps.keys())) {
     const calls = steps.get(step);

@@ -12,7 +12,8 @@ import { toFields } from "../../scoring/loosening/loosening.js";
 import { credentialsIn } from "../../secrets/credentials.js";
 import { redactedLike } from "../../secrets/secrets.js";
 import { judgeIfAny, judgeScopeOf } from "../../study/trials/judges.js";
-import { referenceScorer } from "../../study/trials/reference-scorer.js";
+import { type JudgeAtHand, referenceScorer } from "../../study/trials/reference-scorer.js";
+import { type Compare, ruledScore } from "../../study/trials/ruled-score.js";
 import type { Reference } from "../../study/trials/work.js";
 import { publishable } from "../harnesses/harness-run.js";
 import { RunHandle } from "../harnesses/run-handle.js";
@@ -109,7 +110,8 @@ function scorer(name: string, options: ComparableOptions, asksJudge: boolean): J
       const secrets = substitution ? [] : [...secretsOf(run), ...credentialsIn(context.input)];
       const held = { ...sample, fields: toFields(loosened, options.fields), secrets, unjudged };
 
-      const score = await scoreByReference(held, () => {
+      const { trial: own } = RunHandle.of(run);
+      const judgeOf = (isSettled: boolean): JudgeAtHand | undefined => {
         const judges = asksJudge && mayNeedJudge(reference, held) ? access.judges(context) : [];
         const answerer = substitution?.isControl || isInStudy ? undefined : run.usage.model;
         const judge = judgeIfAny(judges, answerer ? [answerer] : [], families, hasFreeText(reference, held));
@@ -118,8 +120,17 @@ function scorer(name: string, options: ComparableOptions, asksJudge: boolean): J
           ? judgeScopeOf(substitution, substitution.trial.trial)
           : { scope: { sample: "", trial: access.timesAsked(sha256(canonicalJson([asked.task, reference, output]))) } };
         const asker = { ...scope, signal, secrets, onReceipt: (receipt: Receipt) => receipts.push(receipt) };
-        return { context: access.context(RunHandle.of(run).trial?.context), judge, asker, rubric };
-      });
+        const suite = access.context(own?.context);
+        return { context: isSettled ? { ...suite, limit: "stored" } : suite, judge, asker, rubric };
+      };
+      const compare: Compare = async (isSettled) => {
+        const compared = await scoreByReference(held, () => judgeOf(isSettled));
+        return isSettled && compared.outcome === "error" ? scoreByReference(held, () => undefined) : compared;
+      };
+      const files = unjudged?.diff === undefined ? undefined : { diff: unjudged.diff };
+      const score = await (own && substitution?.byHand
+        ? ruledScore(own.context, { work: own.work, answer: output, files }, compare)
+        : compare(false));
       // A study redacts what it logs.
       if (isInStudy) return judgeResult(score, { score, receipts });
       const deferred = !asksJudge && score.cause === "no-judge";

@@ -3,6 +3,7 @@ import type { Trial } from "../../../verdict/trial.js";
 import type { Child, Elements } from "./elements.js";
 
 export type Differences = ReturnType<typeof differences>;
+type Drawn = Pick<Trial, "answer" | "differences" | "findings">;
 type Findings = NonNullable<Trial["findings"]>[number];
 
 /** Draws an answer beside its reference: a row for each field, and for each pair of findings. */
@@ -74,7 +75,7 @@ export function differences({ el, row, grid, plain, json, isRecord }: Elements, 
     ];
   }
 
-  function rows(trial: Trial, path: string, reference: unknown, answer: unknown): Child {
+  function rows(trial: Drawn, path: string, reference: unknown, answer: unknown): Child {
     const name = path || "whole answer";
     if (Array.isArray(reference) && Array.isArray(answer) && reference.length + answer.length > 0) {
       const findings = trial.findings?.find((one) => one.path === path);
@@ -96,7 +97,7 @@ export function differences({ el, row, grid, plain, json, isRecord }: Elements, 
     return line(fails ? "fails" : "", [name, fails && [" ", el("small", "", "fails")]], marked(reference, answer));
   }
 
-  return (trial: Trial, reference: unknown, headings: [Child, Child]): Child => {
+  return (trial: Drawn, reference: unknown, headings: [Child, Child]): Child => {
     unshown = new Set(trial.differences.map(({ path }) => path));
     const all = rows(trial, "", reference, trial.answer);
     const others = trial.differences

@@ -103,5 +103,5 @@ export function trials({ el, row, grid, part }: Elements, sides: Differences, tu
     ];
   }
 
-  return { signs, badge, comparison, agentRun };
+  return { signs, badge, patch, comparison, agentRun };
 }

@@ -43,5 +43,6 @@ export default defineConfig([
   // In a worker, vitest-evals has loaded zod already.
   bundle("worker", { index: "src/index.ts", core: "src/core.ts" }),
   bundle("main", { plugin: "src/plugin.ts", reporter: "src/reporter.ts" }, ["zod"]),
+  bundle("production", { cascade: "src/cascade.ts" }, ["zod"]),
   bundle("cli", { "cli/main": "src/cli/main.ts" }, ["zod"]),
 ]);

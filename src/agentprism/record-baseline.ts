@@ -41,7 +41,13 @@ export async function recordBaseline(script: string, options: CaptureOptions): P
   const [args, result = null] = [options.args, run.result] as Json[];
   for (const call of calls) {
     const retries = Math.max((call.attempts ?? 1) - 1, agentRetries ?? 0) || undefined;
-    Object.assign(call, { retries, modelFallback: undefined, leftChanges: undefined, leftOut: undefined });
+    Object.assign(call, {
+      retries,
+      modelFallback: undefined,
+      leftChanges: undefined,
+      leftOut: undefined,
+      parts: undefined,
+    });
   }
   const agents = agentsUsed([script, workflows, args], options.agents, cwd);
   const routing = { mainModel, tiers: tiersUsed(calls, options.tiers), agents };

@@ -14,7 +14,11 @@ interface Said {
 }
 
 /** The reply that an API would have given with the answer of `call`. The ids in it are made from `id`. */
-export function replyOf(api: ApiName, call: RunCall, id: string): JsonObject {
+export function replyOf(
+  api: ApiName,
+  call: Pick<RunCall, "result" | "options" | "modelResolved" | "usage">,
+  id: string,
+): JsonObject {
   const { result, options, modelResolved, usage = NO_USAGE } = call;
   const calls = toolCallsIn(call).map((one, at) => ({ ...one, id: `call_${id}${at}` }));
   const written = typeof result === "string" && !options.schema ? result : JSON.stringify(result);

@@ -6,6 +6,14 @@ export class StoredTurns {
   /** By id, each item, and each response with all that led to it. */
   readonly #items = new Map<unknown, unknown[]>();
 
+  /** Past the `most` items, the oldest are forgotten. */
+  constructor(readonly most = Number.POSITIVE_INFINITY) {}
+
+  /** Whether a request refers to something that is kept here. */
+  isNamedIn({ previous_response_id: previous, input }: JsonObject): boolean {
+    return [previous, ...asList(input).map((item) => asFields(item).id)].some((id) => id && this.#items.has(id));
+  }
+
   /** A request with the turns that it refers to written out. */
   expand(body: JsonObject): JsonObject {
     const { previous_response_id: previous, ...rest } = body;
@@ -22,5 +30,9 @@ export class StoredTurns {
   add({ input }: JsonObject, { id, output }: JsonObject): void {
     this.#items.set(id, [...asList(input), ...asList(output)]);
     for (const item of asList(output)) this.#items.set(asFields(item).id, [item]);
+    for (const [oldest] of this.#items) {
+      if (this.#items.size <= this.most) break;
+      this.#items.delete(oldest);
+    }
   }
 }

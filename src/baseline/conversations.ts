@@ -50,7 +50,10 @@ export function conversationsIn(calls: BaselineCall[]): Turns[] {
 }
 
 /** The tools that a model asked for, if it was offered any. */
-export function toolCallsIn({ options, result }: BaselineCall): ToolCallsAnswer["toolCalls"] {
+export function toolCallsIn({
+  options,
+  result,
+}: Pick<BaselineCall, "options" | "result">): ToolCallsAnswer["toolCalls"] {
   const { toolCalls } = (result ?? {}) as Partial<ToolCallsAnswer>;
   return options.tools?.length && Array.isArray(toolCalls) ? toolCalls : [];
 }

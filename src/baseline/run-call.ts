@@ -7,6 +7,7 @@ import { stepNames } from "../model/label.js";
 import { addUsage, NO_USAGE } from "../model/money/usage.js";
 import { wholeUsage } from "../model/money/whole-usage.js";
 import type { Request } from "../model/request.js";
+import type { CallPart } from "../model/runner.js";
 import { commitsOf, editsOf } from "../workspace/change.js";
 import type { BaselineCall } from "./baseline.js";
 import type { CheckpointOptions } from "./run-settings.js";
@@ -21,6 +22,8 @@ export interface RunCall extends BaselineCall {
   commits?: string[];
   /** The settings that the model could not take. */
   leftOut?: string[];
+  /** The model calls behind it, over all attempts, if any attempt had several. */
+  parts?: CallPart[];
 }
 
 const UNFINISHED = { code: "WORKFLOW_ABORTED", message: "The run ended before this call did.", recoverable: true };
@@ -38,6 +41,9 @@ export function addAttempt(call: RunCall, attempt: CallAttempt, folder: string):
   const tools = attempt.history && toolUses(attempt.history);
   const edits = editsOf(attempt.diff);
   const usage = attempt.usage && wholeUsage(attempt.usage, attempt);
+  const partsOf = ({ parts, modelResolved, usage }: RunCall | CallAttempt): CallPart[] =>
+    parts ?? (usage ? [{ model: call.options.model, modelResolved, usage }] : []);
+  if (call.parts || attempt.parts) call.parts = [call, attempt].flatMap(partsOf);
   const last: Partial<RunCall> = {
     outcome: error ? (error.recoverable ? "null" : "error") : "result",
     result: "result" in attempt ? attempt.result : undefined,

@@ -23,6 +23,13 @@ export interface Usage {
   tier?: string;
 }
 
+/** One of several model calls behind one answer. `model` is its spec, if the runner says. */
+export interface CallPart {
+  model?: string;
+  modelResolved?: string;
+  usage?: Usage;
+}
+
 /** One thing that an agent said or did. `args` is there only where the backend gives a tool call's arguments. */
 export interface HistoryEntry {
   role: string;
@@ -103,9 +110,11 @@ export interface RunOptions extends RequestOptions {
   /** Sent in place of the request by a runner whose profile has its `protocol`, which then calls `onReply`. */
   verbatim?: Verbatim;
   onReply?(reply: WholeReply): void;
-  /** The last report wins. */
+  /** The last report of each model call wins. */
   onUsage?(usage: Usage): void;
   onModelResolved?(id: string): void;
+  /** The model calls behind the answer, if there were several. Each is priced at its own model's rates. */
+  onParts?(parts: CallPart[]): void;
   onModelFallback?(spec: string): void;
   onHistory?(history: HistoryEntry[]): void;
   onSessionOpen?(session: { backendId: string }): void;

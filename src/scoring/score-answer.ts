@@ -92,7 +92,8 @@ function noJudge(what: string, path: string): Result {
   return { outcome: "unscored", cause: "no-judge", reason: `${what}${path && ` in ${path}`}, and no judge is set` };
 }
 
-async function violationIn(answer: unknown, { schema, tools = [] }: Shape): Promise<string | undefined> {
+/** How an answer breaks its schema, or that of a tool which it calls. */
+export async function violationIn(answer: unknown, { schema, tools = [] }: Shape): Promise<string | undefined> {
   const calls = tools.length > 0 ? toolCallsOf(answer) : undefined;
   if (!calls) return schema && violationOf(schema, answer);
   for (const call of calls) {

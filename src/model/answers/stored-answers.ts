@@ -41,6 +41,8 @@ export interface StoredAnswersOptions extends Payment {
   onReceipt?(receipt: Receipt): void;
   /** Buy nothing: a call that is not stored throws `NOT_BOUGHT`. A `quote` does not count towards the budget either. */
   limit?: "stored" | "quote";
+  /** Ask for log-probabilities with each answer that is bought anyway, or also where that buys a stored one again. */
+  logprobs?: "if-bought" | "always";
 }
 
 /** The code of the error with which a runner that has a `limit` stops short of a purchase. */
@@ -56,8 +58,8 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
   const folderOf = (options: RunOptions): string => workspace?.path ?? options.cwd ?? FOLDER;
 
   function giveReceipt(prompt: string, options: RunOptions, { answer, bought }: ReceiptFacts): void {
-    const { key, at, usage, modelResolved } = answer;
-    const cost = prices.cost(prices.billedAs(options.model, modelResolved), usage, new Date(at));
+    const { key, at } = answer;
+    const cost = prices.ofCall(options.model, answer, new Date(at));
     const receipt = { key, at, role: scope.role, cost, worth: cost ?? estimate(prompt, options).usd ?? 0, bought };
     // Suites that keep their answers apart each pay for the same key.
     const used = { key: `${key} ${at}`, usd: receipt.worth, calls: cost === null ? 1 : 0 };
@@ -117,12 +119,14 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
     // A retry is owed a new answer. Attempts that got none are not counted, since a later run will not repeat them.
     const retries = options.retry ? (answered.get(request) ?? 0) : 0;
     const key = retries > 0 ? `${request}.${retries}` : request;
+    const asked = settings.logprobs ? { ...options, logprobs: true } : options;
     const find = async (one: string): Promise<Found> => {
       if (limit && !store.has(one)) throw new WorkflowError("This answer has yet to be bought.", NOT_BOUGHT);
-      return store.findOrBuy(one, () => buy(one, prompt, options), options.signal);
+      return store.findOrBuy(one, () => buy(one, prompt, asked), options.signal);
     };
 
-    const found = await (options.logprobs ? withLogprobs(key, find, { store, profile, options }) : find(key));
+    const needsLogprobs = options.logprobs || settings.logprobs === "always";
+    const found = await (needsLogprobs ? withLogprobs(key, find, { store, profile, options }) : find(key));
     if (!found.bought && found.answer.diff) workspace?.reuse(found.answer.diff);
     if (!options.signal?.aborted) answered.set(request, retries + 1);
     giveReceipt(prompt, options, found);
@@ -143,7 +147,9 @@ export function storedAnswers(runner: AgentRunner, settings: StoredAnswersOption
   };
 }
 
-type ReceiptFacts = Pick<Found, "bought"> & { answer: Pick<StoredAnswer, "key" | "at" | "usage" | "modelResolved"> };
+type ReceiptFacts = Pick<Found, "bought"> & {
+  answer: Pick<StoredAnswer, "key" | "at" | "usage" | "modelResolved" | "parts">;
+};
 
 function faultOf(error: unknown): StoredAnswer["fault"] {
   const { details, recoverable } = isRecord(error) ? error : {};

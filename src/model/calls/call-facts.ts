@@ -1,11 +1,13 @@
 import type { Thought, TokenLogprob } from "../conversation.js";
-import type { AgentRunner, HistoryEntry, RunOptions, Usage, WholeReply } from "../runner.js";
+import type { AgentRunner, CallPart, HistoryEntry, RunOptions, Usage, WholeReply } from "../runner.js";
+import { partsIn, type Reported } from "./parts.js";
 
 /** What a runner reports beside its answer. */
 export interface CallFacts {
   usage?: Usage;
   durationMs: number;
   modelResolved?: string;
+  parts?: CallPart[];
   modelFallback?: string;
   backend?: string;
   history?: HistoryEntry[];
@@ -34,9 +36,16 @@ export async function callModel(runner: AgentRunner, prompt: string, options: Ru
 
 /** Callbacks that write what a runner reports into `facts`. */
 export function collectInto(facts: Partial<CallFacts>): RunOptions {
+  const reports: Reported[] = [];
+  const partsWith = (report: Reported): Pick<CallFacts, "parts"> | undefined => {
+    reports.push(report);
+    const parts = partsIn(reports);
+    return (parts || facts.parts) && { parts };
+  };
   return {
-    onUsage: (usage) => Object.assign(facts, { usage: counted(usage) }),
-    onModelResolved: (modelResolved) => Object.assign(facts, { modelResolved }),
+    onUsage: (usage) => Object.assign(facts, { usage: counted(usage) }, partsWith({ usage: counted(usage) })),
+    onModelResolved: (id) => Object.assign(facts, { modelResolved: id }, partsWith({ id })),
+    onParts: (parts) => Object.assign(facts, { parts }),
     onModelFallback: (modelFallback) => Object.assign(facts, { modelFallback }),
     onSessionOpen: ({ backendId }) => Object.assign(facts, { backend: backendId }),
     onHistory: (history) => Object.assign(facts, { history }),
@@ -55,6 +64,7 @@ export function reportTo(options: RunOptions, facts: CallFacts): void {
   if (facts.modelResolved !== undefined) options.onModelResolved?.(facts.modelResolved);
   if (facts.modelFallback !== undefined) options.onModelFallback?.(facts.modelFallback);
   if (facts.usage) options.onUsage?.(facts.usage);
+  if (facts.parts) options.onParts?.(facts.parts);
   if (facts.history) options.onHistory?.(facts.history);
   if (facts.leftOut) options.onLeftOut?.(facts.leftOut);
   if (facts.thoughts) options.onThoughts?.(facts.thoughts);

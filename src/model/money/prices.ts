@@ -1,6 +1,9 @@
 import { isRecord } from "../../data/json.js";
-import type { Usage } from "../runner.js";
+import { sum } from "../../data/sum.js";
+import type { CallPart, Usage } from "../runner.js";
+import { API_BACKENDS, backendName } from "../spec.js";
 import { behindDeployment, listedRates, type Rates, resolveAlias } from "./listed-prices.js";
+import { NO_USAGE } from "./usage.js";
 
 /** USD per million tokens, by model spec or by the id after its prefix. Cache prices default to `input`, and `cacheWriteHour` to twice that. */
 export type Prices = Record<string, Rates>;
@@ -19,6 +22,10 @@ export interface PriceList {
   ofTokens(spec: string | undefined, usage: Usage | undefined, at?: Date): number | null;
   /** The spec by which to price a call that `served` answered. It is another only for a deployment with no price of the user's. */
   billedAs(spec: string | undefined, served: string | undefined): string | undefined;
+  /** The spec by which to price one part of a call to `spec`. It has no price if nothing tells its model. */
+  specOfPart(spec: string | undefined, part: CallPart): string;
+  /** `cost` of all the parts of a call. */
+  ofCall(spec: string | undefined, call: Omit<CallPart, "model"> & { parts?: CallPart[] }, at?: Date): number | null;
   /** Whether the model is known to be sold in a service tier, at a price of that tier's. */
   listsTier(spec: string | undefined, tier: string): boolean;
 }
@@ -45,13 +52,25 @@ export function priceList(prices: Prices = {}, date: Date = new Date(PRICE_DATE)
       forHour * (rates.cacheWriteHour ?? 2 * rates.input);
     return (input * rates.input + output * rates.output + cached) / 1e6;
   };
-  return {
+  const list: PriceList = {
     ofTokens,
+    specOfPart(spec, { model, modelResolved: id }) {
+      if (model || !id) return list.billedAs(model, id) ?? "an unnamed model";
+      const known = [...own.keys()].filter((name) => name.endsWith(`/${id}`));
+      const names = [id, ...known, ...[backendName(spec), ...API_BACKENDS].map((backend) => `${backend}/${id}`)];
+      return names.find((name) => ofTokens(name, { ...NO_USAGE, input: 1 }) !== null) ?? id;
+    },
+    ofCall(spec, { usage, modelResolved, parts }, at) {
+      if (!parts) return list.cost(list.billedAs(spec, modelResolved), usage, at);
+      const costs = parts.map((part) => list.cost(list.specOfPart(spec, part), part.usage, at));
+      return costs.includes(null) ? null : sum(costs as number[]);
+    },
     cost: (spec, usage, at) => (usage && usage.cost > 0 ? usage.cost : ofTokens(spec, usage, at)),
     billedAs: (spec, served) => (spec && served && !ownRates(spec) ? behindDeployment(spec, served) : spec),
     listsTier: (spec = "", tier) =>
       !ownRates(spec) && listed(spec, { promptTokens: 0, tier, at: date, asListed: true }) !== undefined,
   };
+  return list;
 }
 
 function checkRates(spec: string, rates: unknown): void {

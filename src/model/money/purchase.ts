@@ -66,9 +66,7 @@ export async function purchase(
   const reply = await callModel(wrap(timed), prompt, { ...options, beforeResend });
   const isLost = "thrown" in reply && !isAnswerFault(errorCode(reply.thrown));
   const isBilled = !isLost || (sent && (Boolean(reply.usage?.total) || signal?.aborted || mayBeBilled(reply.thrown)));
-  const cost =
-    prices.cost(prices.billedAs(options.model, reply.modelResolved), reply.usage, new Date()) ??
-    (isBilled ? null : "unbilled");
+  const cost = prices.ofCall(options.model, reply, new Date()) ?? (isBilled ? null : "unbilled");
   if (settle && isLost && cost !== "unbilled") onLost(reply.usage);
   if (isLost && errorCode(reply.thrown) === CHECKOUT_CHANGED) {
     budget.account.add({ stop: { code: CHECKOUT_CHANGED, message: errorMessage(reply.thrown), recoverable: false } });

@@ -4,6 +4,7 @@ import type { RunCall } from "../../baseline/run-call.js";
 import { errorCode, errorMessage } from "../../data/errors.js";
 import { storedAnswers } from "../../model/answers/stored-answers.js";
 import type { Receipt } from "../../model/money/receipt.js";
+import type { CallPart } from "../../model/runner.js";
 import { failureOf } from "../../replay/failure.js";
 import type { LiveSetting } from "../../replay/isolate-call.js";
 import { isolationResult, runIsolation } from "../../replay/run-isolation.js";
@@ -70,8 +71,11 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
     recorded[report.calls[at]?.recordedIndex ?? -1] ??
     recorded.find((call) => call.label === label) ??
     recorded.find((call) => call.step === step);
+  const parts = billed.map((call) => partsOf(context, call));
   const like = new Map(
-    billed.flatMap((call, at) => (isolated || live.includes(call) ? [[call, likeOf(call, at)]] : [])),
+    billed.flatMap((call, at) =>
+      isolated || live.includes(call) ? (parts[at] ?? []).map((part) => [part, likeOf(call, at)]) : [],
+    ),
   );
   const cutPrompt = [...like].map(([call, its]) => cutPromptOf(call, its)).find(Boolean);
   const hasFault = [failure, ...live.map(failureOf)].some((one) => one?.outcome === "fault");
@@ -85,17 +89,31 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
     ...endingOf(answered),
     diff: files?.diff,
     stored: receipts.map(({ key }) => key).sort(),
-    ...(isPriced && !cutPrompt && likePriceOf(context, billed, like)),
+    ...(isPriced && !cutPrompt && likePriceOf(context, parts.flat(), like)),
     unable: hasFault || played?.departure !== undefined || cutPrompt !== undefined || undefined,
     cutPrompt,
     unanswered: report.notes?.[0],
-    answeredBy: live.flatMap(({ options: { model = "default" }, modelResolved: id }) => (id ? [{ model, id }] : [])),
+    answeredBy: live
+      .flatMap((call) => partsOf(context, call))
+      .flatMap(({ options: { model = "default" }, modelResolved: id }) => (id ? [{ model, id }] : [])),
     answeredAt: receipts
       .map(({ at }) => at)
       .sort()
       .at(-1),
     liveSteps: isolated ? undefined : [...new Set(live.map(({ step }) => step))],
   };
+}
+
+/** A call as one call for each model that was asked in it. The first has the time of them all. */
+function partsOf({ prices }: SuiteContext, call: RunCall): RunCall[] {
+  const asCall = (part: CallPart, at: number): RunCall => ({
+    ...call,
+    options: { ...call.options, model: part.model ?? prices.specOfPart(call.options.model, part) },
+    modelResolved: part.modelResolved,
+    usage: part.usage,
+    durationMs: at === 0 ? call.durationMs : 0,
+  });
+  return call.parts?.map(asCall) ?? [call];
 }
 
 /** The options of a rerun. A changed script is today's, and so are the agent types that it names. */

@@ -1,0 +1,5 @@
+// `agentprism-evals/cascade`: runs a tested cascade in production. docs/cascades.md describes each export.
+
+export { type CascadeFetchOptions, cascadeFetch } from "./cascade/fetch.js";
+export type { CascadePolicy } from "./cascade/policy.js";
+export { type CascadeDecision, type CascadeOptions, cascadeRunner } from "./cascade/runner.js";

@@ -175,7 +175,11 @@ function causeLines(cause: Cause, comparison: Comparison, assessment: Assessment
       ];
     case "control-breaks":
       return [
-        `asked again, the recorded model broke in ${count(cause.trials, "trial")} (${cause.code}), as no recorded call did, so its failures excuse nothing. Ask it as production does: check its limit on tokens, its settings and its tools`,
+        `asked again, the recorded model broke in ${count(cause.trials, "trial")} (${cause.code}), ${comparison.study.recordedBreaks?.[cause.code] ? "more often than recorded calls did" : "as no recorded call did"}, so its failures excuse nothing. Ask it as production does: check its limit on tokens, its settings and its tools`,
+      ];
+    case "control-rejected":
+      return [
+        `your own judges or your check fail the recorded model too, on ${named(cause.cases)}, so they cannot vouch for a candidate. Mend them, or record runs that pass them`,
       ];
     case "noisy":
       return [

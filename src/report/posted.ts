@@ -21,6 +21,7 @@ const PLAIN_CAUSES: Cause["kind"][] = [
   "stale-baselines",
   "control-differs",
   "control-breaks",
+  "control-rejected",
   "noisy",
   "heavy-inputs",
   "never-seen",

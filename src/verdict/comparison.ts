@@ -1,6 +1,7 @@
 import { groupBy } from "../data/group-by.js";
 import { sum } from "../data/sum.js";
 import { evidenceUnder, SHOWN } from "./evidence.js";
+import { wilson } from "./statistics.js";
 import { type Case, type Side, type Slot, type Study, type StudyCandidate, slotKey, type Trials } from "./study.js";
 import { breakOf, isUnruled, type Obstacle, pointsOf, type Trial } from "./trial.js";
 
@@ -88,10 +89,14 @@ export class Comparison {
     return this.#asked.control.size === 0 && (!control || !!byHand || this.obstacles.control?.kind === "out-of-reach");
   }
 
-  /** How a trial of the control broke, if no recorded call broke so. Production does not, so that excuses nothing. */
+  /** How a trial of the control broke, if it breaks so more often than recorded calls did. That excuses nothing. */
   newBreakOf(control: Trial | undefined): string | undefined {
     const code = control && breakOf(control);
-    return code && !this.study.recordedBreaks?.includes(code) ? code : undefined;
+    const usual = code && this.study.recordedBreaks?.[code];
+    if (!usual) return code;
+    const all = this.trials("control");
+    const hits = all.filter((trial) => breakOf(trial) === code).length;
+    return wilson({ n: all.length, hits }).low > usual ? code : undefined;
   }
 
   /** The control's score less the candidate's, for each trial of the sample. */

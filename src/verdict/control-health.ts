@@ -2,7 +2,7 @@ import { type Asking, type Comparison, inputsOf, meanOf } from "./comparison.js"
 import { type Decision, inconclusive } from "./decision.js";
 import { evidenceUnder, fewestInputs, SHOWN } from "./evidence.js";
 import { type Case, slotsOf } from "./study.js";
-import { asCompared, pointsOf, reproduces, type Trial } from "./trial.js";
+import { asCompared, breakOf, pointsOf, reproduces, type Trial } from "./trial.js";
 
 /** A first look at the control, and a longer one if that leaves a doubt. It is asked again on so many `varied` inputs. */
 const LOOKS = [
@@ -12,10 +12,22 @@ const LOOKS = [
 /** Past this share of inputs that neither side reproduces, the rest say too little of a candidate. */
 const MOST_UNREPRODUCED = 1 / 5;
 const TRIES = 3;
+const ROLES = ["candidate", "control"] as const;
 
 /** The control's failures excuse the candidate's. Where they excuse much, the control is checked itself. */
 export function* checkControl(comparison: Comparison): Asking<Decision | undefined> {
   const cases = inputsOf(comparison.sample).map(([slot]) => slot.case);
+  const rejected = cases.filter((one) =>
+    ROLES.every((role) => isRejectedByUser(asCompared(comparison.trial(role, { case: one, trial: 1 })))),
+  );
+  if (rejected.length * 2 > cases.length)
+    return inconclusive({ kind: "control-rejected", cases: rejected.map(({ id }) => id) });
+
+  // A candidate that gives an earlier model's answers has not been shown to give today's.
+  const lent = cases.filter((one) => isLent(comparison, one)).slice(0, LOOKS[0]?.inputs);
+  const isHad = lent.length === 0 || (yield* comparison.ask("control", slotsOf(lent, 1)));
+  const obstacle = comparison.obstacles.control;
+  if (!isHad && obstacle && !comparison.uncontrolled) return inconclusive(obstacle);
   const shortfalls = cases.map((one) => 1 - (scoreOf(controlTrial(comparison, one, 1)) ?? 1));
   if (meanOf(shortfalls) <= comparison.study.rules.margin) return undefined;
   return (yield* checkAgreement(comparison, cases)) ?? (yield* checkNoise(comparison, cases));
@@ -46,7 +58,8 @@ function* checkAgreement(comparison: Comparison, sampled: Case[]): Asking<Decisi
     const sign = Math.sign(meanOf(values));
     if (Math.abs(meanOf(values)) <= margin) return undefined;
     const reversed = values.map((value) => -sign * value);
-    if (evidenceUnder(reversed, -margin / 2) < SHOWN) continue;
+    const mustBeCleared = sign > 0 && look !== LOOKS[0] && cases.some((one) => isLent(comparison, one));
+    if (!mustBeCleared && evidenceUnder(reversed, -margin / 2) < SHOWN) continue;
     const ids = cases.filter((_, at) => sign * meanOf(leanings[at] ?? []) > 0).map(({ id }) => id);
     return inconclusive({ kind: sign > 0 ? "stale-baselines" : "control-differs", cases: ids });
   }
@@ -56,10 +69,12 @@ function* checkAgreement(comparison: Comparison, sampled: Case[]): Asking<Decisi
 /** How much better one of the control's later answers agrees with its first than with the recording. */
 function leaning(comparison: Comparison, one: Case, trial: number): number {
   const [first, later] = [controlTrial(comparison, one, 1), controlTrial(comparison, one, trial)];
+  // The recorded answers that broke are no cases, so a broken first answer is not like the recording.
+  if (first && breakOf(first)) return 0;
   // By hand nothing can be asked, so an answer that is never the recorded one is taken to be always the same.
   if (comparison.study.rules.byHand) return Number(!reproduces(first) && !reproduces(later));
   // A check of the files that fails every time has nothing to do with either answer.
-  if ([first, later].every((own) => own?.outcome === "fail" && !own.fault && !own.code && !own.ownScore)) return 1;
+  if ([first, later].every((own) => isRejectedByUser(own) && !own?.ownScore)) return 1;
   const [itself, recording] = [scoreOf(comparison.trial("self", { case: one, trial })), scoreOf(later)];
   return itself === undefined || recording === undefined ? 0 : itself - recording;
 }
@@ -78,6 +93,16 @@ function* checkNoise(comparison: Comparison, cases: Case[]): Asking<Decision | u
     lost = lost.filter((one) => isLost(slotsOf([one], tries).map((slot) => comparison.trial("control", slot))));
   }
   return isMany(lost) ? inconclusive({ kind: "noisy", cases: lost.map(({ id }) => id) }) : undefined;
+}
+
+/** Whether an answer was failed by a judge of the user's or by the check of its files, and not by our comparison. */
+function isRejectedByUser(trial: Trial | undefined): boolean {
+  return trial?.outcome === "fail" && !reproduces(trial) && (!!trial.ownScore || (!trial.fault && !trial.code));
+}
+
+/** Whether the recorded answer is of another model than the control's. A changed script is held against each run as it was. */
+function isLent({ study: { subject, rules } }: Comparison, { lent = false }: Case): boolean {
+  return lent && !rules.byHand && !(subject.kind === "workflow" && subject.script);
 }
 
 /** Its health is how like the recording it is, whether that is right or wrong. */

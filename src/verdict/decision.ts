@@ -35,7 +35,9 @@ export const causeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("lost-findings"), field: z.string(), label: z.string().optional() }),
   /** The control agrees with itself more than with the recording, or the reverse, or little with either. */
   z.object({ kind: z.literal(["stale-baselines", "control-differs", "noisy"]), cases: texts }),
-  /** The control's answers broke with `code`, as no recorded one did. */
+  /** The user's own judges, or the check of files, fail both sides on most inputs. */
+  z.object({ kind: z.literal("control-rejected"), cases: texts }),
+  /** The control's answers broke with `code`, more often than recorded ones did. */
   z.object({ kind: z.literal("control-breaks"), code: z.string(), trials: count }),
   /** Weighted by calls, the `gap` is over the margin. */
   z.object({ kind: z.literal("heavy-inputs"), cases: texts, gap: z.number() }),

@@ -109,8 +109,8 @@ export interface Study {
   options?: number;
   /** What the recorded answers never show, for each step that is swapped. */
   unseen?: (UnseenValues & { step: string })[];
-  /** The codes with which recorded calls broke, such as by being cut off. */
-  recordedBreaks?: string[];
+  /** By code, the share of the recorded calls that broke, such as by being cut off. */
+  recordedBreaks?: Record<string, number>;
 }
 
 /** Whose trial it is: a candidate's, or the control's as one judge scores it, against the recording or its first `self`. */

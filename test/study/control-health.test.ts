@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { WorkflowError } from "../../src/data/errors.js";
 import { generator } from "../random.js";
-import { numberIn, oneStep, projectWith, shape } from "./project.js";
+import { baselineFiles, numberIn, oneStep, projectWith, shape } from "./project.js";
 
 const script = oneStep(shape({ id: { type: "string" } }));
 const SMALL = { candidates: ["sim/small"], mode: "off", budget: { usd: 99 } };
@@ -53,4 +53,46 @@ test.each([
   const project = await projectWith({ baselines: 40, script, change: noisy(0.6, generator(4)) });
   const { finding, suite } = await project.run({ ...SMALL, ...options });
   expect(finding ?? suite.workflow).toMatchObject({ verdict: "inconclusive", cause: { kind: "noisy" } });
+});
+
+test("a judge of the user's that fails both sides on most inputs proves nothing, and one that fails a few does no harm", async () => {
+  const project = await projectWith({ baselines: 40, script, change: right });
+  const run = (passes) => {
+    const assess = ({ output }) => ({ score: Number(passes(numberIn(output.id))), metadata: { note: "Seen." } });
+    return project.run({ ...SMALL, judges: [{ name: "mine", assess }] });
+  };
+  const { finding } = await run(() => false);
+  expect(finding).toMatchObject({ verdict: "inconclusive", cause: { kind: "control-rejected" } });
+  expect(finding.why[0]).toContain("fail the recorded model too");
+  expect((await run((n) => n % 4 > 0)).suite.advice).toMatch(/^Move/);
+});
+
+test("a control may be cut off as often as recorded calls were, and no more", async () => {
+  const caught = `${script.replace("return agent", "try { return await agent")} } catch { return null; }`;
+  const cutIf = (isCut) => (prompt) => {
+    if (isCut(numberIn(prompt))) throw new WorkflowError("The answer was cut off.", "AGENT_TRUNCATED");
+    return right(prompt);
+  };
+  const rarely = await projectWith({ baselines: 60, script: caught, change: cutIf((n) => n === 7) });
+  const wrong = (prompt) => (numberIn(prompt) % 5 < 2 ? { id: "other" } : right(prompt));
+  const answers = (prompt, { model }) => (model === "sim/small" ? wrong : cutIf((n) => n % 2 === 0))(prompt);
+  expect((await rarely.run({ ...SMALL, answers })).finding.cause).toMatchObject({ kind: "control-breaks" });
+
+  const often = await projectWith({ baselines: 60, script: caught, change: cutIf((n) => n % 6 === 0) });
+  const { finding } = await often.run({ ...SMALL, confirm: false, answers: cutIf((n) => n % 6 === 1) });
+  expect(finding.verdict).toBe("comparable");
+});
+
+test("answers that an earlier model lends do not vouch for going back to it", async () => {
+  const earlier = (prompt) => (numberIn(prompt) % 4 === 0 ? { id: "other" } : right(prompt));
+  const run = async (answer) => {
+    const old = script.replace("sim/big", "sim/small");
+    const project = await projectWith({ baselines: 100, script: old, change: answer });
+    const todays = await baselineFiles({ baselines: 7, script, change: right });
+    project.write({ ...todays, "w.js": script });
+    const answers = (prompt, { model }) => (model === "sim/small" ? answer : right)(prompt);
+    return project.run({ ...SMALL, script: "w.js", answers });
+  };
+  expect((await run(earlier)).finding).toMatchObject({ verdict: "inconclusive", cause: { kind: "stale-baselines" } });
+  expect((await run(right)).suite.advice).toMatch(/^Move/);
 });

@@ -1,4 +1,5 @@
 import { callsIn, casesAmong, inStableOrder, type SourceCall } from "../../baseline/cases.js";
+import { groupBy } from "../../data/group-by.js";
 import { NOT_BOUGHT } from "../../model/answers/stored-answers.js";
 import { profileOf } from "../../model/runner.js";
 import { type Candidate, reachable } from "../../replay/candidate.js";
@@ -91,6 +92,8 @@ function studyOf(
     calls: perRunToday(context, sources, (call) => firsts.has(call)).calls,
     untestable: perRunToday(context, sources, (call) => own.has(call) && !fit.has(call)).cost ?? 0,
   };
+  const codes = part.calls.flatMap(({ call }) => call.error?.code ?? []);
+  const broken = [...groupBy(codes, String)];
   return plannedStudy(setup, {
     ...scoring,
     study: {
@@ -103,7 +106,7 @@ function studyOf(
       perRun,
       options: options.plan || options.script ? 1 : candidates.filter(({ blocked }) => !blocked).length || 1,
       unseen: unseenIn(setup, [step]),
-      recordedBreaks: [...new Set(part.calls.flatMap(({ call }) => call.error?.code ?? []))],
+      recordedBreaks: Object.fromEntries(broken.map(([code, { length }]) => [code, length / part.calls.length])),
       needsJudge: withText.length > cases.length * rules.margin,
     },
     hasText: withText.length > 0,

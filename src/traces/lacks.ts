@@ -1,8 +1,8 @@
 import type { BaselineCall } from "../baseline/baseline.js";
-import type { Json } from "../data/json.js";
+import { type Json, jsonIn } from "../data/json.js";
 import type { ToolCallsAnswer } from "../model/conversation.js";
 import type { Suppliable } from "./traced-call.js";
-import { asFields, asList, parsed } from "./values.js";
+import { asFields, asList } from "./values.js";
 
 const NAMES = { tools: "its tool definitions", schema: "the schema of its JSON answer" };
 // Far beyond what text takes: about four bytes a token, and some hundred tokens that a provider adds.
@@ -30,7 +30,7 @@ export function toolCallsIn(result: Json | undefined): ToolCallsAnswer["toolCall
 
 /** Whether an answer is text that is a JSON object or list and nothing else, as under a schema. */
 export function isJsonText(result: Json | undefined): result is string {
-  return typeof result === "string" && /^\s*[[{]/.test(result) && parsed(result) !== undefined;
+  return typeof result === "string" && /^\s*[[{]/.test(result) && jsonIn(result) !== undefined;
 }
 
 /**

@@ -35,14 +35,16 @@ export class Spool {
     let found = false;
     for await (const entries of readEntries(file, this.origins)) {
       found = true;
-      for (const entry of entries) {
-        const line = `${JSON.stringify(entry)}\n`;
-        this.waiting.push({ part: partOf(entry.trace), line });
-        this.characters += line.length;
-      }
-      if (this.characters > CHARACTERS_IN_MEMORY) await this.flush();
+      for (const entry of entries) await this.put(entry);
     }
     return found;
+  }
+
+  async put(entry: Entry): Promise<void> {
+    const line = `${JSON.stringify(entry)}\n`;
+    this.waiting.push({ part: partOf(entry.trace), line });
+    this.characters += line.length;
+    if (this.characters > CHARACTERS_IN_MEMORY) await this.flush();
   }
 
   /** Every trace, or those with the given ids, in batches. */
@@ -70,7 +72,7 @@ export class Spool {
     for (const entry of entries) {
       const [service, scope] = [this.origins.at(entry.service), this.origins.at(entry.scope)];
       if (!("span" in entry)) continue;
-      const span = { ...entry.span, service, scope, logs: [] };
+      const span: TraceSpan = { logs: [], ...entry.span, service, scope };
       spans.set(span.id, joined(spans.get(span.id), span));
     }
     for (const entry of entries) if ("log" in entry) spans.get(entry.log.span)?.logs.push(entry.log);

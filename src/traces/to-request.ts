@@ -1,10 +1,11 @@
-import type { Json, JsonObject } from "../data/json.js";
+import { type Json, type JsonObject, jsonIn } from "../data/json.js";
 import type { Message, Part, ToolCallsAnswer, ToolDefinition } from "../model/conversation.js";
+import { endingOf } from "../model/providers/endings.js";
 import type { Request } from "../model/request.js";
 import { specOf } from "./model-spec.js";
 import { textOf, toMessages } from "./to-messages.js";
 import { isLost, type TracedCall } from "./traced-call.js";
-import { defined, parsed } from "./values.js";
+import { defined } from "./values.js";
 
 /** A traced call in a baseline's terms. */
 export interface Exchange extends Request {
@@ -15,9 +16,6 @@ export interface Exchange extends Request {
   /** What it lacks, as noun phrases. */
   missing: string[];
 }
-
-const UNFINISHED = ["length", "max_tokens", "incomplete", "model_context_window_exceeded", "pause_turn"];
-const REFUSED = ["content_filter", "content-filter", "refusal", "safety"];
 
 export function toExchange(call: TracedCall): Exchange {
   const firstTurn = call.messages.findIndex(({ role }) => role !== "system");
@@ -32,7 +30,7 @@ export function toExchange(call: TracedCall): Exchange {
   const tools = call.tools.filter((tool): tool is ToolDefinition => !isLost(tool));
   const settings = defined(call.settings);
   const answer = call.answer.filter((part): part is Part => !isLost(part));
-  const missing = [
+  const gaps = [
     ...call.lost,
     ...[...call.messages.flatMap(({ content }) => content), ...call.tools, ...call.answer]
       .filter(isLost)
@@ -47,6 +45,7 @@ export function toExchange(call: TracedCall): Exchange {
       ? ["an answer that is neither text nor tool calls"]
       : []),
   ];
+  const missing = [...new Set(gaps)];
   const result = resultOf(answer, call);
   return {
     prompt: messages.map(({ role, content }) => (role === "user" ? textOf(content, "\n") : "")).findLast(Boolean) ?? "",
@@ -61,8 +60,8 @@ export function toExchange(call: TracedCall): Exchange {
       cacheMarks: cacheMarks.length > 0 ? cacheMarks : undefined,
     }),
     result: result ?? null,
-    missing: [...new Set(missing)],
-    defect: defectOf(call, [...new Set(missing)], result),
+    missing,
+    defect: defectOf(call, missing, result),
   };
 }
 
@@ -71,8 +70,10 @@ function defectOf(
   missing: string[],
   result: Json | undefined,
 ): string | undefined {
-  if (UNFINISHED.includes(finish)) return "its recorded answer was cut short, so it has no reference answer.";
-  if (REFUSED.includes(finish) || answer.some((part) => isLost(part) && part.what === "a refusal"))
+  const ending = ["incomplete", "pause_turn"].includes(finish) ? "truncated" : endingOf(finish);
+  if (ending === "truncated") return "its recorded answer was cut short, so it has no reference answer.";
+  if (ending === "off-schema") return "its recorded answer was malformed, so it has no reference answer.";
+  if (ending === "refused" || answer.some((part) => isLost(part) && part.what === "a refusal"))
     return "the recorded model refused, so it has no reference answer.";
   const logs = missing.includes("the messages")
     ? " If your exporter also writes logs, import them with the spans."
@@ -118,5 +119,5 @@ function resultOf(answer: Part[], { schema }: TracedCall): Json | undefined {
   );
   if (toolCalls.length > 0) return { toolCalls };
   if (answer.length === 0) return undefined;
-  return schema ? (parsed(textOf(answer, "")) as Json | undefined) : textOf(answer, "");
+  return schema ? (jsonIn(textOf(answer, "")) as Json | undefined) : textOf(answer, "");
 }

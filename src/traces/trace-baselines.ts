@@ -5,7 +5,7 @@ import { redactor } from "../secrets/secrets.js";
 import { openScratch } from "../workspace/scratch.js";
 import { readTrace } from "./read-trace.js";
 import { Spool } from "./spool.js";
-import { type Lone, strayTwins } from "./stray-twins.js";
+import { type Lone, reuniteTwins } from "./stray-twins.js";
 import { Survey } from "./survey.js";
 import { toBaseline } from "./to-baseline.js";
 
@@ -61,13 +61,14 @@ export async function traceBaselines(
       }
     }
 
-    const strays = lone.length > 0 && sources.size > 1 ? await strayTwins(lone, spool.traces()) : undefined;
-    const distinct = listed.filter(({ id, calls }) => calls > (strays?.get(id)?.length ?? 0));
+    const copied = lone.length > 0 && sources.size > 1 ? await reuniteTwins(lone, spool) : [];
+    const strays = groupBy(copied, ({ trace }) => trace);
+    const distinct = listed.filter(({ id, calls }) => calls > (strays.get(id)?.length ?? 0));
 
     const [otherSettings, maybeTools] = [new Set<string>(), new Set<string>()];
     for await (const traces of spool.traces(chosen(distinct, limits))) {
       const baselines = traces.map((trace) => {
-        for (const { span } of strays?.get(trace.id) ?? []) trace.spans.delete(span);
+        for (const { span } of strays.get(trace.id) ?? []) trace.spans.delete(span);
         const read = readTrace(trace, redact);
         const baseline = toBaseline(read, survey);
         for (const { index, step, options, unsent = [], lacks, untestable } of baseline.calls) {

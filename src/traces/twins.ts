@@ -24,8 +24,9 @@ export interface Likeness {
 const SLACK_MS = 50;
 
 /** Tells apart the instrumentations that make spans. Some exports do not keep the scope. */
-export function sourceOf({ scope, name }: TraceSpan): string {
-  return `${scope} ${isLibrarysCall(name) ? name.replace(/ .*|\d/g, "") : ""}`;
+export function sourceOf({ scope, name, attributes }: TraceSpan): string {
+  const dialect = attributes["openinference.span.kind"] ? "openinference" : "";
+  return `${scope} ${dialect} ${isLibrarysCall(name) ? name.replace(/ .*|\d/g, "") : ""}`;
 }
 
 export function likenessOf({ span, call }: FoundCall): Likeness {
@@ -52,7 +53,7 @@ function digestOf(parts: TracedPart[]): string | undefined {
 }
 
 /** Whether `inner` records the call that `outer` does. With no shared id, it is within it and no different. */
-export function isTwin(outer: Likeness, inner: Likeness): boolean {
+function isTwin(outer: Likeness, inner: Likeness): boolean {
   if (outer.source === inner.source) return false;
   if (outer.responseId && inner.responseId) return outer.responseId === inner.responseId;
   const isWithin = outer.start > 0 && inner.start >= outer.start - SLACK_MS && inner.end <= outer.end + SLACK_MS;

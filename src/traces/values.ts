@@ -26,7 +26,23 @@ export function asList(value: unknown): unknown[] {
 
 /** A structure, which an attribute may hold as it is or as JSON text. `undefined` for text that is not JSON. */
 export function parsed(value: unknown): unknown {
-  return typeof value === "string" ? jsonIn(value) : value;
+  if (typeof value !== "string") return value;
+  return jsonIn(/NaN|Infinity/.test(value) ? nonFiniteRemover()(value) : value);
+}
+
+/** Turns the `NaN` and `Infinity` that Python writes into `null`, in a JSON text that may come in pieces. */
+export function nonFiniteRemover(): (piece: string) => string {
+  let isInText = false;
+  let unfinished = "";
+  return (piece) => {
+    const whole = unfinished + piece;
+    unfinished = "";
+    return whole.replace(/\\.|"|(-?Infinity|NaN)|(\\|[-IN][A-Za-z]{0,7})$/g, (token, number, last) => {
+      if (token === '"') isInText = !isInText;
+      if (last) unfinished = last;
+      return last ? "" : number && !isInText ? "null" : token;
+    });
+  };
 }
 
 /** The list that attributes such as `prefix.0.role` and `prefix.1.role` spell out. */
@@ -47,7 +63,7 @@ export function defined<T extends object>(fields: T): T {
 /** A structure that may be JSON text, even twice over. Any other text is returned as it is. */
 export function unpacked(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*["[{]/.test(value)) return value;
-  const inner = jsonIn(value);
+  const inner = parsed(value);
   return inner === undefined ? value : unpacked(inner);
 }
 

@@ -3,6 +3,7 @@ import { isRecord, type JsonObject } from "../../data/json.js";
 import { readUsage } from "./billing.js";
 import { breakpoint, cacheControl, cachesOnlyMarks, takesBreakpoints } from "./cache-marks.js";
 import { type Thinks, thoughtFields, thoughtsIn } from "./chat-thoughts.js";
+import { endingOf } from "./endings.js";
 import type { Answer, Api, Endpoint, Question, Reply, Shown } from "./provider.js";
 import { argumentsText, plainOr } from "./turns.js";
 
@@ -38,13 +39,6 @@ interface ToolCall {
 }
 
 const OPENAI_MODEL = /^(ft:)?(gpt-\d|o\d|chatgpt-)/;
-/** Finish reasons by what they mean, in lower case. Any other is an error. */
-const ENDINGS: [Answer["ending"], RegExp][] = [
-  ["complete", /^(stop|stop_sequence|eos|eos_token|end_turn|complete|tool_calls?|tool_use|function_call)$/],
-  ["truncated", /^(length|max_tokens|model_length|model_context_window_exceeded)$/],
-  ["off-schema", /malformed_function_call$/],
-  ["refused", /^(content_filter.*|refusal|safety|sensitive|recitation|prohibited_content|guardrail_intervened)$/],
-];
 
 /** OpenAI's Chat Completions API, which compatible servers speak too. */
 export const chatApi: Api = {
@@ -117,9 +111,7 @@ export const chatApi: Api = {
     const { choices, model, usage, service_tier, error: outer }: Body = Object(body);
     const { message, logprobs, finish_reason: finish = null, error: inner } = choices?.[0] ?? {};
     const reply = { usage: readUsage(usage, "within", service_tier), model };
-    const ending = message?.refusal
-      ? "refused"
-      : ENDINGS.find(([, names]) => names.test(String(finish).toLowerCase()))?.[0];
+    const ending = message?.refusal ? "refused" : endingOf(finish);
     const error = outer || inner || (!message && ending !== "refused" && "the reply holds no message");
     if (error || !ending)
       return { ...reply, ending: "error", error: error || `its finish reason is ${JSON.stringify(finish)}` };

@@ -2,7 +2,8 @@ import type Anthropic from "@anthropic-ai/sdk";
 import { isRecord, type JsonObject } from "../../data/json.js";
 import { readUsage } from "./billing.js";
 import { cacheControl } from "./cache-marks.js";
-import type { Answer, Api, Question, Reply, Shown, Turn } from "./provider.js";
+import { endingOf } from "./endings.js";
+import type { Api, Question, Reply, Shown, Turn } from "./provider.js";
 import { ROOM_TO_THINK } from "./settings.js";
 import { plainOr, shownResult } from "./turns.js";
 
@@ -18,15 +19,6 @@ type Block = {
 type Body = Partial<Omit<Anthropic.Message, "content">> & { content?: Block[]; error?: unknown };
 
 const LACKS = ["seed", "frequencyPenalty", "presencePenalty", "json"];
-const ENDINGS = new Map<unknown, Answer["ending"]>([
-  ["end_turn", "complete"],
-  ["stop_sequence", "complete"],
-  ["tool_use", "complete"],
-  ["refusal", "refused"],
-  ["max_tokens", "truncated"],
-  ["model_context_window_exceeded", "truncated"],
-  ["schema_enforcement_failed", "off-schema"],
-]);
 /** Stands first where a conversation opens with the assistant, or has only a system prompt. */
 const OPENING = "(The conversation begins.)";
 
@@ -98,7 +90,7 @@ export const messagesApi: Api = {
     const usage = readUsage(billed, "apart", billed?.speed === "fast" ? "fast" : billed?.service_tier);
     if (error || !Array.isArray(content))
       return { ending: "error", error: error || "the reply holds no message", usage };
-    const ending = ENDINGS.get(stop_reason);
+    const ending = endingOf(stop_reason);
     if (!ending) return { ending: "error", error: `its stop reason is ${JSON.stringify(stop_reason ?? null)}`, usage };
     const text = content.map((block) => (block.type === "text" ? block.text : "")).join("");
     const calls = content

@@ -2,18 +2,13 @@ import type OpenAI from "openai";
 import type { JsonObject } from "../../data/json.js";
 import { readUsage } from "./billing.js";
 import { breakpoint, cachesOnlyMarks, takesBreakpoints } from "./cache-marks.js";
-import type { Answer, Api, Reply, Shown, Turn } from "./provider.js";
+import { endingOf } from "./endings.js";
+import type { Api, Reply, Shown, Turn } from "./provider.js";
 import { argumentsText, plainOr, shownResult } from "./turns.js";
 
 type Body = Partial<Omit<OpenAI.Responses.Response, "error">> & { error?: unknown };
 
 const LACKS = ["topK", "stop", "seed", "frequencyPenalty", "presencePenalty", "thinking"];
-/** By the reason of an incomplete response, or else its status. */
-const ENDINGS = new Map<unknown, Answer["ending"]>([
-  ["completed", "complete"],
-  ["max_output_tokens", "truncated"],
-  ["content_filter", "refused"],
-]);
 const REASONS = /^(gpt-[5-9]|o\d)/;
 const LAST_EVENTS = ["response.completed", "response.incomplete", "response.failed"];
 
@@ -77,7 +72,7 @@ export const responsesApi: Api = {
     if (error || !Array.isArray(output))
       return { ...reply, ending: "error", error: error || "the reply holds no message" };
     const reason = incomplete_details?.reason ?? status ?? null;
-    const ending = ENDINGS.get(reason);
+    const ending = endingOf(reason);
     if (!ending) return { ...reply, ending: "error", error: `it ended as ${JSON.stringify(reason)}` };
     // Commentary is what a model says while it works, ahead of its answer.
     const messages = output.filter((item) => item.type === "message");

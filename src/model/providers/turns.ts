@@ -82,10 +82,15 @@ function withResults(messages: MarkedMessage[], validId: RegExp): Turn[] {
 
 function picture({ data, url, mimeType, cache }: Image & Marked): Shown {
   if (!data && url) return { type: "image", url, cache };
-  const stated = mimeType && mimeType !== "image/*" ? mimeType : undefined;
-  const type = stated ?? Object.entries(IMAGE_TYPES).find(([start]) => data?.startsWith(start))?.[1];
+  const type = imageType(data ?? "", mimeType);
   if (!data || !type) throw new Error("an image has neither a URL nor data of a known type");
   return { type: "image", url: `data:${type};base64,${data}`, cache };
+}
+
+/** An image's stated type, or else the one that its data shows. */
+export function imageType(base64: string, stated?: string): string | undefined {
+  if (stated && stated !== "image/*") return stated;
+  return Object.entries(IMAGE_TYPES).find(([start]) => base64.startsWith(start))?.[1];
 }
 
 /** Content that is one unmarked text as that text, which every server takes, and any other as a list of parts. */

@@ -1,5 +1,6 @@
 import { isRecord } from "../../data/json.js";
 import type { Settings } from "../../model/conversation.js";
+import { usageOf } from "../../model/providers/token-counts.js";
 import type { Usage } from "../../model/runner.js";
 import { type Dialect, lost } from "../traced-call.js";
 import { asFields, asList, asText, type Fields, parsed, under } from "../values.js";
@@ -7,7 +8,6 @@ import { readMessages } from "./messages.js";
 import { readParts } from "./parts.js";
 import { readRequestBody } from "./request-body.js";
 import { readToolChoice, readTools } from "./tools.js";
-import { usageOf } from "./usage.js";
 
 const MODEL_CALL = /^ai\.(generate|stream)(Text|Object)\.do(Generate|Stream)$/;
 /** The SDK records what the app asked for, though these APIs have no such settings. */

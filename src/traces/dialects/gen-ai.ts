@@ -1,4 +1,5 @@
 import { canonicalJson, isRecord } from "../../data/json.js";
+import { usageOf } from "../../model/providers/token-counts.js";
 import { type Dialect, isLost, lost, type TracedCall, type TracedMessage } from "../traced-call.js";
 import { asFields, asList, asNumber, asText, type Fields, parsed, under } from "../values.js";
 import { contentOf, withDetails } from "./gen-ai-content.js";
@@ -6,7 +7,6 @@ import { readAnswer, readMessages, readSystem } from "./messages.js";
 import { readRequestBody } from "./request-body.js";
 import { grouped } from "./settings.js";
 import { readToolChoice, readTools } from "./tools.js";
-import { usageOf } from "./usage.js";
 
 const MODEL_CALLS = ["chat", "generate_content", "text_completion"];
 const TRACELOOP_OPENAI = "@traceloop/instrumentation-openai";
@@ -41,7 +41,10 @@ export const genAi: Dialect = (span, ancestors) => {
     ),
   );
   const schema = isRecord(format.schema) ? format.schema : format;
-  const tools = readTools(asList(parsed(given)).length > 0 ? given : pydantic.tools);
+  const strict = readTools(pydantic.tools).flatMap((tool) => (!isLost(tool) && tool.strict ? tool.name : []));
+  const tools = readTools(asList(parsed(given)).length > 0 ? given : pydantic.tools).map((tool) =>
+    !isLost(tool) && strict.includes(tool.name) ? { ...tool, strict: true } : tool,
+  );
   // The conventions allow tools to be recorded by their names alone.
   const areNames = tools.every((tool) => !isLost(tool) && !tool.description && !hasProperties(tool.parameters));
   const isKept = RECORDS_TOOLS.includes(span.scope) || pydantic.tools !== undefined;

@@ -1,5 +1,6 @@
 // A call that was kept as an input and an output: by Langfuse, LangSmith or Braintrust, or by Google's ADK.
 import { isRecord } from "../../data/json.js";
+import { usageOf } from "../../model/providers/token-counts.js";
 import { generationOf } from "../forms/langfuse.js";
 import type { Logged } from "../span.js";
 import { type Dialect, lost, type TracedCall } from "../traced-call.js";
@@ -7,7 +8,7 @@ import { asFields, asList, asText, type Fields, fieldsIn, parsed, under, unpacke
 import { readParts } from "./parts.js";
 import { readRequestBody } from "./request-body.js";
 import { readResponseBody } from "./response-body.js";
-import { costFor, fuller, usageOf } from "./usage.js";
+import { costFor, fuller } from "./usage.js";
 
 /** Some instrumentations join all the messages into one text. */
 const TRANSCRIPT = /^(system|developer|user|human): /i;
@@ -84,7 +85,8 @@ function bodyOf(input: unknown, { parameters = {} }: Logged): Fields {
   const beside = Object.fromEntries(
     Object.entries(rest).map(([name, value]) => [name, isJson(name, value) ? parsed(value) : value]),
   );
-  const given = asFields(input);
+  // A decorator in Python keeps the arguments of the function that it wraps.
+  const given = asFields(asFields(input).args ? asFields(input).kwargs : input);
   const body = { ...beside, ...given };
   const turns = given.messages ?? given.input ?? given.contents ?? given.prompts ?? given.prompt ?? input;
   const listed = isRecord(turns) ? (turns.role ? [turns] : []) : [turns ?? []].flat(2);

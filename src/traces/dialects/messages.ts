@@ -2,7 +2,7 @@
 // and dialects mix them, so one reader takes all.
 import { isRecord, type JsonObject } from "../../data/json.js";
 import type { Thought } from "../../model/conversation.js";
-import { cacheMarkOf, lost, type TracedMessage, type TracedPart } from "../traced-call.js";
+import { cacheMarkOf, isLost, lost, type TracedMessage, type TracedPart } from "../traced-call.js";
 import { asFields, asList, asText, type Fields, parsed } from "../values.js";
 import { readParts, readToolCall, readToolResult } from "./parts.js";
 
@@ -76,17 +76,20 @@ function readMessage(message: Fields, called: Set<unknown>): TracedMessage {
     return { role, content: marked([readToolResult(holder, body, message.status === "error")], message) };
   }
   const isBlank = role !== "assistant" && (body == null || (Array.isArray(body) && body.length === 0));
-  const parts = isBlank ? [lost("the text of a message")] : readParts(body);
+  // A vendor may have parsed the JSON that a model wrote.
+  const isParsed = role === "assistant" && isRecord(body) && readParts(body).some(isLost);
+  const parts = isBlank ? [lost("the text of a message")] : readParts(isParsed ? JSON.stringify(body) : body);
   // LangChain lists a call again that is among the parts already.
   const isListed = parts.some(({ type }) => type === "toolCall");
   const calls = asList(message.tool_calls).map((call) => readToolCall(asFields(call)));
-  const content = [
+  const content: TracedPart[] = [
     ...(isListed && calls.length > 0 ? parts.filter(({ type }) => type !== "toolCall") : parts),
     ...calls,
     ...(message.refusal ? [lost("a refusal")] : []),
     ...(message.function_call && calls.length === 0 ? [lost("a function call without an id")] : []),
     ...(message.audio ? [lost("audio")] : []),
   ];
+  if (role === "user" && message.name && content[0]) content[0] = { unsent: "a message's name", ...content[0] };
   return { role, content: marked(content, message), thoughts: role === "assistant" ? thoughtsOf(message, body) : [] };
 }
 

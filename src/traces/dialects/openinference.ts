@@ -1,11 +1,12 @@
 import { isRecord } from "../../data/json.js";
+import { usageOf } from "../../model/providers/token-counts.js";
 import type { Dialect, TracedCall } from "../traced-call.js";
 import { asFields, asList, asNumber, asText, type Fields, fieldsIn, flattenedList, parsed, under } from "../values.js";
 import { readAnswer } from "./messages.js";
 import { readParts } from "./parts.js";
 import { readRequestBody } from "./request-body.js";
 import { readResponseBody } from "./response-body.js";
-import { fuller, usageOf } from "./usage.js";
+import { fuller } from "./usage.js";
 
 /** OpenInference. Around a provider's SDK it keeps the HTTP bodies; around a framework, only flattened messages. */
 export const openInference: Dialect = ({ attributes, overflowed, status }) => {

@@ -1,18 +1,12 @@
 // The parts of a message, in every provider's and dialect's spelling.
 import { isRecord, type Json } from "../../data/json.js";
 import type { Image, Part } from "../../model/conversation.js";
+import { imageType } from "../../model/providers/turns.js";
 import { cacheMarkOf, isLost, type Lost, lost, type TracedPart } from "../traced-call.js";
 import { asFields, asList, asText, defined, type Fields, snakeKeys, unpacked } from "../values.js";
 
 const DATA_URL = /^data:([^;,]+)[^,]*;base64,/;
 const BASE64 = /^[A-Za-z\d+/]+=*$/;
-/** How each kind of image starts in base64. The AI SDK lets an app leave the kind out. */
-const IMAGE_TYPES = [
-  ["iVBOR", "image/png"],
-  ["/9j/", "image/jpeg"],
-  ["R0lG", "image/gif"],
-  ["UklGR", "image/webp"],
-] as const;
 /** What OpenInference writes in place of content that it was told to hide. */
 const HIDDEN = "__REDACTED__";
 /** A message or a response as Python prints it, which some instrumentations record for its text. */
@@ -137,7 +131,7 @@ function image(part: Fields): TracedPart {
   const isImage = stated ? stated.startsWith("image/") : (part.modality ?? part.type) !== "file";
   if (!isImage || (part.modality ?? "image") !== "image") return lost("a file that is not an image");
   const data = String(place).slice(head.length);
-  const mimeType = stated && stated !== "image/*" ? stated : IMAGE_TYPES.find(([start]) => data.startsWith(start))?.[1];
+  const mimeType = imageType(data, stated);
   const detail = asFields(part.image_url).detail ?? part.detail;
   const unsent = detail && detail !== "auto" ? "an image's detail" : undefined;
   if (/^https?:\/\//.test(data)) return defined({ type: "image", mimeType, url: data, unsent });

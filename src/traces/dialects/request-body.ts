@@ -6,23 +6,6 @@ import { readMessages, readSystem } from "./messages.js";
 import { readSettings } from "./settings.js";
 import { fromGoogleSchema, readToolChoice, readTools } from "./tools.js";
 
-/** What a request's body says. */
-export type Asked = Pick<
-  TracedCall,
-  | "model"
-  | "continues"
-  | "messages"
-  | "tools"
-  | "toolChoice"
-  | "schema"
-  | "hadSchema"
-  | "settings"
-  | "cacheMarks"
-  | "tier"
-  | "lost"
-  | "otherSettings"
->;
-
 const CANNOT_BE_SENT = {
   conversation: "the earlier turns, which the provider stored",
   cached_content: "the earlier turns, which the provider stored",
@@ -53,7 +36,7 @@ const CHANGE_ANSWERS = new Set(
 const DEFAULTS: Fields = { n: 1, candidate_count: 1, verbosity: "medium", truncation: "disabled" };
 
 /** Reads a request's body. With `isMixed`, fields that are no known setting are taken for a framework's own. */
-export function readRequestBody(given: Fields, isMixed = false): Asked {
+export function readRequestBody(given: Fields, isMixed = false): Omit<TracedCall, "answer" | "unrecorded"> {
   const body = ungrouped(given);
   const text = asFields(body.text);
   const formats = [
@@ -73,7 +56,6 @@ export function readRequestBody(given: Fields, isMixed = false): Asked {
   const turns = body.messages ?? body.input ?? body.contents;
   const toolsMark = asList(body.tools).map(cacheMarkOf).findLast(Boolean);
   const promptMark = cacheMarkOf(body);
-  const others = { ...body, verbosity: text.verbosity ?? body.verbosity };
   return {
     model: asText(body.model ?? body.model_name ?? body.model_id),
     continues: asText(body.previous_response_id),
@@ -95,14 +77,24 @@ export function readRequestBody(given: Fields, isMixed = false): Asked {
       ),
       ...(choice && !toolChoice ? ["its tool choice"] : []),
     ],
-    otherSettings: Object.entries(others).flatMap(([name, value]) =>
-      (isMixed ? CHANGE_ANSWERS.has(name) : !KNOWN.has(name)) &&
-      isSet(value) &&
-      (asNumber(value) ?? value) !== DEFAULTS[name]
-        ? [name]
-        : [],
-    ),
+    otherSettings: [
+      ...otherSettings({ ...body, verbosity: text.verbosity ?? body.verbosity }, isMixed),
+      ...unsentOf(format),
+    ],
   };
+}
+
+function otherSettings(body: Fields, isMixed: boolean): string[] {
+  return Object.keys(body)
+    .filter((name) => (isMixed ? CHANGE_ANSWERS.has(name) : !KNOWN.has(name)))
+    .filter((name) => isSet(body[name]) && (asNumber(body[name]) ?? body[name]) !== DEFAULTS[name]);
+}
+
+/** A schema is sent bare and enforced. OpenAI's have a name, and are enforced only if they say so. */
+function unsentOf(format: Fields): string[] {
+  const { name, strict, description } = asFields(format.json_schema ?? format);
+  if (format.type !== "json_schema" || !name) return [];
+  return [...(strict ? [] : ["a schema's strict: false"]), ...(description ? ["a schema's description"] : [])];
 }
 
 /** A request's fields at one level, by their names in snake case. */

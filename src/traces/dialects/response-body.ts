@@ -1,15 +1,9 @@
 // The body of a response from a provider's API, or what a framework or a wrapper keeps of it.
 import { isRecord } from "../../data/json.js";
+import { usageOf } from "../../model/providers/token-counts.js";
 import type { TracedCall } from "../traced-call.js";
 import { asFields, asList, asNumber, asText, type Fields, snakeKeys } from "../values.js";
 import { readMessages } from "./messages.js";
-import { usageOf } from "./usage.js";
-
-/** What a response's body says. `thoughts` are what the model wants back with its tool calls. */
-export type Answered = Pick<
-  TracedCall,
-  "answer" | "thoughts" | "finish" | "modelResolved" | "responseId" | "usage" | "tier" | "cost"
->;
 
 const ANSWERS = /^(assistant|model|ai|AIMessage(Chunk)?)$/;
 const BODIES = ["content", "parts", "tool_calls", "refusal"];
@@ -18,7 +12,7 @@ const ITEMS = /^(message|reasoning|\w+_call|text|thinking|redacted_thinking|tool
 const PROVIDERS_ID = /^(chatcmpl|msg_|resp_|gen-)/;
 
 /** Reads a response. `undefined` if `value` has no known shape, as when it is only the JSON that a model wrote. */
-export function readResponseBody(value: unknown): Answered | undefined {
+export function readResponseBody(value: unknown): (Partial<TracedCall> & Pick<TracedCall, "answer">) | undefined {
   const body = snakeKeys(value);
   const choices = body.choices ?? body.candidates ?? body.generations ?? value;
   const choice = snakeKeys([choices].flat(2)[0]);

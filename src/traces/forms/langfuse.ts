@@ -1,5 +1,5 @@
 import { type Entry, type Form, type Logged, timeOf } from "../span.js";
-import { asFields, asNumber, asText, type Fields, fieldsIn, snakeKeys, unpacked } from "../values.js";
+import { asFields, asNumber, asText, type Fields, fieldsIn, snakeKeys, under, unpacked } from "../values.js";
 
 const TYPES = /^(GENERATION|SPAN|EVENT|AGENT|TOOL|CHAIN|RETRIEVER|EVALUATOR|EMBEDDING|GUARDRAIL)$/i;
 /** The id of the span that stands for a trace's own record. */
@@ -15,7 +15,9 @@ export const langfuse: Form = (record) => {
     return [traceEntry(record.id, row.name, row.tags, row.metadata)];
   const trace = asText(row.trace_id);
   if (!trace || !TYPES.test(String(row.type))) return undefined;
-  const { attributes, resourceAttributes, scope, ...metadata } = fieldsIn(row.metadata);
+  const metadata = fieldsIn(row.metadata);
+  // What came from OpenTelemetry is nested in the metadata, or has dotted keys there.
+  const group = (name: string): Fields => ({ ...fieldsIn(metadata[name]), ...under(metadata, RegExp(`^${name}\\.`)) });
   const span = {
     id: record.id,
     parent: asText(row.parent_observation_id) ?? TRACE,
@@ -23,11 +25,11 @@ export const langfuse: Form = (record) => {
     start: timeOf(row.start_time),
     end: timeOf(row.end_time),
     status: row.level === "ERROR" ? ("error" as const) : ("ok" as const),
-    attributes: { metadata, ...fieldsIn(attributes) },
+    attributes: { metadata, ...group("attributes") },
     logged: /^generation$/i.test(String(row.type)) ? loggedOf(row, metadata) : undefined,
   };
-  const service = asText(fieldsIn(resourceAttributes)["service.name"]);
-  const entry = { trace, service, scope: asText(fieldsIn(scope).name), span };
+  const service = asText(group("resourceAttributes")["service.name"]);
+  const entry = { trace, service, scope: asText(group("scope").name), span };
   return row.trace_name ? [entry, traceEntry(trace, row.trace_name, row.trace_tags ?? row.tags)] : [entry];
 };
 
@@ -53,10 +55,12 @@ function loggedOf(row: Fields, metadata: Fields): Logged {
 export function generationOf(row: Fields, metadata: Fields): Logged {
   const { response_format, text_format, ls_provider, ls_model_name } = metadata;
   const parameters = Object.entries(fieldsIn(row.model_parameters)).filter(([name, one]) => one !== DEFAULTS[name]);
+  const model = unpacked(ls_model_name);
+  const tools = Object.entries(fieldsIn(row.tool_definitions)).map(([name, tool]) => ({ ...fieldsIn(tool), name }));
   return {
     input: row.input,
     output: row.output,
-    parameters: { response_format, text_format, model: unpacked(ls_model_name), ...Object.fromEntries(parameters) },
+    parameters: { response_format, text_format, tools, model, ...Object.fromEntries(parameters) },
     provider: asText(unpacked(ls_provider)),
     model: asText(row.model),
     tokens: fieldsIn(row.usage_details),

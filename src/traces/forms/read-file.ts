@@ -5,7 +5,7 @@ import { JSONParser } from "@streamparser/json";
 import { errorCode, errorMessage } from "../../data/errors.js";
 import { isRecord, jsonIn } from "../../data/json.js";
 import { type Entry, Origins } from "../span.js";
-import { asFields, asText, type Fields } from "../values.js";
+import { asFields, asText, type Fields, nonFiniteRemover } from "../values.js";
 import { braintrust } from "./braintrust.js";
 import { jaeger } from "./jaeger.js";
 import { langfuse } from "./langfuse.js";
@@ -21,7 +21,6 @@ const CONTENT =
 const LISTS = /^(data|traces|batches|(resource|scope|instrumentation_?library)_?(spans|logs))$/i;
 const NESTED = /^(child_runs|observations|spans)$/;
 const SCOPE = /^(scope|instrumentation_?library)$/i;
-const NEWLINE = 10;
 
 /** The spans and log records in a file, a few at a time. Its content tells its form. */
 export async function* readEntries(file: string, origins = new Origins()): AsyncGenerator<Entry[]> {
@@ -104,12 +103,12 @@ async function* jsonEntries(chunks: AsyncIterable<Buffer>, origins: Origins): As
       throw Object.assign(new Error("not valid JSON"), { lines });
     }
   };
+  const withoutNonFinite = nonFiniteRemover();
   for await (const chunk of chunks) {
-    for (let from = 0; from < chunk.length; ) {
-      const to = chunk.indexOf(NEWLINE, from) + 1 || chunk.length;
-      checked(() => parser.write(chunk.subarray(from, to)));
-      if (chunk[to - 1] === NEWLINE) lines++;
-      from = to;
+    // Latin-1 keeps every byte, even of a character that the chunk cuts in two.
+    for (const line of withoutNonFinite(chunk.toString("latin1")).split(/(?<=\n)/)) {
+      checked(() => parser.write(Buffer.from(line, "latin1")));
+      if (line.endsWith("\n")) lines++;
     }
     if (entries.length > 0) yield entries.splice(0);
   }
@@ -122,14 +121,17 @@ async function* csvEntries(chunks: AsyncIterable<Buffer>, start: string): AsyncG
   const delimiter = /[,;\t]/.exec(header)?.[0];
   if (!delimiter || !/trace_?id|root_span_id/i.test(header)) return void Readable.from(chunks).destroy();
   const { parse } = await import("csv-parse");
-  const options = {
+  const parser = parse({
     bom: true,
     columns: true,
     delimiter,
     skip_empty_lines: true,
+    skip_records_with_error: true,
     record_delimiter: ["\r\n", "\n", "\r"],
-  };
-  for await (const row of pipeline(chunks, parse(options), () => {}) as AsyncIterable<Record<string, string>>) {
+  });
+  // A line of nothing but blanks has too few cells, and is the one fault that loses nothing.
+  parser.on("skip", (error) => error.record?.join("").trim() === "" || parser.destroy(error));
+  for await (const row of pipeline(chunks, parser, () => {}) as AsyncIterable<Record<string, string>>) {
     // Some versions of Langfuse write every cell as JSON.
     const isJson = row.id?.startsWith('"');
     const cells = Object.entries(row).map(([name, text]) => [name, isJson ? jsonIn(text) : text]);

@@ -8,7 +8,8 @@ import { whyBoundToError } from "../replay/obstacles.js";
 import { count, percent, usd } from "../report/figures.js";
 import { plainLine } from "../report/plain-text.js";
 import { table } from "../report/terminal-layout.js";
-import { modelOf, perRunOf } from "../study/money/pricing.js";
+import { modelOf, perRunToday } from "../study/money/pricing.js";
+import { asOfToday } from "../study/planning/today.js";
 import { openWorkspaces } from "../workspace/workspaces.js";
 import { type Command, columns } from "./command.js";
 import { givenBaselines } from "./given-baselines.js";
@@ -49,15 +50,19 @@ async function summarise(named: NamedBaseline[]): Promise<StepSummary[]> {
       reasons.set(call, (await whyBoundToError({ baseline, call }, { workspaces }))?.reason);
   }
   const pricing = { prices: priceList() };
-  const baselines = named.map(({ baseline }) => baseline);
-  const whole = perRunOf(pricing, baselines).cost;
-  return [...callsByStep(named.map(sourceMaker()))].map(([step, own]) => {
+  const recorded = named.map(sourceMaker());
+  // Versions that cannot be put in order are all shown. A suite on them asks for today's script.
+  const { sources } = await asOfToday({ root: process.cwd() }, recorded, undefined).catch(() => ({
+    sources: recorded,
+  }));
+  const whole = perRunToday(pricing, sources).cost;
+  return [...callsByStep(recorded)].map(([step, own]) => {
     const calls = own.map(({ call }) => call);
     const untestable = own.flatMap((one) => {
       const reason = reasons.get(one.call);
       return reason ? [{ baseline: one.source.name, label: one.call.label, reason }] : [];
     });
-    const { cost } = perRunOf(pricing, baselines, (call) => call.step === step);
+    const { cost } = perRunToday(pricing, sources, (call) => call.step === step);
     return {
       step,
       models: [...new Set(calls.map((call) => modelOf(call) ?? "default"))],

@@ -16,6 +16,8 @@ export interface TrajectoryCall {
   step: string;
   phase?: string;
   model?: string;
+  /** The model that the reply named. */
+  modelResolved?: string;
   failed: boolean;
   attempts?: number;
   result?: Json;
@@ -78,7 +80,9 @@ export function trajectory(source: TrajectorySource, options: { prices?: Prices 
     retries: (filter) => calls(filter).reduce((sum, { attempts = 1 }) => sum + attempts - 1, 0),
     cost: (filter) =>
       calls(filter)
-        .map(({ model, usage, failed }) => (failed && !usage ? 0 : prices.cost(model, usage)))
+        .map(({ model, modelResolved, usage, failed }) =>
+          failed && !usage ? 0 : prices.cost(prices.billedAs(model, modelResolved), usage),
+        )
         .reduce<number | null>((sum, cost) => (sum === null || cost === null ? null : sum + cost), 0),
   };
 }
@@ -102,12 +106,14 @@ function callOf(row: Row): TrajectoryCall {
       ...named,
       index: row.liveIndex,
       model,
+      modelResolved: row.resolvedModel,
       failed,
       result: row.liveResult,
       usage: served ? row.recordedUsage : row.liveUsage,
     };
   }
-  const call = { ...named, index: row.index, failed: row.outcome !== "result", usage: row.usage };
+  const { index, outcome, usage, modelResolved } = row;
+  const call = { ...named, index, failed: outcome !== "result", usage, modelResolved };
   if (!("options" in row)) return { ...call, model: row.modelRequested };
   // An app runs the tools that its model asks for.
   const asked = toolCallsIn(row).map(({ name, arguments: args }) => ({ name, args }));

@@ -6,7 +6,7 @@ const METADATA =
   /^(ai\.telemetry\.metadata|traceloop\.association\.properties|langsmith\.metadata|langfuse\.trace\.metadata|metadata|app)\./;
 /** What libraries put among the user's metadata. */
 const LIBRARYS =
-  /^(_|l[sc]_|lang(graph|smith|fuse|chain)|braintrust|gen_ai|checkpoint|batch_size|logfire|model|stream|max_|revision)/i;
+  /^(_|l[sc]_|lang(graph|smith|fuse|chain)|braintrust|gen_ai|checkpoint|batch_size|logfire|model|stream|max_|revision|(resource)?attributes\.|scope\.)/i;
 const PRIVATE = /key|token|secret|password|auth|cookie|mail|phone|user_?name/i;
 const IDENTIFIER = /(^|[._-])(uu)?id$|[a-z]I[dD]$/;
 const GROUP = /tenant|org|team|workspace|variant|experiment/i;

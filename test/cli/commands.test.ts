@@ -90,6 +90,16 @@ test("import, init and a dry run give a first estimate, for runs and for traces"
   expect([code, report.suites.map(({ estimate }) => estimate.usd.candidates > 0)]).toEqual([0, [true, true]]);
 });
 
+test("steps gives the cost of today's runs, after a step has moved to another model", async () => {
+  const spans = Array.from({ length: 12 }, (_, at) =>
+    chat({ trace: at + 1, at: at + 1, body: { model: at < 6 ? "gpt-4.1" : "gpt-4.1-mini" } }),
+  );
+  const project = projectWith({ "traces.jsonl": exported(spans) });
+  await project.cli("import", "traces.jsonl");
+  const { workflows } = await project.json("steps");
+  expect(workflows[0].steps).toMatchObject([{ cost: expect.closeTo((100 * 0.4 + 10 * 1.6) / 1e6, 9), share: 1 }]);
+});
+
 test("steps passes over other JSON in fixtures, and names each workflow's steps as its own suite does", async () => {
   const project = projectWith({ "fixtures/users.json": '[{ "id": 1 }]' });
   for (const type of ["object", "array"]) {

@@ -22,7 +22,15 @@ test("a call that two instrumentations recorded with no shared id counts once, w
 });
 
 test("it counts once when the SDK's span lands in a trace of its own", async () => {
-  expect(await callsIn([framework()], [sdk({ trace: 2, parent: undefined })])).toMatchObject([{ prompt: "Hello" }]);
+  const stray = sdk({ trace: 2, parent: undefined, attributes: { "anthropic.thinking.type": "disabled" } });
+  expect(await callsIn([framework()], [stray])).toMatchObject([
+    { step: "reply", prompt: "Hello", options: { settings: { thinking: "disabled" } } },
+  ]);
+});
+
+test("it counts once when only their dialects tell the two records apart", async () => {
+  const { baselines } = await importOf(exported([root, framework(), sdk()]));
+  expect(baselines[0].calls).toHaveLength(1);
 });
 
 test("three equal calls at once, each recorded twice, are three", async () => {

@@ -14,6 +14,8 @@ import { probe } from "./probe.js";
 /** The runs that were recorded on one version of a script. */
 type Version = [Source, ...Source[]];
 
+type Rerunning = Pick<SuiteContext, "engine" | "root">;
+
 type Script = Pick<ChangedScript, "text" | "workflows">;
 
 /** By index, the options with which an older run's calls are made today. A call whose request has changed has none. */
@@ -29,7 +31,7 @@ const OLDER = "it was recorded before the workflow last changed. Record it again
  * today's model. Of several versions, today's is the one that `script` has `named`, or else the newest.
  */
 export async function asOfToday(
-  context: SuiteContext,
+  context: Rerunning,
   sources: Source[],
   script: Script | undefined,
 ): Promise<{ sources: Source[]; named: boolean }> {
@@ -52,7 +54,7 @@ export async function asOfToday(
 }
 
 /** The version on whose runs `script` changes nothing. */
-async function versionOf(context: SuiteContext, versions: Version[], script: Script): Promise<Version | undefined> {
+async function versionOf(context: Rerunning, versions: Version[], script: Script): Promise<Version | undefined> {
   const isSameText = ([{ baseline }]: Version): number => Number(baseline.script === script.text);
   for (const version of versions.toSorted((a, b) => isSameText(b) - isSameText(a))) {
     if (version.every(({ baseline }) => baseline.unreplayable) && !isSameText(version)) continue;
@@ -63,7 +65,7 @@ async function versionOf(context: SuiteContext, versions: Version[], script: Scr
 
 /** The runs of the versions that do something else than `today`'s script, each with what it can lend. */
 async function olderThan(
-  context: SuiteContext,
+  context: Rerunning,
   today: Version,
   versions: Version[],
   script: Script = { text: today[0].baseline.script ?? "", workflows: today[0].baseline.workflows ?? {} },
@@ -79,7 +81,7 @@ async function olderThan(
 }
 
 /** Throws if it matters which of some versions is today's. */
-async function checkAlike(context: SuiteContext, versions: Version[]): Promise<void> {
+async function checkAlike(context: Rerunning, versions: Version[]): Promise<void> {
   for (const version of versions) {
     const others = versions.filter((one) => one !== version);
     if ((await olderThan(context, version, others)).length === 0) continue;
@@ -101,7 +103,7 @@ function newestOf(versions: Version[]): Version | undefined {
 
 /** Reruns `source` for free on today's script. It is `whole` if nothing but its models would change. */
 async function under(
-  context: SuiteContext,
+  context: Rerunning,
   { text, workflows }: Script,
   source: Source,
   today: Version,

@@ -56,7 +56,8 @@ export function generationOf(row: Fields, metadata: Fields): Logged {
   const { response_format, text_format, ls_provider, ls_model_name } = metadata;
   const parameters = Object.entries(fieldsIn(row.model_parameters)).filter(([name, one]) => one !== DEFAULTS[name]);
   const model = unpacked(ls_model_name);
-  const tools = Object.entries(fieldsIn(row.tool_definitions)).map(([name, tool]) => ({ ...fieldsIn(tool), name }));
+  const listed = Object.entries(fieldsIn(row.tool_definitions)).map(([name, tool]) => ({ ...fieldsIn(tool), name }));
+  const tools = listed.length > 0 ? listed : undefined;
   return {
     input: row.input,
     output: row.output,

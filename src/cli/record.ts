@@ -11,7 +11,7 @@ import { openAnswers } from "../model/answers/answer-store.js";
 import { createBudget, DEFAULT_BUDGET } from "../model/money/budget.js";
 import { priceList } from "../model/money/prices.js";
 import { defaultRunner } from "../model/router.js";
-import { usd } from "../report/figures.js";
+import { count, usd } from "../report/figures.js";
 import { plainText } from "../report/plain-text.js";
 import { RECORDING_MS, recordRun } from "../study/record-app.js";
 import { type Command, UsageError } from "./command.js";
@@ -55,7 +55,8 @@ export const recordCommand: Command = {
     const failed: { line: number; error: string }[] = [];
     const spent = (): string => {
       const { usd: known, calls } = budget.account.totals().spent;
-      return calls > 0 ? `${usd(known)} and ${calls} calls of unknown price` : usd(known);
+      const unpriced = `${count(calls, "call")} of unknown price`;
+      return calls === 0 ? usd(known) : known === 0 ? unpriced : `${usd(known)} and ${unpriced}`;
     };
     let isStopped = false;
 

@@ -72,7 +72,7 @@ async function messages(user, context, streams) {
   const api = anthropic(context).messages;
   const turns = [{ role: "user", content: user }];
   const tools = [{ name: "lookup", input_schema: parameters }];
-  const thinking = { type: "enabled", budget_tokens: 1024 };
+  const thinking = { type: "adaptive" };
   for (;;) {
     const body = { model: "claude-opus-4-6", max_tokens: 2000, system, tools, thinking, messages: turns };
     const { content } = await (streams ? api.stream(body).finalMessage() : api.create(body));

@@ -64,7 +64,7 @@ const APIS = {
   },
   "/v1/messages"({ text, calls }, { model, thinking }, id) {
     const content = [
-      ...(thinking?.type === "enabled" ? [{ type: "thinking", thinking: "Hm.", signature: `signed-${id}` }] : []),
+      ...(thinking?.type === "adaptive" ? [{ type: "thinking", thinking: "Hm.", signature: `signed-${id}` }] : []),
       ...(text ? [{ type: "text", text }] : []),
       ...calls.map(([name, input], at) => ({ type: "tool_use", id: `toolu_${id}_${at}`, name, input })),
     ];

@@ -1,10 +1,25 @@
 // Prints the table of docs/performance.md. Usage: npm run bench -- [measure]...
+import { apps } from "./apps.js";
 import { commands } from "./commands.js";
 import { judge } from "./judge.js";
 import { money, survey } from "./money.js";
 import { concurrency, length, loading, overhead, rerun, scale, size, tools } from "./runs.js";
 
-const MEASURES = { overhead, tools, rerun, scale, size, length, loading, concurrency, money, survey, judge, commands };
+const MEASURES = {
+  overhead,
+  tools,
+  rerun,
+  scale,
+  size,
+  length,
+  loading,
+  concurrency,
+  money,
+  survey,
+  judge,
+  apps,
+  commands,
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(MEASURES);
 const unknown = names.find((name) => !Object.hasOwn(MEASURES, name));

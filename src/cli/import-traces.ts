@@ -27,6 +27,7 @@ interface StepTally {
   untestable: Map<string, number>;
 }
 
+const TRACE_FILE = /\.(jsonl|ndjson|csv|gz|parquet|pb|binpb|zip)$/i;
 const WRITES_AT_ONCE = 8;
 const MOST_LINES = 10;
 const MOST_STEPS = 30;
@@ -35,7 +36,7 @@ const MOST_STEPS = 30;
 export async function traceFiles(names: string[]): Promise<string[] | undefined> {
   const kinds: Kind[] = [];
   for (const name of names) kinds.push(await kindOf(name));
-  if (!kinds.includes("traces")) return undefined;
+  if (!kinds.includes("traces") && !names.some((name) => TRACE_FILE.test(name))) return undefined;
   const [run, absent] = [names[kinds.indexOf("run")], names[kinds.indexOf("absent")]];
   if (absent) throw new Error(`${absent}: there is no such file or folder. Check the path.`);
   if (run) throw new UsageError(`${run} holds no traces. Import traces and AgentPrism's runs one after the other.`);
@@ -47,7 +48,7 @@ type Kind = "traces" | "run" | "absent";
 /** A run of AgentPrism is one JSON file with no spans in it. A damaged file is taken for one, and loading says why. */
 async function kindOf(path: string): Promise<Kind> {
   if (!existsSync(path)) return "absent";
-  if (!statSync(path).isFile() || /\.(jsonl|ndjson|csv|gz|parquet|pb|binpb|zip)$/i.test(path)) return "traces";
+  if (!statSync(path).isFile() || TRACE_FILE.test(path)) return "traces";
   const entries = readEntries(path);
   const first = await entries.next().catch(() => undefined);
   await entries.return(undefined);

@@ -127,6 +127,7 @@ test.each([
   [["import", "--latest", "x"], 2, /whole number/],
   [["import", "run-4"], 1, /paused/],
   [["import", "absent"], 1, /"absent" is no file/],
+  [["import", "absent.jsonl", "--sample", "3"], 1, /absent\.jsonl: there is no such file/],
   [["steps"], 1, /no baseline in a fixtures folder/],
   [["report"], 1, /no such file/],
 ])("%j exits with %i", async (args, code, message) => {

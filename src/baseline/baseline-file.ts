@@ -100,6 +100,7 @@ const callShape = z.object({
   outcome: z.enum(["result", "null", "error"]),
   result: json.optional(),
   answerLost: flag,
+  carriedOver: flag,
   error: errorShape.optional(),
   attempts: count.optional(),
   usage: usageShape.optional(),

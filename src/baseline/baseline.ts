@@ -44,6 +44,8 @@ export interface BaselineCall extends CallFiles {
   result?: Json;
   /** Set for a nested call of which the recording holds only the cost and the start of the answer. */
   answerLost?: boolean;
+  /** Set if `result` was given to an earlier form of the request, and kept when a changed script was accepted. */
+  carriedOver?: boolean;
   error?: RecordedError;
   attempts?: number;
   usage?: Usage;

@@ -6,7 +6,7 @@ import { priceList } from "../model/money/prices.js";
 import { NO_USAGE } from "../model/money/usage.js";
 import { isCodingAgent } from "../model/spec.js";
 import { billedModelOf, modelOf } from "../study/money/pricing.js";
-import { FIRST_ROUND } from "../verdict/next-round.js";
+import { FIRST_ROUND } from "../verdict/study.js";
 
 const CHARACTERS_PER_TOKEN = 4;
 const JUDGE_CALLS = 2;

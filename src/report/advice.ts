@@ -1,4 +1,5 @@
 import type { SuiteHeader } from "../study/log/log.js";
+import { MOST_NAMED } from "../verdict/breaks.js";
 import { type Cost, distinctTerms, isSaving, total } from "../verdict/cost.js";
 import { isPositive, isProven } from "../verdict/decision.js";
 import { cheapestPlan, holdsAndPays } from "../verdict/plan.js";
@@ -8,7 +9,7 @@ import { editOf, howToSwap } from "./how-to-swap.js";
 import type { Finding, Plan, StepReport, SuiteReport, WorkflowReport } from "./report.js";
 import { reviewAdvice } from "./review-wording.js";
 import { groupAdvice } from "./where-it-fails.js";
-import { listOf, moreInputs, swapList, VERDICTS } from "./wording.js";
+import { fileName, listOf, moreInputs, swapList, VERDICTS } from "./wording.js";
 
 /** What a suite found, for `advise`. */
 export interface Findings {
@@ -38,7 +39,7 @@ function adviceOn(findings: Findings): Advice {
   const { workflow, attempts, evalCost } = findings;
   if (!workflow) return stepByStep(findings);
   const { verdict, script, changedSteps = [] } = workflow;
-  const whole = `Whole workflow: ${VERDICTS[verdict]}.`;
+  const whole = `Whole workflow: ${VERDICTS[verdict]}.${basisOf(workflow)}`;
   const swaps = Object.entries(workflow.swaps);
   const on = swapList(swaps, "on");
   const cost = overAllRuns(workflow, findings.header.runCost);
@@ -48,8 +49,9 @@ function adviceOn(findings: Findings): Advice {
 
   if (script !== undefined) {
     const changes = `${script}${on && `, with ${on},`} changes ${listOf(changedSteps) || "no call"}.`;
-    const priced = isPositive(verdict) && cost.delta !== 0 && price(verdict === "comparable" ? "saves" : "would save");
-    return { advice: [changes, whole, priced].filter(Boolean).join(" "), plan };
+    const isPriced = workflow.guard ? cost.delta !== null : isPositive(verdict) && cost.delta !== 0;
+    const priced = isPriced && price(verdict === "comparable" ? "saves" : "would save");
+    return { advice: [changes, breaksOf(workflow), whole, priced].filter(Boolean).join(" "), plan };
   }
   if (verdict === "not-comparable")
     return { advice: `Keep the recorded models: the outcome does not hold with ${on}. ${whole}` };
@@ -64,6 +66,21 @@ function adviceOn(findings: Findings): Advice {
   if (!isSaving(cost))
     return { advice: `The outcome holds with ${on}, but no saving is shown. ${price("saves")} ${whole}` };
   return { advice: `Move ${swapList(swaps, "to")}. ${price("saves")} ${whole}${blamed}`, plan };
+}
+
+function basisOf({ verdict, guard, restsOn, inputs = 0 }: WorkflowReport): string {
+  if (guard || !restsOn) return "";
+  if (restsOn === "reruns")
+    return verdict === "comparable" ? ` That rests on whole reruns of ${count(inputs, "input")}.` : "";
+  if (!isPositive(verdict)) return "";
+  return " That rests on the steps, weighed together run by run, since the recorded workflow does not reproduce its own result. A few whole reruns only looked for breaks.";
+}
+
+function breaksOf({ verdict, guard, broken = [], inputs = 0, cases }: WorkflowReport): string {
+  if (broken.length === 0) return guard && isPositive(verdict) ? `Nothing broke on ${count(inputs, "input")}.` : "";
+  const names = cases.filter(({ id }) => broken.includes(id)).map(fileName);
+  const howMany = `${broken.length >= MOST_NAMED ? "at least " : ""}${count(broken.length, "input")}`;
+  return `It breaks ${howMany}${isPositive(verdict) ? ", too few to fail the guard" : ""}: ${listOf(names)}.`;
 }
 
 function stepByStep(findings: Findings): Advice {

@@ -3,7 +3,7 @@ import { type Assessment, inOrder } from "../verdict/assess.js";
 import { type Comparison, meanOf, usableInputs } from "../verdict/comparison.js";
 import { type Cause, isPositive } from "../verdict/decision.js";
 import { failureGroups } from "../verdict/failure-groups.js";
-import { allCases, inputLimit } from "../verdict/study.js";
+import { casesWithin, inputLimit } from "../verdict/study.js";
 import { pointsOf, ran, type Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
@@ -37,7 +37,7 @@ export function explain(
   assessment: Assessment,
 ): Pick<Finding, "explanation" | "why" | "failureGroups" | "controlScore"> {
   const { verdict, cause, choice, results, trials, control, uncontrolled, setAside } = assessment;
-  const [{ rules }, cases] = [comparison.study, allCases(comparison.study)];
+  const [{ rules }, cases] = [comparison.study, casesWithin(comparison.study)];
   const lead = verdict !== "comparable" && cause ? causeLines(cause, comparison, assessment) : [];
   const picked =
     choice?.cause && verdict === "comparable"
@@ -54,7 +54,7 @@ export function explain(
   const faults = [
     ...groups.map(groupLine),
     ...failureLines(results, cases),
-    ...findingsLines(results, comparison.trials("control")),
+    ...findingsLines(results, inOrder(comparison, "control")),
   ];
   const limits = [
     ...(uncontrolled ? [`the recorded model was not asked again, and counts as never failing: ${unasked}`] : []),
@@ -116,7 +116,7 @@ function proof({ inputs = 0, gap }: Assessment): string {
 
 function causeLines(cause: Cause, comparison: Comparison, assessment: Assessment): string[] {
   const { verdict, inputs = 0, results } = assessment;
-  const [{ rules }, cases] = [comparison.study, allCases(comparison.study)];
+  const [{ rules }, cases] = [comparison.study, casesWithin(comparison.study)];
   const named = (ids: string[]): string => {
     const one = cases.find(({ id }) => id === ids[0]);
     const first = one && fileName(one);
@@ -187,6 +187,16 @@ function causeLines(cause: Cause, comparison: Comparison, assessment: Assessment
       ];
     case "broken-script":
       return [`the script fails on ${named(cause.cases)} even with the recorded answers`];
+    case "broken-inputs":
+      return [
+        `it fails every time on ${named(cause.cases)}, where the recorded workflow holds. If that is meant, accept it with agentprism-evals review`,
+      ];
+    case "errors-add-up":
+      return [
+        `each swap holds alone, but over all the swapped calls of a run they are about ${count(Math.round(cause.gap * 100), "point")} behind: ${verdict === "inconclusive" ? "record more runs, or " : ""}move fewer steps`,
+      ];
+    case "guarded":
+      return [`a guard looks for what broke, and does not prove the margin: for that, set gate: "proven"`];
     case "redacted":
       return [
         `${cause.outcome ? `every input with the outcome ${cause.outcome}` : "every input"} was changed by redaction: record runs that hold no real secret`,
@@ -207,7 +217,7 @@ function causeLines(cause: Cause, comparison: Comparison, assessment: Assessment
       ];
     case "errors":
     case "unscored":
-      return [...openLines(results, "trial"), ...openLines(comparison.trials("control"), "control trial")];
+      return [...openLines(results, "trial"), ...openLines(inOrder(comparison, "control"), "control trial")];
     case "incomplete":
       return [
         results.length > 0

@@ -8,7 +8,7 @@ import type { Standing } from "../verdict/next-round.js";
 import { holdsAndPays } from "../verdict/plan.js";
 import { together } from "../verdict/purchases.js";
 import { standingsOf } from "../verdict/standings.js";
-import { allCases, type Study, slotKey, Trials } from "../verdict/study.js";
+import { casesWithin, type Study, slotKey, Trials } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
 import { advise } from "./advice.js";
 import { explain, whyNotRun } from "./explain.js";
@@ -104,9 +104,10 @@ export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated =
 
 function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entries: Entry[], lost?: boolean): Folded {
   const trials = new Trials();
-  for (const entry of entries) if (entry.kind === "trial") trials.add(entry.side, entry.trial);
+  for (const entry of entries)
+    if (entry.kind === "trial") (entry.step ? trials.within(entry.step) : trials).add(entry.side, entry.trial);
   const texts = new Map(entries.flatMap((entry) => (entry.kind === "case" ? [[entry.id, entry] as const] : [])));
-  const cases = allCases(study).flatMap(({ id, baseline, file, label, input, recorded }) => {
+  const cases = casesWithin(study).flatMap(({ id, baseline, file, label, input, recorded }) => {
     const { task, conversation, reference = null } = texts.get(id) ?? {};
     return task === undefined ? [] : [{ id, baseline, file, label, input, task, conversation, reference, recorded }];
   });
@@ -129,12 +130,22 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
     const results = [...new Map(asked.map((trial) => [slotKey(trial.case, trial.trial), shown(trial)])).values()];
     return results.length > 0 ? [{ judge, results }] : [];
   });
-  const loosened = latest(entries.flatMap((entry) => (entry.kind === "loosened" ? entry.loosened : [])));
+  const loosened = latest(entries.flatMap((entry) => (entry.kind === "loosened" && !entry.step ? entry.loosened : [])));
   return { study, optional, standings, findings, cases, controls, ...(loosened.length > 0 && { loosened }) };
 }
 
 /** A trial without what only the verdict needed. */
-function shown({ terms, unable, outcomes, answeredBy, answeredAt, liveSteps, unanswered, ...trial }: Trial): Trial {
+function shown({
+  differing,
+  terms,
+  unable,
+  outcomes,
+  answeredBy,
+  answeredAt,
+  liveSteps,
+  unanswered,
+  ...trial
+}: Trial): Trial {
   return trial;
 }
 
@@ -166,7 +177,7 @@ function workflowReport({
   loosened,
 }: Folded): WorkflowReport[] {
   if (subject.kind !== "workflow") return [];
-  const { swaps, script, share } = subject;
+  const { swaps, script, share, guard } = subject;
   const trials = standings.flatMap(({ comparison }) => inOrder(comparison, "candidate"));
   const liveSteps = [...new Set(trials.flatMap((trial) => trial.liveSteps ?? []))];
   const changedSteps = script && [
@@ -176,6 +187,8 @@ function workflowReport({
     swaps,
     script: script?.path,
     changedSteps,
+    guard: guard || undefined,
+    restsOn: standings[0]?.comparison.restsOnSteps ? "steps" : "reruns",
     share,
     liveSteps,
     ...finding,

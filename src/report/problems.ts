@@ -71,7 +71,7 @@ export function verdictsOf({ steps, workflow, attempts }: SuiteReport): Labelled
 /** Free text without a judge is a fault in the suite, and fails it whatever its gate. */
 function verdictProblem(gate: Gate, { label, finding }: Labelled): string[] {
   const { verdict, cause } = finding;
-  if (passes(gate, { verdict, cause }) && cause?.kind !== "no-judge") return [];
+  if (passes(gate, { verdict, cause }, "guard" in finding && finding.guard) && cause?.kind !== "no-judge") return [];
   return [[`${label} is ${VERDICTS[verdict]}`, reasons(finding, false).join("; ")].filter(Boolean).join(": ")];
 }
 

@@ -81,6 +81,10 @@ const workflowSchema = findingSchema.extend({
   script: text.optional(),
   /** With `script`, the steps whose requests it alters, adds or drops. */
   changedSteps: texts.optional(),
+  /** The script changes no model, so it was searched for what broke. */
+  guard: z.boolean().optional(),
+  /** With `steps`, only a few runs were rerun whole, and `cases` and `results` hold single calls too. */
+  restsOn: z.enum(["reruns", "steps"]).optional(),
   /** The share of the recorded runs that the change touches. `cost` is of one of those. */
   share: figure.optional(),
   /** The steps that made live calls. */

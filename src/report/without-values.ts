@@ -4,7 +4,7 @@ import { isRecord } from "../data/json.js";
 /** Stands where a text or a value was. */
 export const LEFT_OUT = "…";
 
-const PLAN = ["swaps", "script", "changedSteps", "liveSteps"];
+const PLAN = ["swaps", "script", "changedSteps", "liveSteps", "broken"];
 
 /**
  * The texts that are kept, by the key that their object is under. Each is a name from the user's code, a file, a date,

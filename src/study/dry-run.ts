@@ -1,4 +1,9 @@
 /** Whether the environment asks for a run that calls no model. */
 export function isDryRun(): boolean {
-  return !["", "0", "false"].includes(process.env.AGENTPRISM_EVALS_DRY_RUN ?? "");
+  return isSet("AGENTPRISM_EVALS_DRY_RUN");
+}
+
+/** Whether a switch in the environment is on. */
+export function isSet(variable: string): boolean {
+  return !["", "0", "false"].includes(process.env[variable] ?? "");
 }

@@ -1,9 +1,11 @@
 import * as z from "zod";
+import { runGaps } from "./by-run.js";
 import { type Comparison, inputsOf, meanOf } from "./comparison.js";
 import { changeSchema, costOf, costSchema, perRunChange } from "./cost.js";
 import { causeSchema, choiceSchema, inconclusive, verdictSchema } from "./decision.js";
 import { lowerLimit, upperLimit } from "./evidence.js";
 import type { Standing } from "./next-round.js";
+import { pricesByStep } from "./prices-by-step.js";
 import { reviewed, reviewedSchema } from "./reviewed.js";
 import { meanPassHatK, wilson } from "./statistics.js";
 import { pointsOf, type Trial, tally, tallySchema, trialSchema } from "./trial.js";
@@ -16,6 +18,8 @@ export const assessmentSchema = z.object({
   verdict: verdictSchema,
   cause: causeSchema.optional(),
   choice: choiceSchema.optional(),
+  /** The runs that a change is shown to break. */
+  broken: z.array(z.string()).optional(),
   /** How many distinct inputs the gap is measured on. */
   inputs: count.optional(),
   /** How many more were set aside, because redaction had changed them. */
@@ -47,8 +51,28 @@ export type Assessment = z.infer<typeof assessmentSchema>;
 /** The figures behind a candidate's verdict. One that still needs a round is `inconclusive`. */
 export function assess(standing: Standing): Assessment & { inputs: number } {
   const { comparison } = standing;
+  const own = figuresOf(standing);
+  if (!comparison.restsOnSteps) return own;
+  const steps = comparison.steps.map((step) => figuresOf({ ...standing, comparison: step }));
+  const [results, control] = [inOrder(comparison, "candidate"), inOrder(comparison, "control")];
+  const gaps = runGaps(comparison, "against");
+  const [weakest] = steps.toSorted((a, b) => (b.gap?.estimate ?? 0) - (a.gap?.estimate ?? 0));
+  return {
+    ...own,
+    ...weakest,
+    ...pricesByStep(comparison, steps, own),
+    inputs: gaps.length,
+    gap: gaps.length > 0 ? gapBetween(meanOf(gaps), runGaps(comparison, "hopeful"), gaps) : null,
+    trials: tally(results),
+    control: control.length > 0 ? tally(control) : null,
+    results,
+  };
+}
+
+function figuresOf(standing: Standing): Assessment & { inputs: number } {
+  const { comparison } = standing;
   const { study, candidate, sample } = comparison;
-  const { verdict, cause, choice } = "round" in standing ? inconclusive({ kind: "incomplete" }) : standing;
+  const { verdict, cause, choice, broken } = "round" in standing ? inconclusive({ kind: "incomplete" }) : standing;
   const results = inOrder(comparison, "candidate");
   const control = comparison.trials("control");
   const inputs = inputsOf(sample).map((own) => own.flatMap((slot) => comparison.trial("candidate", slot) ?? []));
@@ -57,13 +81,14 @@ export function assess(standing: Standing): Assessment & { inputs: number } {
     .filter(({ length }) => length > 0);
   const most = scored.reduce((longest, { length }) => Math.max(longest, length), 0);
   const heavy = comparison.heavy.flatMap((slot) => comparison.trial("candidate", slot) ?? []);
-  const priced = [...new Set([...inputs.flat(), ...heavy])];
+  const priced = comparison.restsOnSteps ? comparison.trials("candidate") : [...new Set([...inputs.flat(), ...heavy])];
   const cost = costOf(study, cause?.kind === "cut-prompt" ? [] : priced);
   const points = scored.map((own) => meanOf(own.map((trial) => pointsOf(trial) ?? 0)));
   return {
     verdict,
     cause,
     choice,
+    broken,
     inputs: inputs.length,
     setAside: comparison.setAside.size || undefined,
     gap: scored.length > 0 ? gapOf(comparison) : null,
@@ -86,14 +111,21 @@ export function assess(standing: Standing): Assessment & { inputs: number } {
 /** One side's trials by case and then by number, so that nothing depends on which finished first. */
 export function inOrder(comparison: Comparison, role: "candidate" | "control"): Trial[] {
   const rank = new Map(comparison.study.cases.map(({ id }, index) => [id, index]));
-  return comparison.trials(role).sort((a, b) => (rank.get(a.case) ?? 0) - (rank.get(b.case) ?? 0) || a.trial - b.trial);
+  const ofSteps = comparison.restsOnSteps ? comparison.steps.flatMap((step) => inOrder(step, role)) : [];
+  const own = comparison
+    .trials(role)
+    .sort((a, b) => (rank.get(a.case) ?? 0) - (rank.get(b.case) ?? 0) || a.trial - b.trial);
+  return [...ofSteps, ...own];
 }
 
 function gapOf(comparison: Comparison): Assessment["gap"] {
   const scored = comparison.sample.filter((slot) => pointsOf(comparison.trial("candidate", slot)) !== undefined);
   const estimate = meanOf(comparison.inputGaps("against", scored));
-  const [low, high] = [lowerLimit(comparison.inputGaps("hopeful")), upperLimit(comparison.inputGaps("against"))];
-  return { estimate, low: Math.min(low, estimate), high: Math.max(high, estimate) };
+  return gapBetween(estimate, comparison.inputGaps("hopeful"), comparison.inputGaps("against"));
+}
+
+function gapBetween(estimate: number, hopeful: number[], against: number[]): Assessment["gap"] {
+  return { estimate, low: Math.min(lowerLimit(hopeful), estimate), high: Math.max(upperLimit(against), estimate) };
 }
 
 function answeredOf(trials: Trial[]): Assessment["answered"] {

@@ -80,17 +80,6 @@ export function* checkRareOutcomes(comparison: Comparison, only?: Set<string>): 
   return doubt;
 }
 
-/**
- * No margin for noise excuses a changed script that fails on the recorded answers and on fresh ones too. If it passes
- * any of those cases, it only wants other answers, as after a change of schema.
- */
-export function* checkScript(comparison: Comparison): Asking<Decision | undefined> {
-  const broken = comparison.study.cases.filter((one) => one.broken).slice(0, CHECKED.inputs);
-  const { given, blamed } = yield* blame(comparison, broken, (trial) => trial.outcome !== "fail");
-  if (given > 0 || blamed.length * 2 < Math.max(broken.length, 1)) return undefined;
-  return { verdict: "not-comparable", cause: { kind: "broken-script", cases: blamed.map(({ id }) => id) } };
-}
-
 /** What voids the answers themselves: two models under one name, or a prompt that the server did not read whole. */
 export function checkAnswers(comparison: Comparison): Decision | undefined {
   const own = comparison.trials("candidate");

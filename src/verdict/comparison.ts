@@ -47,12 +47,19 @@ export class Comparison {
   readonly setAside = new Set<Case>();
   /** Why each side has trials that were wanted and not bought. */
   readonly obstacles: Partial<Record<Role, Obstacle>> = {};
+  /** For a workflow, the same for each step that it changes. */
+  readonly steps: Comparison[];
+  /** Whether the verdict is drawn from those. */
+  restsOnSteps = false;
   readonly #all: Record<Asked, Map<string, Trial>>;
   readonly #asked: Record<Asked, Map<string, Trial>>;
 
   constructor(study: Study, candidate: StudyCandidate, trials: Trials) {
     this.study = study;
     this.candidate = candidate;
+    this.steps = (study.steps ?? []).flatMap((step) =>
+      step.candidates.map((one) => new Comparison(step, one, trials.within(step.id))),
+    );
     const of = (role: Role, self?: true): Map<string, Trial> => trials.of(sideOf(candidate, role, self));
     this.#all = { candidate: of("candidate"), control: of("control"), self: of("control", true) };
     this.#asked = study.rules.byHand ? this.#all : { candidate: new Map(), control: new Map(), self: new Map() };

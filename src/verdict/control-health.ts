@@ -17,11 +17,8 @@ const ROLES = ["candidate", "control"] as const;
 /** The control's failures excuse the candidate's. Where they excuse much, the control is checked itself. */
 export function* checkControl(comparison: Comparison): Asking<Decision | undefined> {
   const cases = inputsOf(comparison.sample).map(([slot]) => slot.case);
-  const rejected = cases.filter((one) =>
-    ROLES.every((role) => isRejectedByUser(asCompared(comparison.trial(role, { case: one, trial: 1 })))),
-  );
-  if (rejected.length * 2 > cases.length)
-    return inconclusive({ kind: "control-rejected", cases: rejected.map(({ id }) => id) });
+  const rejected = checkRejected(comparison, cases);
+  if (rejected) return rejected;
 
   // A candidate that gives an earlier model's answers has not been shown to give today's.
   const lent = cases.filter((one) => isLent(comparison, one)).slice(0, LOOKS[0]?.inputs);
@@ -33,8 +30,17 @@ export function* checkControl(comparison: Comparison): Asking<Decision | undefin
   return (yield* checkAgreement(comparison, cases)) ?? (yield* checkNoise(comparison, cases));
 }
 
+/** A judge of the user's, or a check of files, that fails both sides on most inputs tells them apart on none. */
+export function checkRejected(comparison: Comparison, cases: Case[]): Decision | undefined {
+  const rejected = cases.filter((one) =>
+    ROLES.every((role) => isRejectedByUser(asCompared(comparison.trial(role, { case: one, trial: 1 })))),
+  );
+  if (rejected.length * 2 <= cases.length) return undefined;
+  return inconclusive({ kind: "control-rejected", cases: rejected.map(({ id }) => id) });
+}
+
 /** A healthy control agrees with the recording as often as with itself, since the recording is one of its answers. */
-function* checkAgreement(comparison: Comparison, sampled: Case[]): Asking<Decision | undefined> {
+export function* checkAgreement(comparison: Comparison, sampled: Case[]): Asking<Decision | undefined> {
   const { margin, byHand } = comparison.study.rules;
   for (const look of LOOKS) {
     let cases = sampled.slice(0, look.inputs);
@@ -96,7 +102,7 @@ function* checkNoise(comparison: Comparison, cases: Case[]): Asking<Decision | u
 }
 
 /** Whether an answer was failed by a judge of the user's or by the check of its files, and not by our comparison. */
-function isRejectedByUser(trial: Trial | undefined): boolean {
+export function isRejectedByUser(trial: Trial | undefined): boolean {
   return trial?.outcome === "fail" && !reproduces(trial) && (!!trial.ownScore || (!trial.fault && !trial.code));
 }
 

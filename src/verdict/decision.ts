@@ -43,7 +43,12 @@ export const causeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("heavy-inputs"), cases: texts, gap: z.number() }),
   /** A constant would pass, since no recorded answer of `step` has these values. */
   z.object({ kind: z.literal("never-seen"), step: z.string(), values: texts }),
-  z.object({ kind: z.literal("broken-script"), cases: texts }),
+  /** The script fails on the recorded answers too, or a change fails these runs every time, and the control never. */
+  z.object({ kind: z.literal(["broken-script", "broken-inputs"]), cases: texts }),
+  /** Each swap holds alone. Run by run, their `gap` together is not shown to be within the margin. */
+  z.object({ kind: z.literal("errors-add-up"), gap: z.number() }),
+  /** A guard found too little broken to fail, and did not prove the margin. */
+  z.object({ kind: z.literal("guarded") }),
   z.object({ kind: z.literal("redacted"), outcome: z.string().optional() }),
   z.object({ kind: z.literal("mixed-models"), model: z.string(), ids: texts }),
   z.object({ kind: z.literal("cut-prompt"), read: z.number(), recorded: z.number() }),
@@ -61,6 +66,8 @@ export interface Decision {
   verdict: Verdict;
   cause?: Cause;
   choice?: z.infer<typeof choiceSchema>;
+  /** The runs that a change is shown to break. */
+  broken?: string[];
 }
 
 /** No verdict, for this cause. */

@@ -9,10 +9,10 @@ export const gateSchema = z.object({
 });
 export type Gate = z.infer<typeof gateSchema>;
 
-/** Whether a verdict gets through a gate. */
-export function passes({ on, level }: Gate, { verdict, cause }: Decision): boolean {
+/** Whether a verdict gets through a gate. A `guard` that could not do its work has not shown that nothing broke. */
+export function passes({ on, level }: Gate, { verdict, cause }: Decision, guard = false): boolean {
   if (!on) return true;
   const looksWorse = cause?.kind === "looks-worse" || (cause?.kind === "to-review" && cause.looksWorse);
-  if (level === "regressions") return verdict !== "not-comparable" && !looksWorse;
+  if (level === "regressions" && !guard) return verdict !== "not-comparable" && !looksWorse;
   return level === "proven" ? verdict === "comparable" : isPositive(verdict);
 }

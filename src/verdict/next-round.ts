@@ -1,13 +1,17 @@
-import { admitted, CHECKED, checkAnswers, checkScript } from "./checks.js";
+import { brokenScript } from "./breaks.js";
+import { admitted, CHECKED, checkAnswers } from "./checks.js";
 import { type Asking, Comparison, inputsOf, meanOf, type Role, type Round } from "./comparison.js";
 import { type Decision, inconclusive, isPositive } from "./decision.js";
 import { barFor, fewestInputs, SHOWN } from "./evidence.js";
 import { probeGroups } from "./failure-groups.js";
+import { guard } from "./guard.js";
+import { endedInNoise, isTooNoisy, rollUp } from "./roll-up.js";
 import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh, whyOpen } from "./rule.js";
 import {
   allCases,
   type Case,
-  inputLimit,
+  FIRST_ROUND,
+  inputsToTry,
   MOST_INPUTS,
   type Slot,
   type Study,
@@ -19,8 +23,6 @@ import {
 import { mayBeCleared, sittings } from "./to-review.js";
 import { pointsOf } from "./trial.js";
 
-/** How many inputs a study starts with. */
-export const FIRST_ROUND = 8;
 /** Rounds end at 8, 16 and 30 inputs, and then every 15, so that little is bought past the input that decides. */
 const ROUND_ENDS = [FIRST_ROUND, 16, ...Array.from({ length: MOST_INPUTS / 15 - 1 }, (_, at) => 30 + 15 * at)];
 const MOST_REPEATED = 100;
@@ -46,7 +48,7 @@ export type Standing = { comparison: Comparison } & ({ round: Round } | Decision
  */
 export function nextRound(study: Study, candidate: StudyCandidate, trials: Trials, options = 1): Standing {
   const comparison = new Comparison(study, candidate, trials);
-  const next = decideAndProbe(comparison, options).next();
+  const next = decideAny(comparison, options).next();
   return next.done ? { comparison, ...next.value } : { comparison, round: next.value };
 }
 
@@ -81,6 +83,20 @@ function* decideAndProbe(comparison: Comparison, options: number): Asking<Decisi
   if (comparison.study.subject.kind === "step" && decision.verdict !== "inconclusive")
     yield* probeGroups(comparison, isPositive(decision.verdict));
   return decision;
+}
+
+function* decideAny(comparison: Comparison, options: number): Asking<Decision> {
+  const { subject, rules } = comparison.study;
+  if (subject.kind === "step" || rules.byHand || comparison.candidate.blocked)
+    return yield* decideAndProbe(comparison, options);
+  if (subject.guard) return yield* guard(comparison);
+  const broken = yield* brokenScript(comparison);
+  if (broken) return broken;
+  if (!(yield* isTooNoisy(comparison))) {
+    const byReruns = yield* decideAmong(comparison, options);
+    if (!endedInNoise(comparison, byReruns)) return byReruns;
+  }
+  return yield* rollUp(comparison, options, decide);
 }
 
 function* decideAmong(comparison: Comparison, options: number): Asking<Decision> {
@@ -128,7 +144,7 @@ function* decide(comparison: Comparison): Asking<Decision> {
     inputs = yield* admitted(comparison, all.slice(0, end));
     const isWhole = end === all.length;
     if (!(yield* extend(comparison, slotsOf(inputs, trials ?? 1)))) return yield* giveUp(comparison, false);
-    const found = checkAnswers(comparison) ?? (yield* checkScript(comparison));
+    const found = checkAnswers(comparison);
     const decision = found ?? (earlyStop || isWhole ? yield* weigh(comparison, isWhole) : undefined);
     if (decision) return checkAnswers(comparison) ?? decision;
     if (isMostlyOpen(comparison)) return yield* giveUp(comparison, isWhole);
@@ -175,10 +191,6 @@ function* extend(comparison: Comparison, slots: Slot[]): Asking<boolean> {
   const sample = [...comparison.sample, ...slots].map((slot) => [slotKey(slot.case.id, slot.trial), slot] as const);
   comparison.sample = [...new Map(sample).values()];
   return true;
-}
-
-function inputsToTry({ cases, rules }: Pick<Study, "rules" | "cases">): Case[] {
-  return cases.slice(0, inputLimit(rules));
 }
 
 function roundEnds(inputs: number, ...more: number[]): number[] {

@@ -140,7 +140,8 @@ function isControlNoisy(comparison: Comparison): boolean {
   return strayed.length >= 2 && (beside.filter(strays).length + 1) / (beside.length + 1) >= NOISY;
 }
 
-function failedBy(comparison: Comparison, role: "candidate" | "control"): Slot[] {
+/** The slots of the sample in which one side failed. */
+export function failedBy(comparison: Comparison, role: "candidate" | "control"): Slot[] {
   return comparison.sample.filter((slot) => comparison.trial(role, slot)?.outcome === "fail");
 }
 

@@ -21,6 +21,8 @@ export interface Case {
   calls?: number;
   /** For a run, a digest of the requests that are swapped. Runs that share it ask a candidate nothing new. */
   asks?: string;
+  /** For a run whose steps can speak for it, the inputs of its changed calls. They are cases of the study's `steps`. */
+  changed?: string[];
   /** An older run lent it, and its price is not today's. */
   lent?: boolean;
   /** The characters of its request. */
@@ -64,6 +66,8 @@ interface WorkflowSubject {
   steps: string[];
   /** The share of the recorded runs that the change touches, and that its cost is of. Default 1. */
   share?: number;
+  /** It changes no model, so it is searched for what broke, and need not prove the margin. */
+  guard?: boolean;
   /** A changed script. Of `probedSteps`, it is known to leave alone all but `changedSteps`. */
   script?: { path: string; changedSteps: string[]; probedSteps: string[] };
 }
@@ -78,6 +82,8 @@ export interface Rules {
   mostInputs?: number;
   /** A verdict can fail the run. */
   gated?: boolean;
+  /** The gate demands that whole reruns prove the margin. */
+  proven?: boolean;
   /** The user ran the trials, so there are no rounds: the verdict rests on all that there is. */
   byHand?: boolean;
 }
@@ -111,6 +117,8 @@ export interface Study {
   unseen?: (UnseenValues & { step: string })[];
   /** By code, the share of the recorded calls that broke, such as by being cut off. */
   recordedBreaks?: Record<string, number>;
+  /** For a workflow, each step that it changes, tried in isolation with one candidate. */
+  steps?: Study[];
 }
 
 /** Whose trial it is: a candidate's, or the control's as one judge scores it, against the recording or its first `self`. */
@@ -131,6 +139,14 @@ export interface Slot {
 /** The trials of a study so far. A later trial in the same slot replaces the earlier one. */
 export class Trials {
   readonly #bySide = new Map<string, Map<string, Trial>>();
+  readonly #byStep = new Map<string, Trials>();
+
+  /** The trials of the one of the study's `steps` that has this id. */
+  within(step: string): Trials {
+    const trials = this.#byStep.get(step) ?? new Trials();
+    this.#byStep.set(step, trials);
+    return trials;
+  }
 
   add(side: Side, trial: Trial): void {
     this.of(side).set(slotKey(trial.case, trial.trial), trial);
@@ -156,6 +172,11 @@ export function allCases({ cases, borrowed = [] }: Pick<Study, "cases" | "borrow
   return [...cases, ...borrowed];
 }
 
+/** The same, with those of the study's `steps`. */
+export function casesWithin(study: Study): Case[] {
+  return [...new Map([study, ...(study.steps ?? [])].flatMap(allCases).map((one) => [one.id, one])).values()];
+}
+
 /** Names a slot within one side of a study. */
 export function slotKey(caseId: string, trial: number): string {
   return `${trial} ${caseId}`;
@@ -164,6 +185,14 @@ export function slotKey(caseId: string, trial: number): string {
 /** Trials 1 to `trials` of some cases. */
 export function slotsOf(cases: Case[], trials: number): Slot[] {
   return Array.from({ length: trials }, (_, at) => cases.map((one) => ({ case: one, trial: at + 1 }))).flat();
+}
+
+/** How many inputs a study starts with. */
+export const FIRST_ROUND = 8;
+
+/** The cases that a study's mean may be taken over. */
+export function inputsToTry({ cases, rules }: Pick<Study, "rules" | "cases">): Case[] {
+  return cases.slice(0, inputLimit(rules));
 }
 
 /** How many inputs a study tries at most, unless it is told otherwise. */

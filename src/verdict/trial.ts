@@ -66,6 +66,8 @@ export const trialSchema = scoreSchema.extend({
   stored: z.array(z.string()).optional(),
   /** The answer's booleans, labels and empty or filled lists, as `outcomeName` writes them. */
   outcomes: z.array(z.string()).optional(),
+  /** The kind and the field of every difference, where `differences` is cut short. */
+  differing: z.array(z.string()).optional(),
   /** What the trial changed in its workspace, as a git patch. */
   diff: z.string().optional(),
   /** What the answer would take in production. Absent when there was no answer. */

@@ -1,6 +1,7 @@
 // Prints the tables of docs/verdicts.md. Its argument is a folder of real models' pass rates.
 import { existsSync } from "node:fs";
 import { generator } from "../random.js";
+import { noises, redShare } from "../verdict/guard-simulation.js";
 import { drawFrom, measure, pairsIn, ROWS } from "../verdict/real-models.js";
 import { simulator } from "../verdict/simulation.js";
 import { load } from "./projects.js";
@@ -9,10 +10,23 @@ const [{ runStudy }, { createBudget }] = await Promise.all(
   ["study/rounds/run-study.js", "model/money/budget.js"].map(load),
 );
 const RUNS = 2000;
+const GUARDS = 500;
 const [folder = "../shared/real-models/pass-rates"] = process.argv.slice(2);
 const simulate = simulator({ runStudy, createBudget });
 const pairs = existsSync(folder) ? pairsIn(folder) : [];
 if (pairs.length === 0) console.log(`There are no pass rates in ${folder}, so only simulated models are measured.`);
+
+console.log("\nA guard: how often it is red\n\n| Recorded model | Runs | Harmless | Calls | Breaks 15% | Breaks 25% |");
+console.log(`|${" --- |".repeat(6)}`);
+for (const runs of [10, 30, 100]) {
+  const random = generator(runs);
+  for (const [name, draw] of noises(runs, pairs, random)) {
+    const found = [];
+    for (const broken of [0, 0.15, 0.25]) found.push(await redShare(simulate, { draw, broken }, GUARDS, random));
+    const [harmless, ...others] = found.map(({ red }) => `${(red * 100).toFixed(1)}%`);
+    console.log(`| ${[name, runs, harmless, Math.round(found[0].calls), ...others].join(" | ")} |`);
+  }
+}
 
 for (const inputs of [200, 30, 8]) {
   const random = generator(inputs);

@@ -21,7 +21,7 @@ test("a changed script runs only its changed steps, and an unchanged one needs n
     suite: { workflow: { verdict: "promising", liveSteps: [] } },
   });
   const { problems, suite, calls } = await run(REWORDED);
-  expect([problems, suite.workflow.liveSteps, countBy(calls, "label")]).toEqual([[], ["classify"], { classify: 30 }]);
+  expect([problems, suite.workflow.liveSteps, countBy(calls, "label")]).toEqual([[], ["classify"], { classify: 6 }]);
   const broken = await run(
     SCRIPT.replace("return { kind, amount,", "return { kind, amount: args.n === 1 ? 0 : amount,"),
   );
@@ -61,8 +61,8 @@ test("the control answers again every step that the script changed or renamed", 
   const run = await guarding({ script, change: () => "steady" });
   const today = script.replace("One", "First").replace('"Two", { label: "two"', '"Next", { label: "next"');
   const { suite, calls } = await run(today, { trials: 1, answers: () => "noise" });
-  expect(suite.workflow).toMatchObject({ cause: { kind: "stale-baselines" }, changedSteps: ["one", "next"] });
-  expect(countBy(calls, "label")).toEqual({ one: 18, next: 6, two: 12 });
+  expect(suite.workflow).toMatchObject({ cause: { kind: "stale-baselines" }, changedSteps: ["one", "next", "two"] });
+  expect(countBy(calls, "label")).toEqual({ one: 18, next: 1, two: 3 });
 });
 
 test("a result that turns on a new checkpoint is unscored, and the verdict says what to do", async () => {

@@ -36,6 +36,9 @@ export function trialExcerpt(whole: Trial, room: number): Trial {
       reference: cut(one.reference, differences),
       answer: cut(one.answer, differences),
     })),
+    ...(differences.length < trial.differences.length && {
+      differing: [...new Set(trial.differences.map(({ kind, field }) => `${kind} ${field}`))],
+    }),
     findings: trial.findings?.map(({ missed, added, ...rest }) => ({
       ...rest,
       missed: few(missed).map((item) => cut(item, missed)),

@@ -45,12 +45,13 @@ export type Entry =
   | { kind: "study"; study: Study; optional?: boolean }
   /** The texts of a case that was tried, once for all its trials. */
   | { kind: "case"; study: string; id: string; task: string; reference: Json; conversation?: Json[] }
-  | { kind: "trial"; study: string; side: Side; trial: Trial }
+  /** `step` is the id of one of the study's `steps`. */
+  | { kind: "trial"; study: string; step?: string; side: Side; trial: Trial }
   /** What the control has shown may vary. */
-  | { kind: "loosened"; study: string; loosened: Loosening[] }
+  | { kind: "loosened"; study: string; step?: string; loosened: Loosening[] }
   | { kind: "receipts"; study?: string; receipts: Receipt[] }
   | { kind: "estimate"; parts: EstimatePart[]; budget: BudgetLimits }
-  | { kind: "note"; text: string };
+  | { kind: "note"; study?: string; text: string };
 
 /** Takes down an entry. */
 export type Log = (entry: Entry) => void;

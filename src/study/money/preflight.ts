@@ -20,7 +20,9 @@ import {
 
 /** The first round of each candidate that may buy one. */
 export function firstRounds({ study }: PlannedStudy): Round[] {
-  const slots = slotsOf(firstRound(study), study.rules.trials ?? 1);
+  const isGuard = study.subject.kind === "workflow" && study.subject.guard;
+  const cases = isGuard ? study.cases.filter(({ changed }) => !changed) : study.cases;
+  const slots = slotsOf(firstRound({ ...study, cases }), study.rules.trials ?? 1);
   return study.candidates
     .filter(({ blocked, judge }) => !blocked && !(study.needsJudge && judge === null))
     .map((candidate) => ({ candidate, role: "candidate", slots }));
@@ -49,7 +51,8 @@ export async function refusals(setup: Setup, studies: PlannedStudy[], schedule: 
   // Strict replay buys nothing, and names each answer that it lacks.
   if (setup.context.store.mode === "strict") return [...problems];
 
-  const rounds = studies.flatMap((one) =>
+  const started = studies.flatMap((one) => [one, ...(one.steps ?? []).filter(({ optional }) => !optional)]);
+  const rounds = started.flatMap((one) =>
     firstRounds(one).map((round) => ({ one, round, calls: callsOf(setup, one, round) })),
   );
   const isTight = !fits(setup, expectedCostOf(rounds.flatMap(({ calls }) => calls)));

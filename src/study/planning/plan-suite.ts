@@ -8,7 +8,7 @@ import { whyNoRerun } from "../../replay/obstacles.js";
 import { checkFieldPaths } from "../../scoring/fields/check-field-paths.js";
 import type { Gate } from "../../verdict/gate.js";
 import { DEFAULT_MARGIN } from "../../verdict/rule.js";
-import { isDryRun } from "../dry-run.js";
+import { isDryRun, isSet } from "../dry-run.js";
 import type { Entry, Log, SuiteHeader } from "../log/log.js";
 import { perRunToday } from "../money/pricing.js";
 import { candidateName, candidateOf } from "../options.js";
@@ -16,11 +16,12 @@ import type { Setup } from "../setup.js";
 import { rulingKey } from "../trials/difference.js";
 import { partsOf } from "../trials/work.js";
 import { type ChangedScript, readChangedScript } from "./changed-script.js";
+import type { Move } from "./changed-steps.js";
 import { type PlannedStudy, unknownStep } from "./planned-study.js";
 import { placesOf } from "./step-places.js";
 import { candidatesByName, stepStudies } from "./step-study.js";
 import { asOfToday } from "./today.js";
-import { type Move, type WorkflowChange, workflowStudy } from "./workflow-study.js";
+import { type WorkflowChange, workflowStudy } from "./workflow-study.js";
 
 /** All that a suite will try, known before any trial. */
 export interface PlannedSuite {
@@ -31,6 +32,8 @@ export interface PlannedSuite {
   entries: Entry[];
   /** Whether the cheapest plan is to be tried once the steps have their verdicts. */
   confirms: boolean;
+  /** The script that is to become the recorded one, if it passes. */
+  accepts?: ChangedScript;
 }
 
 /** Loads a suite's baselines and lays out its studies. It calls no model. */
@@ -42,10 +45,18 @@ export async function planSuite(
   const { sources, options, script, today } = await loadToday(context, given.options);
   const { margin = DEFAULT_MARGIN, earlyStop = true, control = true, trials, casesPerStep, candidates = [] } = options;
   const gate = gateOf(options);
-  const rules = { margin, earlyStop, control, trials, mostInputs: casesPerStep, gated: gate.on };
+  const rules = {
+    margin,
+    earlyStop,
+    control,
+    trials,
+    mostInputs: casesPerStep,
+    gated: gate.on,
+    ...(gate.level === "proven" && { proven: true }),
+  };
   const setup: Setup = { ...given, options, sources, rules, dryRun: options.dryRun === true || isDryRun() };
   const steps = callsByStep(sources);
-  checkFields(setup, steps);
+  checkFields(setup, steps, script);
   for (const step of Object.keys(options.expected ?? {}))
     if (step !== "$result" && !steps.has(step)) throw unknownStep("expected", step, steps);
   // `prune` keeps every ruling that was looked up, and a study that ends early does not reach them all.
@@ -76,6 +87,12 @@ export async function planSuite(
       kind: "note",
       text: `${older} of ${sources.length} baselines are from before the workflow last changed. They lend their inputs where a request is unchanged, and costs are those of today's runs.`,
     });
+  const carried = sources.flatMap(({ baseline }) => baseline.calls.filter(({ carriedOver }) => carriedOver)).length;
+  if (carried > 0)
+    log({
+      kind: "note",
+      text: `${carried} recorded answers were given to an earlier form of their request, and carried over when the script was accepted.`,
+    });
   const change = await namedChange(setup, script, steps, log);
   if (change) studies.push(await workflowStudy(setup, change, log));
   entries.push(...studies.map(({ study }): Entry => ({ kind: "study", study })));
@@ -96,7 +113,15 @@ export async function planSuite(
       ...(change?.moves ?? []).map(({ candidate, target }): [string, Candidate] => [candidate, target]),
     ],
   };
-  return { header, setup, studies, entries, confirms: !change && header.scripted && options.confirm !== false };
+  const accepts = isSet("AGENTPRISM_EVALS_ACCEPT") && !setup.dryRun ? script : undefined;
+  return {
+    header,
+    setup,
+    studies,
+    entries,
+    accepts,
+    confirms: !change && header.scripted && options.confirm !== false,
+  };
 }
 
 /** A move of the step, or of one model's part of it, that a plan calls `step`. */
@@ -166,7 +191,10 @@ async function namedChange(
 }
 
 /** Throws for an override in `fields` that could never apply. */
-function checkFields({ options, sources }: Setup, steps: Map<string, SourceCall[]>): void {
+function checkFields({ options, sources }: Setup, steps: Map<string, SourceCall[]>, script?: ChangedScript): void {
+  const texts = textsOf({ script: script?.text, workflows: script?.workflows });
+  const isWritten = (path: string): boolean =>
+    texts.some((text) => text.includes(/\w*(?=\W*$)/.exec(path)?.[0] ?? path));
   for (const [owner, fields] of Object.entries(options.fields ?? {})) {
     const samples =
       owner === "$result"
@@ -174,7 +202,9 @@ function checkFields({ options, sources }: Setup, steps: Map<string, SourceCall[
         : steps.get(owner)?.map(({ call }) => ({ ...call.options, reference: call.result }));
     if (!samples) throw unknownStep("fields", owner, steps);
     try {
-      checkFieldPaths(fields, samples);
+      // Today's script may add a field that no baseline has.
+      const recorded = Object.entries(fields).filter(([path, rule]) => rule?.kind !== "ignore" || !isWritten(path));
+      checkFieldPaths(Object.fromEntries(recorded), samples);
     } catch (cause) {
       throw new Error(`fields.${owner}: ${errorMessage(cause)}`, { cause });
     }

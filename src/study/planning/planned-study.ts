@@ -36,6 +36,8 @@ export interface PlannedStudy extends Cases {
   hasText: boolean;
   /** It confirms a plan that the suite chose itself, so it is left out if it cannot be bought. */
   optional?: boolean;
+  /** The work behind the study's `steps`. */
+  steps?: PlannedStudy[];
   workOf(side: Side, slot: Slot): Work;
   /** Does the work of one trial. It never rejects. */
   answer(side: Side, slot: Slot, terms: TrialTerms): Promise<Answered>;

@@ -1,4 +1,6 @@
+import type { BaselineCall } from "../../baseline/baseline.js";
 import { callsIn, casesAmong, inStableOrder, type SourceCall } from "../../baseline/cases.js";
+import type { RunCall } from "../../baseline/run-call.js";
 import { groupBy } from "../../data/group-by.js";
 import { NOT_BOUGHT } from "../../model/answers/stored-answers.js";
 import { profileOf } from "../../model/runner.js";
@@ -23,15 +25,30 @@ export function candidatesByName({ options }: Setup): Map<string, Candidate> {
   return named;
 }
 
+/** What is tried on a step. */
+interface Tried {
+  substitutes: Map<string, Candidate>;
+  /** What is asked in the place of each recorded call, where that is not the recorded request. */
+  requests?: Map<BaselineCall, RunCall>;
+  /** The name of the one part of the step to study. */
+  only?: string;
+}
+
 /** Tries every candidate on one step's calls, each in isolation. There is a study for each recorded model. */
-export async function stepStudies(setup: Setup, step: string, recorded: SourceCall[]): Promise<PlannedStudy[]> {
+export async function stepStudies(
+  setup: Setup,
+  step: string,
+  recorded: SourceCall[],
+  tried: Tried = { substitutes: candidatesByName(setup) },
+): Promise<PlannedStudy[]> {
   const reasons = new Map<SourceCall, string | undefined>();
-  const withTools = [...candidatesByName(setup).values()].find(
+  const withTools = [...(tried.requests ? [] : tried.substitutes.values())].find(
     ({ model }) => profileOf(setup.context.runner, model).tools,
   );
   for (const one of recorded) reasons.set(one, await whyNotTried(setup, one, withTools));
   const testable = inStableOrder(casesAmong(recorded.filter((one) => !reasons.get(one))));
-  return partsOf(step, recorded).map((part) => studyOf(setup, part, testable, reasons));
+  const parts = partsOf(step, recorded).filter(({ name }) => name === (tried.only ?? name));
+  return parts.map((part) => studyOf(setup, part, testable, reasons, tried));
 }
 
 /** Files that this machine lacks, such as a commit, stand in the way only of answers that are not stored. */
@@ -52,6 +69,7 @@ function studyOf(
   part: StepPart<SourceCall>,
   testable: SourceCall[],
   reasons: Map<SourceCall, string | undefined>,
+  { substitutes, requests }: Tried,
 ): PlannedStudy {
   const { context, options, rules, sources } = setup;
   const { step, name, models } = part;
@@ -69,7 +87,6 @@ function studyOf(
   );
   const mayBeJudged = calls.some((call) => mayNeedJudge(call.result, { ...call.options, fields: scoring.fields }));
 
-  const substitutes = candidatesByName(setup);
   const candidates = [...substitutes].map(([name, { model: named }]): StudyCandidate => {
     const model = named ?? reachable(calls[0]?.options.model, context.models);
     const reason =
@@ -110,7 +127,10 @@ function studyOf(
       needsJudge: withText.length > cases.length * rules.margin,
     },
     hasText: withText.length > 0,
-    workOf: (side, slot) => ({ ...itemOf(slot.case), candidate: substituteOf(side), trial: slot.trial }),
+    workOf(side, { case: one, trial }) {
+      const request = "candidate" in side ? requests?.get(itemOf(one).call) : undefined;
+      return { ...itemOf(one), candidate: request ? {} : substituteOf(side), request, trial };
+    },
     callsOf(side, one) {
       const { model } = substituteOf(side);
       return callsIn(itemOf(one)).map((like) => ({

@@ -4,29 +4,23 @@ import { groupBy } from "../../data/group-by.js";
 import { canonicalJson, own, sha256 } from "../../data/json.js";
 import { reachable } from "../../replay/candidate.js";
 import { whyNoRerun } from "../../replay/obstacles.js";
-import type { ReplayCall } from "../../replay/replay-report.js";
-import { withoutAnswers } from "../../replay/replay-row.js";
 import { type Target, targetFor } from "../../replay/targets.js";
+import { addedFields } from "../../scoring/fields/added-fields.js";
+import { compareCase } from "../../scoring/fields/compare-fields.js";
+import { type Fields, field } from "../../scoring/fields/field.js";
 import { hasFreeText, mayNeedJudge } from "../../scoring/fields/has-free-text.js";
 import type { Case, Side, StudyCandidate } from "../../verdict/study.js";
-import { slotKey } from "../../verdict/study.js";
 import type { Log } from "../log/log.js";
 import { crossesHarness, perRunToday } from "../money/pricing.js";
 import type { Setup } from "../setup.js";
 import { NO_OUTCOME, rerunOf } from "../trials/answer-trial.js";
 import { judgeIfAny } from "../trials/judges.js";
+import type { TrialScorer } from "../trials/trial-scorer.js";
 import { inputOf } from "../trials/work.js";
 import type { ChangedScript } from "./changed-script.js";
+import { type Move, rewrittenSteps, swappedSteps } from "./changed-steps.js";
 import { casesOf, type PlannedStudy, plannedStudy, unseenIn } from "./planned-study.js";
-import { breaks, type Probe, probe, replacedCalls } from "./probe.js";
-
-/** Moving a step, or the part of it that `target.from` names, to the model in `target`. */
-export interface Move {
-  /** The names of the step and of the candidate. */
-  step: string;
-  candidate: string;
-  target: Extract<Target, { step: string }>;
-}
+import { type Probe, probe } from "./probe.js";
 
 /** A change to a whole workflow. */
 export interface WorkflowChange {
@@ -45,20 +39,39 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
   const overProbes = (of: (one: Probe) => string[]): string[] => [...new Set([...probes.values()].flatMap(of))];
   const probeOf = (source: Source): Probe => probes.get(source) as Probe;
 
-  const overrides = own(options.fields ?? {}, "$result");
-  const broken = new Set(
-    script && touched.filter((source) => breaks(probeOf(source), overrides)).map(({ name }) => name),
-  );
+  const added = addedFields(setup.sources.map(({ baseline }) => baseline.result));
+  /** How the result on the recorded answers compares with the recorded one. */
+  const outcomeOf = (source: Source): string => {
+    const { status, result, baseline } = probeOf(source);
+    const fields = ignoring(added(result), own(options.fields ?? {}, "$result"));
+    if (status === "completed") return compareCase(baseline.result, result, { fields }).outcome;
+    return status === "failed" ? "fail" : "open";
+  };
+  const isBroken = (source: Source): boolean => !probeOf(source).hasNewLabel && outcomeOf(source) === "fail";
+  const broken = new Set(script && touched.filter(isBroken).map(({ name }) => name));
+  const newModels = overProbes((one) => one.newModels);
+  const guard = !!script && moves.length + newModels.length === 0 && !rules.proven;
+  const rewritten = touched.flatMap((source) => {
+    const { successors } = probeOf(source);
+    const isAlone = [...(successors?.keys() ?? [])].every(({ wrote, wroteInWorktree }) => !wrote && !wroteInWorktree);
+    return script && successors && isAlone && outcomeOf(source) === "pass" ? [[source, successors] as const] : [];
+  });
+  const { steps, changedIn } = await (script
+    ? rewrittenSteps(setup, new Map(rewritten), guard)
+    : swappedSteps(setup, moves));
   const ordered = inStableOrder(touched.map((source) => ({ source })));
   ordered.sort((a, b) => Number(broken.has(b.source.name)) - Number(broken.has(a.source.name)));
   const { cases: runs, variants: _, itemOf, ...scoring } = casesOf(setup, "$result", ordered);
-  const cases = script
-    ? runs.map((one) => (broken.has(one.id) ? { ...one, broken: true } : one))
-    : withSwappedCalls(runs, (one) => itemOf(one).source, live);
+  const noted = runs.map((one) => ({
+    ...one,
+    changed: changedIn(itemOf(one).source),
+    ...(broken.has(one.id) && { broken: true }),
+  }));
+  const cases = script ? noted : withSwappedCalls(noted, (one) => itemOf(one).source, live);
 
   const hasText = touched.some(({ baseline }) => hasFreeText(baseline.result, scoring));
   const judges = touched.some(({ baseline }) => mayNeedJudge(baseline.result, scoring)) ? setup.judges : [];
-  const models = [...live.flatMap(({ model }) => model ?? []), ...overProbes(({ newModels }) => newModels)];
+  const models = [...live.flatMap(({ model }) => model ?? []), ...newModels];
   const reason = obstacleTo(setup, touched, changes);
   const candidate: StudyCandidate = {
     name: "workflow",
@@ -75,6 +88,7 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
   const subject = {
     kind: "workflow" as const,
     swaps,
+    guard,
     steps: live.map(({ step }) => step),
     share: touched.filter(isToday).length / (setup.sources.filter(isToday).length || 1),
     script: script && {
@@ -87,8 +101,6 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
     live
       .filter((target) => script || source.baseline.calls.some((call) => targetFor([target], call)))
       .map((target) => ("candidate" in side ? target : { step: target.step, from: target.from }));
-  /** By slot, the calls of the candidate's rerun, which the control of a changed script goes by. */
-  const reruns = new Map<string, ReplayCall[]>();
   const planned = plannedStudy(setup, {
     ...scoring,
     study: {
@@ -103,13 +115,14 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
       candidates: [candidate],
       rules,
       perRun: perRunToday(context, touched),
+      steps: steps.map(({ study }) => study),
     },
+    steps: steps.map((step) => ({ ...step, optional: !guard })),
     hasText,
     workOf(side, { case: one, trial }) {
       const { source } = itemOf(one);
       if ("candidate" in side || !script) return { source, trial, script, live: targetsOf(side, source) };
-      const paired = reruns.get(slotKey(one.id, trial)) ?? reruns.get(slotKey(one.id, 1));
-      return { source, trial, live: replacedCalls(probeOf(source), paired ?? probeOf(source).rows) };
+      return { source, trial, live: probeOf(source).replaced.map(({ index }) => ({ callIndex: index })) };
     },
     callsOf(side, one) {
       const { source } = itemOf(one);
@@ -130,15 +143,29 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
         });
     },
   });
+  return script ? allowing(added, planned) : planned;
+}
+
+/** A field that is `added` to the result takes nothing away from it, so it is a note. */
+function allowing(added: (result: unknown) => string[], planned: PlannedStudy): PlannedStudy {
   return {
     ...planned,
-    async answer(side, slot, terms) {
-      const answered = await planned.answer(side, slot, terms);
-      if (script && "candidate" in side && answered.failure?.outcome !== "error")
-        reruns.set(slotKey(slot.case.id, slot.trial), withoutAnswers(answered.report.calls));
-      return answered;
+    scorer(rules) {
+      const scorers = new Map<string, TrialScorer>();
+      return async (answered, terms) => {
+        const names = added(answered.answer);
+        const score = scorers.get(`${names}`) ?? planned.scorer({ ...rules, fields: ignoring(names, rules.fields) });
+        scorers.set(`${names}`, score);
+        const { trial, receipts } = await score(answered, terms);
+        const notes = names.map((name) => `the result has a new field, ${name}, which is not compared`);
+        return { trial: { ...trial, notes: [...trial.notes, ...notes] }, receipts };
+      };
     },
   };
+}
+
+function ignoring(names: string[], fields: Fields | undefined): Fields {
+  return { ...fields, ...Object.fromEntries(names.map((name) => [name, field.ignore()])) };
 }
 
 /** Notes on each run what it asks of the swaps, and puts last the runs that only ask again what an earlier one did. */

@@ -2,9 +2,9 @@ import type { Fields } from "../../scoring/fields/field.js";
 import { canLoosen, loosen } from "../../scoring/loosening/loosen.js";
 import { type Loosening, latest, toFields } from "../../scoring/loosening/loosening.js";
 import type { Sample } from "../../scoring/loosening/survey.js";
-import { sideOf } from "../../verdict/comparison.js";
-import { FIRST_ROUND, firstRound, type Standing } from "../../verdict/next-round.js";
-import { type Side, type Slot, type Study, slotKey, slotsOf, type Trials } from "../../verdict/study.js";
+import { type Comparison, sideOf } from "../../verdict/comparison.js";
+import { firstRound } from "../../verdict/next-round.js";
+import { FIRST_ROUND, type Side, type Slot, type Study, slotKey, slotsOf, type Trials } from "../../verdict/study.js";
 import type { Trial } from "../../verdict/trial.js";
 import type { Log } from "../log/log.js";
 import type { NeededRound } from "../money/round-budget.js";
@@ -26,7 +26,7 @@ export interface Calibration {
    * the control itself breaks is fitted again, to all its answers. After any change the trials are forgotten, to be
    * scored again from their stored answers. It tells whether it did anything.
    */
-  advance(standings: Standing[], runRounds: (needed: NeededRound[]) => Promise<void>): Promise<boolean>;
+  advance(comparisons: Comparison[], runRounds: (needed: NeededRound[]) => Promise<void>): Promise<boolean>;
 }
 
 const SECOND_LOOK = 30;
@@ -88,7 +88,7 @@ export function openCalibration(
       const key = JSON.stringify(side);
       if (canLoosen(sampleOf(slot.case, answer), fields)) loosenable.set(key, (loosenable.get(key) ?? 0) + 1);
     },
-    async advance(standings, runRounds) {
+    async advance(comparisons, runRounds) {
       if (strayed && refits < MOST_REFITS) {
         const found = await loosenBy(
           strayed,
@@ -102,7 +102,7 @@ export function openCalibration(
       }
       const [slots] = looks;
       if (!slots || loosenable.size === 0) return false;
-      for (const { comparison } of standings) {
+      for (const comparison of comparisons) {
         const { candidate } = comparison;
         const side = sideOf(candidate, "control");
         const missing = slots.filter((slot) => !trials.of(side).has(slotKey(slot.case.id, slot.trial)));
@@ -123,7 +123,9 @@ export function openCalibration(
 
 /** The samples of the control that are to show what may vary. */
 function looksOf(study: Study): Slot[][] {
-  if (!study.rules.control) return [];
+  const isGuardedAtSteps =
+    study.subject.kind === "workflow" && study.subject.guard && study.cases.every((one) => one.changed);
+  if (!study.rules.control || isGuardedAtSteps) return [];
   const first = firstRound(study);
   const second = study.cases.length > FIRST_ROUND ? [slotsOf(study.cases.slice(0, SECOND_LOOK), 1)] : [];
   return [slotsOf(first, Math.floor(FIRST_ROUND / Math.max(first.length, 1))), ...second];

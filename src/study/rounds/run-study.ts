@@ -2,6 +2,7 @@ import { sideOf } from "../../verdict/comparison.js";
 import type { Standing } from "../../verdict/next-round.js";
 import { standingsOf } from "../../verdict/standings.js";
 import { Trials } from "../../verdict/study.js";
+import type { Entry, Log } from "../log/log.js";
 import type { NeededRound } from "../money/round-budget.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
 import type { Setup } from "../setup.js";
@@ -12,14 +13,30 @@ import { roundRunner, type SuiteRun } from "./run-rounds.js";
 export async function runStudy(setup: Setup, planned: PlannedStudy, run: SuiteRun): Promise<Standing[]> {
   const { study } = planned;
   const trials = new Trials();
-  const calibration = openCalibration(planned, trials, run);
-  const runRounds = roundRunner(setup, planned, { run, trials, calibration });
+  const open = (one: PlannedStudy, own: Trials, log: Log) => {
+    const calibration = openCalibration(one, own, { ...run, log });
+    const runRounds = roundRunner(setup, one, { run: { ...run, log }, trials: own, calibration });
+    return { study: one.study, calibration, runRounds };
+  };
+  const parts = [
+    open(planned, trials, run.log),
+    ...(planned.steps ?? []).map((step) => {
+      const where = { study: study.id, step: step.study.id };
+      return open(step, trials.within(where.step), (entry) => run.log({ ...entry, ...where } as Entry));
+    }),
+  ];
   for (;;) {
     const standings = standingsOf(study, trials);
-    if (await calibration.advance(standings, runRounds)) continue;
+    const comparisons = standings.flatMap(({ comparison }) => [comparison, ...comparison.steps]);
     const needed = neededBy(standings);
+    let isCalibrated = true;
+    for (const { study, calibration, runRounds } of parts) {
+      const own = comparisons.filter((one) => one.study === study);
+      isCalibrated &&= !(await calibration.advance(own, runRounds));
+    }
+    if (!isCalibrated) continue;
     if (needed.length === 0) return standings;
-    await runRounds(needed);
+    for (const { study, runRounds } of parts) await runRounds(needed.filter((one) => one.comparison.study === study));
   }
 }
 
@@ -36,6 +53,7 @@ function neededBy(standings: Standing[]): NeededRound[] {
       asked.add(key);
       return isNew;
     });
-    return slots.length > 0 ? [{ round: { ...round, slots }, comparison }] : [];
+    const step = comparison.steps.find(({ candidate }) => candidate === round.candidate);
+    return slots.length > 0 ? [{ round: { ...round, slots }, comparison: step ?? comparison }] : [];
   });
 }

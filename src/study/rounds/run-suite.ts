@@ -5,6 +5,7 @@ import { expectedCostOf } from "../money/expected-cost.js";
 import { callsOf, firstRounds, refusals } from "../money/preflight.js";
 import type { PlannedSuite } from "../planning/plan-suite.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
+import { acceptScript } from "./accept.js";
 import { confirm, type Ended } from "./confirm.js";
 import type { SuiteRun } from "./run-rounds.js";
 import { runStudy } from "./run-study.js";
@@ -14,7 +15,7 @@ import { runStudy } from "./run-study.js";
  * anything is bought, if the suite cannot start. `onEnd` is told of each study that has ended.
  */
 export async function runSuite(
-  { header, setup, studies, confirms }: PlannedSuite,
+  { header, setup, studies, confirms, accepts }: PlannedSuite,
   given: Omit<SuiteRun, "room">,
   onEnd: (id: string) => void = () => {},
 ): Promise<void> {
@@ -34,7 +35,10 @@ export async function runSuite(
   const ended: Ended[] = [];
   for (const [at, { planned }] of waiting.entries()) {
     const reserved = expectedCostOf(waiting.slice(at + 1).flatMap(({ first }) => first));
-    ended.push({ planned, standings: await runStudy(setup, planned, { ...run, reserved }) });
+    const standings = await runStudy(setup, planned, { ...run, reserved });
+    ended.push({ planned, standings });
+    if (accepts && standings[0] && planned.study.subject.kind === "workflow")
+      await acceptScript(setup, accepts, standings[0], run);
     onEnd(planned.study.id);
   }
   if (confirms) await confirm(setup, ended, run);

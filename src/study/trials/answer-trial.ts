@@ -146,10 +146,12 @@ async function replay(
     return { answer: withRecordedCommits(result, byLabel(calls, baseline), baseline), failure: error, calls, report };
   }
   if (work.turns) return isolateConversation({ ...work, turns: work.turns }, setting, context);
+  const { prompt, options, occurrence } = work.request ?? work.call;
+  const today = work.request && { ...work.call, prompt, options, occurrence, hash: undefined };
   const { error, calls, report } = await runIsolation({
-    baseline,
+    baseline: today ? { ...baseline, calls: baseline.calls.with(today.index, today) } : baseline,
     live: [{ callIndex: work.call.index, ...work.candidate }],
-    engine: context.limit ? undefined : context.engine,
+    engine: context.limit || today ? undefined : context.engine,
     rows: "live",
     ...setting,
   });

@@ -32,8 +32,8 @@ export interface Recorded {
 }
 
 /** What a trial does: answer one recorded call again, play a conversation, or rerun the workflow with some changes. */
-export type Work = { source: Source; trial: number } & (
-  | { call: BaselineCall; turns?: Turns; candidate: Candidate }
+export type Work = { source: Source; trial: number } /** `request` is asked in the place of the recorded one. */ & (
+  | { call: BaselineCall; turns?: Turns; candidate: Candidate; request?: RunCall }
   | { live: Target[]; script?: ChangedScript }
 );
 
@@ -84,7 +84,7 @@ export interface Reference {
 /** Work in which nothing is changed is the control's. */
 export function isControl(work: Work): boolean {
   const isPlain = ({ model, instructions }: Candidate): boolean => !model && !instructions;
-  return "call" in work ? isPlain(work.candidate) : !work.script && work.live.every(isPlain);
+  return "call" in work ? !work.request && isPlain(work.candidate) : !work.script && work.live.every(isPlain);
 }
 
 /** The calls of a trial that a model answered, or was about to. */

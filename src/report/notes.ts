@@ -21,7 +21,7 @@ const LOOSENED = {
 export function suiteNotes(suite: SuiteReport, verbose: boolean): string[] {
   const { steps, workflow, notes, judges, gate } = suite;
   const ofSteps = steps.flatMap((step) =>
-    [...(verbose || step.candidates.length === 0 ? [stepScope(step)] : []), ...untestable(step)].map(
+    [...(verbose || step.candidates.length === 0 ? [stepScope(step)] : []), ...untestable(step), ...unsent(step)].map(
       (line) => `${step.name ?? step.step}: ${line}`,
     ),
   );
@@ -74,6 +74,10 @@ function untestable(step: StepReport): string[] {
     const which = `${calls.length > 1 ? "such as " : ""}${calls[0].label} in ${calls[0].baseline}`;
     return `${count(calls.length, "untestable call")} (${which}): ${reason}`;
   });
+}
+
+function unsent({ unsent: names }: StepReport): string[] {
+  return names ? [`these recorded settings are sent to no model: ${names.join(", ")}.`] : [];
 }
 
 /** Each recorded setting that a candidate was not sent, since its verdict says nothing of that setting. */

@@ -65,6 +65,8 @@ const stepSchema = z.object({
   name: text.optional(),
   /** The models that the baselines ran it on. */
   models: texts,
+  /** Recorded settings that no model is sent. */
+  unsent: texts.optional(),
   /** How many distinct inputs could be tried. */
   available: count,
   /** Only in format 1, or when `trials` is set. */

@@ -14,7 +14,7 @@ const NAMES: Record<string, string[]> = {
   suites: ["name", "file", "pricedOn", "advice"],
   gate: ["reason"],
   judges: ["model", "rubric"],
-  steps: ["step", "name", "models"],
+  steps: ["step", "name", "models", "unsent"],
   untestable: ["baseline"],
   cases: ["id", "baseline", "file", "name", "case"],
   candidates: ["model"],

@@ -54,6 +54,8 @@ interface StepSubject {
   /** How a plan names it: the step, with the recorded model if the step has several. */
   name: string;
   models: string[];
+  /** Recorded settings that no model is sent. */
+  unsent?: string[];
   untestable: { baseline: string; label: string; reason: string }[];
 }
 

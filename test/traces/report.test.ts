@@ -24,7 +24,8 @@ test("the short report of traces names the settings that were not sent, and says
     agentSuites: [],
     spend: suite.spend,
   });
-  expect(notes).toContain("support: these recorded settings are sent to no model: min_p.");
+  for (const text of [notes, posted])
+    expect(text).toMatch(/support: these recorded settings are sent to no model: min.?_p\./);
   for (const text of [notes, posted]) expect(text).toMatch(/does not take stop[\s\S]*cannot guard a prompt/);
 });
 

@@ -78,8 +78,6 @@ export async function planSuite(
         kind: "note",
         text: `${step}: agent() was given options that are not known, and are sent to no model: ${names}.`,
       });
-    const unsent = [...new Set(calls.flatMap(({ call }) => call.unsent ?? []))].join(", ");
-    if (unsent) log({ kind: "note", text: `${step}: these recorded settings are sent to no model: ${unsent}.` });
   }
   const older = sources.filter((source) => source.older).length;
   if (older > 0)

@@ -73,6 +73,7 @@ function studyOf(
 ): PlannedStudy {
   const { context, options, rules, sources } = setup;
   const { step, name, models } = part;
+  const unsent = [...new Set(part.calls.flatMap(({ call }) => call.unsent ?? []))];
   const untestable = part.calls.flatMap((one) => {
     const reason = one.call.outcome === "result" && reasons.get(one);
     return reason ? [{ baseline: one.source.name, label: one.call.label, reason }] : [];
@@ -115,7 +116,7 @@ function studyOf(
     ...scoring,
     study: {
       id: `step ${name}`,
-      subject: { kind: "step", step, name, models, untestable },
+      subject: { kind: "step", step, name, models, untestable, ...(unsent.length > 0 && { unsent }) },
       cases,
       borrowed: borrowedFor(cases, [...all, ...variants]),
       candidates,

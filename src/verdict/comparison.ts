@@ -101,7 +101,8 @@ export class Comparison {
     const code = control && breakOf(control);
     const usual = code && this.study.recordedBreaks?.[code];
     if (!usual) return code;
-    const all = this.trials("control");
+    // Repeats are asked where something failed, so they would overstate the share.
+    const all = this.trials("control").filter(({ trial }) => trial === 1);
     const hits = all.filter((trial) => breakOf(trial) === code).length;
     return wilson({ n: all.length, hits }).low > usual ? code : undefined;
   }

@@ -6,7 +6,7 @@ export type { ReportedCall, RunArtifacts } from "./agents/run-artifacts.js";
 export * from "./core.js";
 export type { DriftOptions } from "./scoring/drift.js";
 export type { CheckedWorkspace, ContextOptions } from "./study/context.js";
-export type { CandidateOption } from "./study/options.js";
+export type { CandidateOption, Challenge } from "./study/options.js";
 export {
   type AgentHarness,
   type AgentInput,

@@ -60,7 +60,7 @@ function adviceOn(findings: Findings): Advice {
       advice: `Keep the recorded models for now: it is not known whether the outcome holds with ${on}. ${whole}${stepsAlone(findings, swaps)}${toProve([workflow], "settle")}`,
     };
   if (!plan) return { advice: `Putting ${on} makes the whole run dearer. ${price("saves")} ${whole}` };
-  const blamed = blame(workflow, attempts[0]) + neverSeen([workflow]);
+  const blamed = blame(workflow, attempts[0]) + neverSeen([workflow], [workflow]);
   if (verdict === "promising")
     return { advice: `Promising, but not proven: ${on}. ${price("would save")}${toProve([workflow])}${blamed}`, plan };
   if (!isSaving(cost))
@@ -94,7 +94,10 @@ function stepByStep(findings: Findings): Advice {
   const plan = planOf(findings, swaps, cost);
   const verdict = chosen.every(isProven) ? "Comparable" : "Promising";
   const price = priceOf(cost, "would save") + payback(plan, findings.evalCost);
-  const unseen = neverSeen(steps.filter(({ step }) => swaps.some(([swapped]) => swapped === step)));
+  const unseen = neverSeen(
+    steps.filter(({ step }) => swaps.some(([swapped]) => swapped === step)),
+    chosen,
+  );
   const whole = `The whole workflow was not checked${scripted ? "" : ", since a trace has no script to rerun"}.`;
   return {
     advice: `${verdict} step by step: ${swapList(swaps, "on")}. ${price} ${whole}${toProve(chosen)}${unseen}`,
@@ -235,12 +238,13 @@ function toProve(findings: Finding[], verb = "prove"): string {
 }
 
 /** A verdict says nothing of a value that no recorded answer has. */
-function neverSeen(studies: Pick<StepReport, "unseen">[]): string {
+function neverSeen(studies: Pick<StepReport, "unseen">[], chosen: Finding[]): string {
   const steps = new Map(studies.flatMap(({ unseen = [] }) => unseen).map((one) => [one.step, one]));
+  for (const step of chosen.flatMap(({ challenges }) => challenges?.steps ?? [])) steps.delete(step);
   const named = [...steps.values()].map(({ step, values }) => `${step} with ${listOf(values.slice(0, 3))}`);
   if (named.length === 0) return "";
   const then = [...steps.values()].some(({ isConstant }) => isConstant)
-    ? "a model that always says the same would pass. Record runs that have it to prove it"
+    ? "a model that always says the same would pass. Record runs that have it, or add challenges, to prove it"
     : "that was not tested";
   return ` No recorded run has ${named.join(", or ")}, so ${then}.`;
 }

@@ -57,6 +57,7 @@ export function explain(
     ...findingsLines(results, inOrder(comparison, "control")),
   ];
   const limits = [
+    ...challengeLines(assessment),
     ...(uncontrolled ? [`the recorded model was not asked again, and counts as never failing: ${unasked}`] : []),
     ...(setAside
       ? [
@@ -110,6 +111,15 @@ export function whyNotRun(cause: Cause): string {
   }
 }
 
+function challengeLines({ challenges }: Assessment): string[] {
+  if (!challenges) return [];
+  const { all, counted, met } = challenges;
+  const [does, it] = all - counted === 1 ? ["does", "it"] : ["do", "them"];
+  const rest =
+    all > counted ? `; ${all - counted} more ${does} not count, since the recorded model does not meet ${it}` : "";
+  return [`it meets ${met} of ${count(counted, "challenge")}${rest}`];
+}
+
 function proof({ inputs = 0, gap }: Assessment): string {
   return `on inputs like the ${whole(inputs)} tried, it is at most ${count(Math.max(0, Math.ceil((gap?.high ?? 1) * 1000) / 10), "point")} behind the recorded model`;
 }
@@ -138,9 +148,13 @@ function causeLines(cause: Cause, comparison: Comparison, assessment: Assessment
       return [toReviewLine(assessment)];
     case "passed-over":
       return [`unlikely to hold: to try the other ${count(cause.untried, "input")}, make it the only candidate`];
+    case "challenge":
+      return [
+        `it fails ${named(cause.cases)}, which the recorded model meets${verdict === "inconclusive" ? ": add more such challenges" : ""}`,
+      ];
     case "never-seen":
       return [
-        `no recorded answer of ${cause.step} has ${listOf(cause.values.slice(0, 3))}, so a model that always says the same would pass: record runs that have it`,
+        `no recorded answer of ${cause.step} has ${listOf(cause.values.slice(0, 3))}, so a model that always says the same would pass: record runs that have it, or add challenges`,
       ];
     case "heavy-inputs":
       return [

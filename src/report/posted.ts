@@ -25,6 +25,7 @@ const PLAIN_CAUSES: Cause["kind"][] = [
   "noisy",
   "heavy-inputs",
   "never-seen",
+  "challenge",
   "broken-script",
   "broken-inputs",
   "errors-add-up",

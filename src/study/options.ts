@@ -1,5 +1,7 @@
+import { isAbsolute, normalize } from "node:path";
 import * as z from "zod";
 import { appShape } from "../apps/app.js";
+import type { Json } from "../data/json.js";
 import { isRecord, sha256 } from "../data/json.js";
 import { checkOptions } from "../data/shape.js";
 import type { Candidate } from "../replay/candidate.js";
@@ -7,10 +9,23 @@ import type { Expected } from "../rulings/known-answer.js";
 import type { DriftOptions } from "../scoring/drift.js";
 import type { Fields } from "../scoring/fields/field.js";
 import { requestsShape, type SuppliedRequests } from "../traces/supplied.js";
+import type { ChangedFiles } from "../workspace/changed-files.js";
 import type { ContextOptions } from "./context.js";
 
 /** A model spec, or a model with the settings of its harness or added instructions. Those alone try the recorded model. */
 export type CandidateOption = string | (Candidate & ({ model: string } | { instructions: string }));
+
+/** A recorded call made into an input whose answer is known, such as a change that a reviewer must reject. */
+export interface Challenge {
+  /** The baseline, by name or path, and the label of the call to start from. Default: the step's first call. */
+  baseline?: string;
+  label?: string;
+  /** Another prompt, or a function from the recorded one to it. */
+  prompt?: string | ((recorded: string) => string);
+  files?: ChangedFiles;
+  /** The fields that the answer must have. */
+  expect: Json;
+}
 
 /** What a suite tries, and how it decides. `Judge` is how a judge model may be given, and `OwnJudge` a scorer. */
 export interface SuiteOptions<Judge, OwnJudge = unknown> extends ContextOptions {
@@ -38,6 +53,8 @@ export interface SuiteOptions<Judge, OwnJudge = unknown> extends ContextOptions 
   fields?: Record<string, Fields>;
   /** Known answers, by step and under `$result`. They take the place of the recorded ones, and may name only some fields. */
   expected?: Record<string, Expected>;
+  /** By step, inputs that its recordings lack, such as those that a gate must stop. */
+  challenges?: Record<string, Challenge[]>;
   /** By step, the tools or the schema that its traces lost. */
   requests?: SuppliedRequests;
   drift?: DriftOptions;
@@ -82,6 +99,17 @@ const candidate = z.union([
     .partial()
     .refine(({ model, instructions }) => model ?? instructions, "give a model, or instructions"),
 ]);
+const inFolder = (path: string): boolean => !isAbsolute(path) && !normalize(path).startsWith("..");
+const challenge = z.strictObject({
+  baseline: name.optional(),
+  label: name.optional(),
+  prompt: z.union([name, z.function()]).optional(),
+  files: z
+    .record(z.string(), z.union([z.string(), z.null(), z.strictObject({ replace: name, with: z.string() })]))
+    .refine((files) => Object.keys(files).every(inFolder), "name files inside the workflow's folder")
+    .optional(),
+  expect: z.json().refine((value) => JSON.stringify(value) !== "{}", "name a field"),
+});
 const judge = z.union([name, withMethod("run")]);
 
 const contextShape = {
@@ -113,6 +141,7 @@ const suiteShape = {
   families: z.record(z.string(), name),
   fields: z.record(z.string(), object),
   expected: z.record(z.string(), z.function()),
+  challenges: z.record(z.string(), z.array(challenge)),
   requests: requestsShape,
   drift: withMethod("embed"),
   earlyStop: flag,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { runGaps } from "./by-run.js";
+import { challengedSteps } from "./checks.js";
 import { type Comparison, inputsOf, meanOf } from "./comparison.js";
 import { changeSchema, costOf, costSchema, perRunChange } from "./cost.js";
 import { causeSchema, choiceSchema, inconclusive, verdictSchema } from "./decision.js";
@@ -8,6 +9,7 @@ import type { Standing } from "./next-round.js";
 import { pricesByStep } from "./prices-by-step.js";
 import { reviewed, reviewedSchema } from "./reviewed.js";
 import { meanPassHatK, wilson } from "./statistics.js";
+import type { Case } from "./study.js";
 import { pointsOf, type Trial, tally, tallySchema, trialSchema } from "./trial.js";
 
 const figure = z.number();
@@ -18,6 +20,8 @@ export const assessmentSchema = z.object({
   verdict: verdictSchema,
   cause: causeSchema.optional(),
   choice: choiceSchema.optional(),
+  /** How many challenges there are, how many count and how many it met, and the steps on which that shows something new. */
+  challenges: z.object({ all: count, counted: count, met: count, steps: z.array(z.string()) }).optional(),
   /** The runs that a change is shown to break. */
   broken: z.array(z.string()).optional(),
   /** How many distinct inputs the gap is measured on. */
@@ -88,6 +92,7 @@ function figuresOf(standing: Standing): Assessment & { inputs: number } {
     verdict,
     cause,
     choice,
+    challenges: challengesOf(comparison.restsOnSteps ? comparison.steps : [comparison]),
     broken,
     inputs: inputs.length,
     setAside: comparison.setAside.size || undefined,
@@ -116,6 +121,19 @@ export function inOrder(comparison: Comparison, role: "candidate" | "control"): 
     .trials(role)
     .sort((a, b) => (rank.get(a.case) ?? 0) - (rank.get(b.case) ?? 0) || a.trial - b.trial);
   return [...ofSteps, ...own];
+}
+
+function challengesOf(comparisons: Comparison[]): Assessment["challenges"] {
+  const checked = comparisons.filter(({ challenges }) => challenges);
+  const countOf = (of: (one: Comparison) => Case[] | undefined): number =>
+    checked.flatMap((one) => of(one) ?? []).length;
+  if (checked.length === 0) return undefined;
+  return {
+    all: countOf(({ study }) => study.challenges),
+    counted: countOf(({ challenges }) => challenges?.counted),
+    met: countOf(({ challenges }) => challenges?.met),
+    steps: checked.flatMap(challengedSteps),
+  };
 }
 
 function gapOf(comparison: Comparison): Assessment["gap"] {

@@ -80,6 +80,34 @@ export function* checkRareOutcomes(comparison: Comparison, only?: Set<string>): 
   return doubt;
 }
 
+/** A challenge counts only if the control meets it. Those that expect the same are then weighed as a rare outcome is. */
+export function* checkChallenges(comparison: Comparison): Asking<Decision | undefined> {
+  const { challenges: all } = comparison.study;
+  if (!all) return undefined;
+  const meets = ({ outcome }: Trial): boolean => outcome === "pass";
+  const control = yield* mostlyGives(comparison, "control", all, meets);
+  const counted = all.filter((_, at) => control[at] ?? comparison.uncontrolled);
+  const own = yield* mostlyGives(comparison, "candidate", counted, meets);
+  const [met = [], missed = []] = [true, false].map((is) => counted.filter((_, at) => own[at] === is));
+  comparison.challenges = { counted, met };
+
+  const isOpen = own.includes(undefined) || (control.includes(undefined) && !comparison.uncontrolled);
+  let doubt = isOpen ? inconclusive(whyUnknown(comparison)) : undefined;
+  const kindOf = ({ challenge }: Case): string => `${challenge?.step} ${challenge?.expects}`;
+  for (const [kind, blamed] of groupBy(missed, kindOf)) {
+    const given = met.filter((one) => kindOf(one) === kind).length;
+    const cause = { kind: "challenge" as const, cases: blamed.map(({ id }) => id) };
+    if (blamed.length > Math.max(1, given)) return { verdict: "not-comparable", cause };
+    if (blamed.length > given) doubt = inconclusive(cause);
+  }
+  return doubt;
+}
+
+/** The steps on which a candidate has met a challenge that no recorded answer would. */
+export function challengedSteps({ challenges }: Comparison): string[] {
+  return [...new Set(challenges?.met.flatMap(({ challenge }) => (challenge?.isNew ? challenge.step : [])))];
+}
+
 /** What voids the answers themselves: two models under one name, or a prompt that the server did not read whole. */
 export function checkAnswers(comparison: Comparison): Decision | undefined {
   const own = comparison.trials("candidate");

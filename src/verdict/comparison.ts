@@ -41,6 +41,8 @@ export class Comparison {
   sample: Slot[] = [];
   /** The slots that were tried for their share of the calls or of the cost. Some may be in the sample too. */
   heavy: Slot[] = [];
+  /** The challenges that count, since the control meets them, and those of them that the candidate meets. */
+  challenges?: { counted: Case[]; met: Case[] };
   /** The evidence that shows the gap to be within the margin. */
   bar = SHOWN;
   /** The cases with a redacted request whose reference the control does not reproduce. */

@@ -22,6 +22,7 @@ export const causeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("looks-worse"), obstacle: obstacleSchema }),
   /** Only in a report of format 2. */
   z.object({ kind: z.literal("too-few-unseen-runs"), moreRuns: count }),
+  z.object({ kind: z.literal("challenge"), cases: texts }),
   z.object({ kind: z.literal("rare-outcome"), outcome: z.string(), cases: texts }),
   /** Over all the answers, a loosened number or id is not what the control gives. */
   z.object({

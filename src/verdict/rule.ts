@@ -1,5 +1,12 @@
 import { groupBy } from "../data/group-by.js";
-import { CHECKED, checkMissedOutcomes, checkRareOutcomes, checkReach } from "./checks.js";
+import {
+  CHECKED,
+  challengedSteps,
+  checkChallenges,
+  checkMissedOutcomes,
+  checkRareOutcomes,
+  checkReach,
+} from "./checks.js";
 import { type Asking, type Comparison, inputsOf, meanOf, type Reading, usableInputs } from "./comparison.js";
 import { checkControl } from "./control-health.js";
 import { type Cause, type Decision, inconclusive } from "./decision.js";
@@ -91,7 +98,7 @@ export function* giveUp(comparison: Comparison, isWhole: boolean, ended?: Cause)
 
 /** A good mean can hide a bad model, or a bad control. */
 function* checkAll(comparison: Comparison): Asking<Decision | undefined> {
-  const rare = yield* checkRareOutcomes(comparison);
+  const rare = (yield* checkRareOutcomes(comparison)) ?? (yield* checkChallenges(comparison));
   return rare ?? (yield* checkControl(comparison)) ?? (yield* checkHeavyInputs(comparison));
 }
 
@@ -157,7 +164,9 @@ function whyNotProven(comparison: Comparison): Cause | undefined {
     const moreRuns = Math.ceil((fewest / asked.length - 1) * study.cases.length);
     return { kind: "too-few-inputs", moreRuns, capped: false };
   }
-  const constant = study.unseen?.find(({ isConstant }) => isConstant);
+  const constant = study.unseen?.find(
+    ({ step, isConstant }) => isConstant && !challengedSteps(comparison).includes(step),
+  );
   if (constant) return { kind: "never-seen", step: constant.step, values: constant.values };
   const checks = comparison.trials("candidate").map(({ judgement }) => judgement?.check);
   const isUnchecked = checks.includes(null) && !checks.some((check) => check?.trusted);

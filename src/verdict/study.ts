@@ -29,6 +29,8 @@ export interface Case {
   size?: number;
   /** The values of its run's arguments and attributes that other runs have too. */
   traits?: string[];
+  /** Set for a challenge, with the fields that it expects as JSON, and whether no recorded answer has them. */
+  challenge?: { step: string; expects: string; isNew: boolean };
   /** The reference's booleans, labels and empty or filled lists. */
   outcomes: string[];
   /** A secret was redacted in its request, which may have taken away what the step looks for. */
@@ -108,6 +110,8 @@ export interface Study {
   cases: Case[];
   /** Cases of the same step on other recorded models, with the outcomes that `cases` lack. They stay out of the mean. */
   borrowed?: Case[];
+  /** Inputs of the user's making, whose answers are known. They stay out of the mean too. */
+  challenges?: Case[];
   candidates: StudyCandidate[];
   rules: Rules;
   perRun: PerRun;
@@ -170,8 +174,8 @@ export class Trials {
 }
 
 /** Every case that a study may try. */
-export function allCases({ cases, borrowed = [] }: Pick<Study, "cases" | "borrowed">): Case[] {
-  return [...cases, ...borrowed];
+export function allCases(study: Pick<Study, "cases" | "borrowed" | "challenges">): Case[] {
+  return [...study.cases, ...(study.borrowed ?? []), ...(study.challenges ?? [])];
 }
 
 /** The same, with those of the study's `steps`. */

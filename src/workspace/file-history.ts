@@ -3,6 +3,7 @@ import { groupBy } from "../data/group-by.js";
 import { mapStrings } from "../data/json.js";
 import { mayWrite, mayWriteNamed, type ToolUse } from "../model/calls/tool-use.js";
 import { formatChange, MAIN, OUTSIDE, type Part } from "./change.js";
+import type { ChangedFiles } from "./changed-files.js";
 import { belowRoot, isWithin, SMALL } from "./paths.js";
 import type { FileEvent, Place, SeenPart } from "./watch-run.js";
 
@@ -25,6 +26,8 @@ export interface CallFiles {
   /** Files changed while it ran beside another call, and it is not known who changed them or what each saw. */
   overlaps?: boolean;
   wrote?: boolean;
+  /** For a challenge, how its files differ from those that the recorded call saw. */
+  changedFiles?: ChangedFiles;
   untestable?: string;
 }
 

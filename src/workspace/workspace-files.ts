@@ -5,6 +5,7 @@ import { FOLDER, toLocal, toPortable, toPortableInRepository } from "../data/fol
 import type { Request } from "../model/request.js";
 import { type MetSecrets, restorePatch } from "../secrets/patch-secrets.js";
 import { formatChange, MAIN, OUTSIDE, type Part, parseChange, worthStoring } from "./change.js";
+import { changeFiles } from "./changed-files.js";
 import type { CheckoutGuard } from "./checkout-guard.js";
 import { git, gitSync, hideRepositoryVariables } from "./git.js";
 import { redirectLinks } from "./links.js";
@@ -166,8 +167,10 @@ async function build(
   const before = changesBefore(source);
   const patches = before.map((change) => toLocal(change, folder));
   const links = commit ? await repository.absoluteLinks(commit) : [];
+  const changed = call?.changedFiles;
   const canWait =
     links.length === 0 &&
+    !changed &&
     commit !== undefined &&
     option === undefined &&
     checkouts.length === 0 &&
@@ -188,12 +191,13 @@ async function build(
     if (commit && call?.inWorktree) await discardUncommitted(top);
     await redirectLinks(links, { top, checkout }, outside);
     if (typeof option === "object") await option.setup(folder, { baseline, call } as never);
-    const isFresh = head && option === undefined && before.length + links.length === 0;
+    if (changed) await changeFiles(folder, changed);
+    const isFresh = head && !changed && option === undefined && before.length + links.length === 0;
     for (const one of folders.values()) await one.begin(isFresh && one === main ? { repository, head } : undefined);
     if (left && main.span()[0] === left) throw notFresh(top, "still holds the changes of an earlier trial");
   } else await standIns.begin();
 
-  const isEmpty = commit === undefined && option === undefined && checkouts.length + before.length === 0;
+  const isEmpty = !changed && commit === undefined && option === undefined && checkouts.length + before.length === 0;
   let use: "none" | "some" | "ended" = canWait || isEmpty ? "none" : "some";
 
   function fill(): void {

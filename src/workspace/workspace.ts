@@ -193,7 +193,8 @@ export function openWorkspace(source: WorkspaceSource, shared: Shared): Workspac
     }),
     inTurn: (call) => (changes.length === 0 && readsOnly ? call() : turns(call)),
     state() {
-      before ??= changesBefore(source).map(sha256);
+      const changed = source.call?.changedFiles;
+      before ??= [...changesBefore(source), ...(changed ? [JSON.stringify(changed)] : [])].map(sha256);
       return [originOf(source), ...[...before, ...[...served, ...changes].map(sha256)].sort()].join(" ");
     },
     reuse(change) {

@@ -15,6 +15,7 @@ import { candidateName, candidateOf } from "../options.js";
 import type { Setup } from "../setup.js";
 import { rulingKey } from "../trials/difference.js";
 import { partsOf } from "../trials/work.js";
+import { checkChallenges } from "./challenges.js";
 import { type ChangedScript, readChangedScript } from "./changed-script.js";
 import type { Move } from "./changed-steps.js";
 import { type PlannedStudy, unknownStep } from "./planned-study.js";
@@ -57,6 +58,7 @@ export async function planSuite(
   const setup: Setup = { ...given, options, sources, rules, dryRun: options.dryRun === true || isDryRun() };
   const steps = callsByStep(sources);
   checkFields(setup, steps, script);
+  checkChallenges(setup);
   for (const step of Object.keys(options.expected ?? {}))
     if (step !== "$result" && !steps.has(step)) throw unknownStep("expected", step, steps);
   // `prune` keeps every ruling that was looked up, and a study that ends early does not reach them all.

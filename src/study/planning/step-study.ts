@@ -14,6 +14,7 @@ import type { Setup } from "../setup.js";
 import { answerTrial } from "../trials/answer-trial.js";
 import { judgeIfAny } from "../trials/judges.js";
 import { partsOf, type StepPart } from "../trials/work.js";
+import { withChallenges } from "./challenges.js";
 import { casesOf, type PlannedStudy, plannedStudy, unseenIn } from "./planned-study.js";
 
 /** A suite's candidates by name. A name shows a candidate's settings only where its model alone would not do. */
@@ -112,7 +113,7 @@ function studyOf(
   };
   const codes = part.calls.flatMap(({ call }) => call.error?.code ?? []);
   const broken = [...groupBy(codes, String)];
-  return plannedStudy(setup, {
+  const planned = plannedStudy(setup, {
     ...scoring,
     study: {
       id: `step ${name}`,
@@ -140,6 +141,8 @@ function studyOf(
       }));
     },
   });
+  // A challenge is made from a recorded request, and says nothing of a rewritten one.
+  return requests ? planned : withChallenges(setup, planned, part.calls, substituteOf);
 }
 
 /** A jury member that happened to approve all that it saw must not be replaced by a model that approves everything. */

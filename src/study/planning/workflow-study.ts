@@ -1,4 +1,4 @@
-import { inStableOrder } from "../../baseline/cases.js";
+import { callsByStep, inStableOrder } from "../../baseline/cases.js";
 import type { Source } from "../../baseline/source.js";
 import { groupBy } from "../../data/group-by.js";
 import { canonicalJson, own, sha256 } from "../../data/json.js";
@@ -17,6 +17,7 @@ import { NO_OUTCOME, rerunOf } from "../trials/answer-trial.js";
 import { judgeIfAny } from "../trials/judges.js";
 import type { TrialScorer } from "../trials/trial-scorer.js";
 import { inputOf } from "../trials/work.js";
+import { withChallenges } from "./challenges.js";
 import type { ChangedScript } from "./changed-script.js";
 import { type Move, rewrittenSteps, swappedSteps } from "./changed-steps.js";
 import { casesOf, type PlannedStudy, plannedStudy, unseenIn } from "./planned-study.js";
@@ -143,7 +144,12 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
         });
     },
   });
-  return script ? allowing(added, planned) : planned;
+  if (script) return allowing(added, planned);
+  const swapped = [...callsByStep(setup.sources).values()].flat().filter(({ call }) => targetFor(live, call));
+  return withChallenges(setup, planned, swapped, (side, call) => {
+    const { step: _step, from: _from, ...candidate } = targetFor(live, call) as Move["target"];
+    return "candidate" in side ? candidate : {};
+  });
 }
 
 /** A field that is `added` to the result takes nothing away from it, so it is a note. */

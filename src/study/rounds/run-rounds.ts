@@ -67,7 +67,7 @@ export function roundRunner(
       trials.add(side, logTrial(side, slot, scored));
       if (scored.trial.outcome === "skipped" || isSelf(side)) continue;
       budget.note(side, scored.receipts);
-      calibration.see(side, slot, scored.trial);
+      if (!slot.case.challenge) calibration.see(side, slot, scored.trial);
     }
   };
 }

@@ -35,6 +35,11 @@ export const applyCommand: Command = {
       throw new Error(`${saved}: the last run did not finish, so its advice is open. Run the evals again.`);
     const suites = report.suites.filter((suite) => name === undefined || suite.name === name);
     const { swaps, edit } = planFor(workflow, suites, unproven === true);
+    const prompted = swaps.filter(({ instructions }) => instructions).map(({ step }) => step);
+    if (prompted.length > 0)
+      throw new Error(
+        `Nothing was changed: the advice for ${listOf(prompted)} holds only with added instructions. Make that change by hand.`,
+      );
     const { files, changedSteps } = await swapScript(process.cwd(), path, edit.runs[workflow] ?? [], edit);
 
     const changed = [...files].filter(([, code]) => code.hasChanged());

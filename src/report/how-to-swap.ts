@@ -8,6 +8,13 @@ const SETTERS = { tier: "tier", agentType: "agent type", phase: "phase" };
 
 /** What to write, and where, to put one step on a candidate. */
 export function howToSwap(header: SuiteHeader, step: string, name: string): string {
+  const { model, instructions } = new Map(header.candidates).get(name) ?? {};
+  if (!instructions) return howToSetModel(header, step, name);
+  const added = "add the instructions to its system prompt";
+  return model ? `${howToSetModel(header, step, name)}, and ${added}` : added;
+}
+
+function howToSetModel(header: SuiteHeader, step: string, name: string): string {
   const { places = [], candidates, scripted } = header;
   const { model = name, mode, configOptions } = new Map(candidates).get(name) ?? {};
   const options = Object.entries({ model, mode, configOptions })

@@ -68,6 +68,13 @@ test("a candidate's mode and options are written, and those of another backend g
   expect(await requestsOf(read())).toMatchObject([{ ...candidates[0], mode: undefined }]);
 });
 
+test("a model that holds only with added instructions is not put in without them", async () => {
+  const candidates = [{ model: "sim/small", instructions: "Be exact." }];
+  const { suite, read, apply } = await reported(SCRIPT, { steps: ["classify"], candidates });
+  expect(suite.plan.swaps[0].how).toMatch(/add model: "sim\/small", and add the instructions/);
+  expect([(await apply()).stderr, read()]).toEqual([expect.stringContaining("only with added instructions"), SCRIPT]);
+});
+
 test("a nested workflow's file is named and changed", async () => {
   const inner = `${META.replace('"w"', '"inner"')}\nreturn agent("Extract " + args.n, { label: "extract", ${SHAPE} });`;
   const script = `${META} return workflow("inner", args);`;

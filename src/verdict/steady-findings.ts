@@ -8,8 +8,6 @@ import type { Trial } from "./trial.js";
 
 /** The control nearly always repeats the findings with some label if it gives this share of them. */
 const NEARLY_ALWAYS = 0.85;
-/** The control gives its second answers for so many inputs at a time. */
-const BATCH = 8;
 
 /** One recorded finding, with the credit that each answer earned for it. */
 interface Item {
@@ -40,15 +38,11 @@ export function* checkSteadyFindings(comparison: Comparison): Asking<Decision | 
   if (labelled?.verdict === "not-comparable") return unlessUnasked(comparison, labelled);
 
   const firsts = inputsOf(slots).map(([first]) => first);
-  const twice = (): Item[] => items().filter(({ again }) => again !== undefined);
-  let mayLose = lossOf(items(), ({ control, candidate }) => Math.max(0, control - candidate)) > margin;
-  for (let end = 0; mayLose && end < firsts.length; end += BATCH) {
-    const batch = firsts.slice(end, end + BATCH);
-    yield* comparison.ask("control", [...batch, ...batch.map(secondOf)]);
-    // One batch says little, so it ends the search only if the candidate is ahead.
-    mayLose = lossOf(twice(), loneMiss) > (end === 0 ? -margin : margin) / 4;
-  }
-  const fields = mayLose ? [...groupBy(twice(), ({ field }) => field)] : [];
+  const mayLose = lossOf(items(), ({ control, candidate }) => Math.max(0, control - candidate)) > margin;
+  if (!mayLose) return unlessUnasked(comparison, labelled);
+  yield* comparison.ask("control", [...firsts, ...firsts.map(secondOf)]);
+  const twice = items().filter(({ again }) => again !== undefined);
+  const fields = [...groupBy(twice, ({ field }) => field)];
   const lost = fields.filter(([, own]) => lossOf(own, loneMiss) > margin / 2);
   const faults = lost.map(([field, own]) => faultIn(gapsOf(own, loneMiss), { kind: "lost-findings", field }));
   return unlessUnasked(comparison, gravest([labelled, ...faults]));

@@ -1,13 +1,15 @@
 import { groupBy } from "../data/group-by.js";
 import { sum } from "../data/sum.js";
-import { type Asking, type Comparison, inputsOf, meanOf } from "./comparison.js";
-import type { Decision } from "./decision.js";
-import type { Slot } from "./study.js";
+import { type Asking, type Comparison, inputsOf, meanOf, usableInputs } from "./comparison.js";
+import { type Decision, inconclusive } from "./decision.js";
+import { inputLimit, type Slot } from "./study.js";
 import { faultIn, gravest, separateSlots, unlessUnasked } from "./suspicion.js";
 import type { Trial } from "./trial.js";
 
 /** The control nearly always repeats the findings with some label if it gives this share of them. */
 const NEARLY_ALWAYS = 0.85;
+/** Fewer inputs than this cannot tell the loss of one steady finding from noise, so a sign of it has more tried. */
+const CLEARED_BY = 60;
 
 /** One recorded finding, with the credit that each answer earned for it. */
 interface Item {
@@ -44,7 +46,11 @@ export function* checkSteadyFindings(comparison: Comparison): Asking<Decision | 
   const twice = items().filter(({ again }) => again !== undefined);
   const fields = [...groupBy(twice, ({ field }) => field)];
   const lost = fields.filter(([, own]) => lossOf(own, loneMiss) > margin / 2);
-  const faults = lost.map(([field, own]) => faultIn(gapsOf(own, loneMiss), { kind: "lost-findings", field }));
+  const mayLookOn = firsts.length < Math.min(CLEARED_BY, usableInputs(comparison), inputLimit(comparison.study.rules));
+  const faults = lost.map(([field, own]) => {
+    const cause = { kind: "lost-findings" as const, field };
+    return faultIn(gapsOf(own, loneMiss), cause) ?? (mayLookOn ? inconclusive(cause) : undefined);
+  });
   return unlessUnasked(comparison, gravest([labelled, ...faults]));
 }
 

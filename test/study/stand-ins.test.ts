@@ -25,7 +25,7 @@ test.each([
   ],
   [
     "more slight findings in place of unlabelled grave ones",
-    review({ slight: 10, found: 0.6, eager: 0.75 }),
+    review({ grave: () => 3, slight: 10, found: 0.6, eager: 0.85 }),
     /misses findings that the recorded model nearly always repeats/,
   ],
 ])("an equally noisy model holds, and one that gives %s does not", async (_, step, why) => {

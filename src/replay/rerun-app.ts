@@ -21,6 +21,8 @@ export interface RerunApp extends AppSetting {
   /** The steps of all its baselines. A call under any other name may be an edit of one. */
   steps: Set<string>;
   isDryRun: boolean;
+  /** How many of its runs may go at once. */
+  concurrency: number;
 }
 
 type Ending = { result?: Json; error?: Failure };

@@ -84,7 +84,7 @@ function breaksOf({ verdict, guard, broken = [], inputs = 0, cases }: WorkflowRe
 }
 
 function stepByStep(findings: Findings): Advice {
-  const { runCost, scripted } = findings.header;
+  const { runCost, scripted, app } = findings.header;
   const steps = findings.steps.map((one) => ({ ...one, step: one.name ?? one.step }));
   const swaps: Swaps = cheapestPlan(steps).map(({ step, model }) => [step, model]);
   const chosen = findingsOf(findings, swaps);
@@ -98,7 +98,8 @@ function stepByStep(findings: Findings): Advice {
     steps.filter(({ step }) => swaps.some(([swapped]) => swapped === step)),
     chosen,
   );
-  const whole = `The whole workflow was not checked${scripted ? "" : ", since a trace has no script to rerun"}.`;
+  const lack = app === false ? "the suite does not set app" : "a trace has no script to rerun";
+  const whole = `The whole workflow was not checked${scripted || app ? "" : `, since ${lack}`}.`;
   return {
     advice: `${verdict} step by step: ${swapList(swaps, "on")}. ${price} ${whole}${toProve(chosen)}${unseen}`,
     plan,

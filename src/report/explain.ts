@@ -200,7 +200,7 @@ function causeLines(cause: Cause, comparison: Comparison, assessment: Assessment
         `too noisy to tell: asked again, the recorded model itself gives ever new answers to ${named(cause.cases)}. Say in fields what may vary`,
       ];
     case "broken-script":
-      return [`the script fails on ${named(cause.cases)} even with the recorded answers`];
+      return [`the workflow fails on ${named(cause.cases)} even with the recorded answers`];
     case "broken-inputs":
       return [
         `it fails every time on ${named(cause.cases)}, where the recorded workflow holds. If that is meant, accept it with agentprism-evals review`,

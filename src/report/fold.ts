@@ -75,7 +75,7 @@ export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated =
       name,
       file,
       baselines,
-      traced: header.scripted ? undefined : true,
+      traced: header.scripted || header.app ? undefined : true,
       runCost,
       pricedOn: PRICE_DATE.slice(0, 10),
       margin,

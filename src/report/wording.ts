@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { groupBy } from "../data/group-by.js";
 import { sum } from "../data/sum.js";
 import { type Loosening, looseningSource } from "../scoring/loosening/loosening.js";
+import { TODAYS_APP } from "../study/planning/changed-script.js";
 import { type BeforeAndAfter, isSaving } from "../verdict/cost.js";
 import { isPositive, type Verdict } from "../verdict/decision.js";
 import { ran, type Tally } from "../verdict/trial.js";
@@ -81,7 +82,8 @@ export function swapList(swaps: [step: string, model: string][], preposition: "o
 
 /** What a whole-workflow run changed. */
 export function planName({ script, swaps }: WorkflowReport): string {
-  const changes = [script !== undefined && `script ${script}`, swapList(Object.entries(swaps), "on")];
+  const named = script === TODAYS_APP.path ? "today's app" : `script ${script}`;
+  const changes = [script !== undefined && named, swapList(Object.entries(swaps), "on")];
   return changes.filter(Boolean).join(", ") || "unchanged";
 }
 

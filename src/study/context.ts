@@ -100,7 +100,7 @@ export function openContext(options: ContextOptions, run: RunSettings): SuiteCon
     root,
     engine,
     app: app && {
-      ...{ app, cwd: root, timeoutMs: run.timeout },
+      ...{ app, cwd: root, timeoutMs: run.timeout, concurrency: run.concurrency || 1 },
       ...{ steps: new Set(), isDryRun: isDryRun(), unchanged: new WeakMap() },
     },
     models,

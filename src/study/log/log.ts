@@ -20,6 +20,8 @@ export interface SuiteHeader {
   runCost: number | null;
   /** Whether there is a script, with which the steps could be checked together. */
   scripted: boolean;
+  /** For the runs of an app, whether the suite has that app. */
+  app?: boolean;
   /** In USD. It is `shared` with the run's other suites that have none of their own. */
   budget?: { usd: number; shared: boolean };
   /** Where each step gets its model. */

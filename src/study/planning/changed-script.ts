@@ -24,6 +24,9 @@ interface Project {
   textOf?(file: string): Promise<string>;
 }
 
+/** Stands for today's app in a guard. What has changed in it shows only when it runs. */
+export const TODAYS_APP: ChangedScript = { path: "Today's app", text: "", workflows: {}, asRecorded: [] };
+
 /** Reads the script at `path`, and its nested workflows: from the option `workflows`, or else from beside it. */
 export async function readChangedScript(
   { root, sources, textOf = (file) => readTextFile(resolve(root, file)) }: Project,

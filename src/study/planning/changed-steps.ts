@@ -1,5 +1,5 @@
 import type { BaselineCall } from "../../baseline/baseline.js";
-import { callsByStep, type SourceCall } from "../../baseline/cases.js";
+import { callsByStep, callsIn, casesAmong, type SourceCall } from "../../baseline/cases.js";
 import type { RunCall } from "../../baseline/run-call.js";
 import type { Source } from "../../baseline/source.js";
 import { groupBy } from "../../data/group-by.js";
@@ -80,8 +80,13 @@ function covering(steps: PlannedStudy[], callsOf: (source: Source) => BaselineCa
   return {
     steps,
     changedIn(source) {
-      const inputs = [...new Set(callsOf(source).map((call) => inputOf({ source, call })))];
-      return inputs.length > 0 && inputs.every((input) => tried.has(input)) ? inputs : undefined;
+      const calls = callsOf(source);
+      const cases = casesAmong(calls.map((call) => ({ source, call })));
+      const inCases = new Set(cases.flatMap(callsIn));
+      const inputs = [...new Set(cases.map(inputOf))];
+      return inputs.length > 0 && calls.every((call) => inCases.has(call)) && inputs.every((input) => tried.has(input))
+        ? inputs
+        : undefined;
     },
   };
 }

@@ -16,7 +16,7 @@ import type { Setup } from "../setup.js";
 import { rulingKey } from "../trials/difference.js";
 import { partsOf } from "../trials/work.js";
 import { checkChallenges } from "./challenges.js";
-import { type ChangedScript, readChangedScript } from "./changed-script.js";
+import { type ChangedScript, readChangedScript, TODAYS_APP } from "./changed-script.js";
 import type { Move } from "./changed-steps.js";
 import { type PlannedStudy, unknownStep } from "./planned-study.js";
 import { placesOf } from "./step-places.js";
@@ -42,8 +42,8 @@ export async function planSuite(
   name: string,
   given: Pick<Setup, "context" | "options" | "judges" | "ownJudges">,
 ): Promise<PlannedSuite> {
-  const { context } = given;
-  const { sources, options, script, today } = await loadToday(context, given.options);
+  const { sources, options, script, today } = await loadToday(given.context, given.options);
+  const context = withAppOf(given.context, sources, options);
   const { margin = DEFAULT_MARGIN, earlyStop = true, control = true, trials, casesPerStep, candidates = [] } = options;
   const gate = gateOf(options);
   const rules = {
@@ -55,7 +55,7 @@ export async function planSuite(
     gated: gate.on,
     ...(gate.level === "proven" && { proven: true }),
   };
-  const setup: Setup = { ...given, options, sources, rules, dryRun: options.dryRun === true || isDryRun() };
+  const setup: Setup = { ...given, context, options, sources, rules, dryRun: options.dryRun === true || isDryRun() };
   const steps = callsByStep(sources);
   checkFields(setup, steps, script);
   checkChallenges(setup);
@@ -105,6 +105,7 @@ export async function planSuite(
     dryRun: setup.dryRun,
     runCost: perRunToday(context, sources).cost,
     scripted: baselines.some(({ script }) => script !== undefined),
+    app: baselines.some(({ app }) => app) ? context.app !== undefined : undefined,
     budget: context.statedBudget,
     places: placesOf(steps, context.root, today),
     recorded: { runs: runsOf(sources), workflows: options.workflows },
@@ -120,7 +121,7 @@ export async function planSuite(
     studies,
     entries,
     accepts,
-    confirms: !change && header.scripted && options.confirm !== false,
+    confirms: !change && (header.scripted || !!context.app) && options.confirm !== false,
   };
 }
 
@@ -142,11 +143,21 @@ function runsOf(sources: Source[]): Record<string, string[]> {
   return Object.fromEntries(byWorkflow.map(([workflow, own]) => [workflow, own.flatMap(({ file }) => file ?? [])]));
 }
 
-function gateOf({ gate, script, plan, candidates = [] }: Setup["options"]): Gate {
+function withAppOf(context: Setup["context"], sources: Source[], { dryRun }: Setup["options"]): Setup["context"] {
+  const { app } = context;
+  if (!app) return context;
+  if (!sources.some(({ baseline }) => baseline.app))
+    throw new Error('app is set, but no baseline is the run of an app. Make some with "agentprism-evals record".');
+  const steps = new Set(sources.flatMap(({ baseline }) => baseline.calls.map(({ step }) => step)));
+  return { ...context, app: { ...app, steps, isDryRun: app.isDryRun || dryRun === true } };
+}
+
+function gateOf({ gate, script, app, plan, candidates = [] }: Setup["options"]): Gate {
   if (gate !== undefined)
     return { on: gate !== false, reason: "as set", ...(typeof gate === "string" && { level: gate }) };
   if (script) return { on: true, reason: "the suite guards a script" };
   if (plan) return { on: true, reason: "a plan is named" };
+  if (app && candidates.length === 0) return { on: true, reason: "the suite guards an app" };
   if (candidates.length > 1) return { on: false, reason: "several candidates are being compared" };
   return { on: true, reason: "there is one candidate" };
 }
@@ -160,6 +171,7 @@ async function loadToday(
   const recorded = await context.sources.find([baselines].flat(), requests);
   const today = path ? await readChangedScript({ root: context.root, sources: recorded }, path, workflows) : undefined;
   const { sources, named } = await asOfToday(context, recorded, today);
+  if (options.app && !candidates?.length && !plan) return { sources, options, script: TODAYS_APP };
   if (!named) return { sources, options, today, script: today };
   if (!candidates?.length && !plan) return { sources: recorded, options, today, script: today };
   return { sources, options: { ...options, script: undefined }, today };
@@ -173,6 +185,11 @@ async function namedChange(
 ): Promise<WorkflowChange | undefined> {
   const { plan, steps: chosen = ["*"], candidates = [] } = setup.options;
   if (!plan && !script) return undefined;
+  if (script === TODAYS_APP && setup.dryRun)
+    log({
+      kind: "note",
+      text: "A dry run does not run the app, so it cannot tell what has changed or what that costs.",
+    });
   for (const name of script?.asRecorded ?? [])
     log({ kind: "note", text: `The nested workflow ${name} ran as recorded. Give today's file in workflows.` });
   if (script && candidates.length > 0) {
@@ -194,7 +211,7 @@ async function namedChange(
 function checkFields({ options, sources }: Setup, steps: Map<string, SourceCall[]>, script?: ChangedScript): void {
   const texts = textsOf({ script: script?.text, workflows: script?.workflows });
   const isWritten = (path: string): boolean =>
-    texts.some((text) => text.includes(/\w*(?=\W*$)/.exec(path)?.[0] ?? path));
+    script === TODAYS_APP || texts.some((text) => text.includes(/\w*(?=\W*$)/.exec(path)?.[0] ?? path));
   for (const [owner, fields] of Object.entries(options.fields ?? {})) {
     const samples =
       owner === "$result"

@@ -131,7 +131,13 @@ function studyOf(
     hasText: withText.length > 0,
     workOf(side, { case: one, trial }) {
       const request = "candidate" in side ? requests?.get(itemOf(one).call) : undefined;
-      return { ...itemOf(one), candidate: request ? {} : substituteOf(side), request, trial };
+      return {
+        ...itemOf(one),
+        candidate: request ? {} : substituteOf(side),
+        request,
+        requests: request && requests,
+        trial,
+      };
     },
     callsOf(side, one) {
       const { model } = substituteOf(side);

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { callsByStep, inStableOrder } from "../../baseline/cases.js";
 import type { Source } from "../../baseline/source.js";
 import { groupBy } from "../../data/group-by.js";
@@ -123,6 +124,8 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
     workOf(side, { case: one, trial }) {
       const { source } = itemOf(one);
       if ("candidate" in side || !script) return { source, trial, script, live: targetsOf(side, source) };
+      // An app's control runs today's code too, so it would share a fault that shows on the recorded answers.
+      if (source.baseline.app && outcomeOf(source) !== "pass") return { source, trial, live: [] };
       return { source, trial, live: probeOf(source).replaced.map(({ index }) => ({ callIndex: index })) };
     },
     callsOf(side, one) {
@@ -193,14 +196,17 @@ async function survey(
 ): Promise<{ probes: Map<Source, Probe>; touched: Source[]; changes: boolean }> {
   // A guard holds its script against each run as it was recorded.
   const sources = asToday.map((one) => (script && one.older ? { ...one, baseline: one.older.recorded } : one));
-  const probes = new Map<Source, Probe>();
   const live = moves.map(({ target }) => target);
-  const unfit: { name: string; why: string }[] = [];
-  for (const source of sources) {
-    const why = whyNoRerun(source.baseline);
-    if (why) unfit.push({ name: source.name, why });
-    else probes.set(source, await probe(rerunOf(context, { source, live, script })));
-  }
+  const unfit = sources.flatMap(({ name, baseline }) => {
+    const why = whyNoRerun(baseline, context.app);
+    return why ? { name, why } : [];
+  });
+  const fit = sources.filter(({ baseline }) => !whyNoRerun(baseline, context.app));
+  // An app's tools really run, and the recording tells where a swap falls.
+  const probed = await pLimit(context.app?.concurrency ?? 1).map(fit, (source) =>
+    probe({ ...rerunOf(context, { source, live, script }), ...(!script && { app: "recorded" }) }),
+  );
+  const probes = new Map(fit.map((source, at) => [source, probed[at] as Probe]));
   for (const [why, [first, ...others]] of groupBy(unfit, (one) => one.why)) {
     const more = others.length > 0 ? ` and ${others.length} more` : "";
     log({ kind: "note", text: `${first.name}${more} cannot be rerun whole: ${why}` });
@@ -219,7 +225,7 @@ async function survey(
 
 function obstacleTo({ context, sources }: Setup, touched: Source[], changes: boolean): string | undefined {
   if (touched.length === 0) {
-    const why = sources.map(({ baseline }) => whyNoRerun(baseline)).find(Boolean);
+    const why = sources.map(({ baseline }) => whyNoRerun(baseline, context.app)).find(Boolean);
     return why
       ? `no baseline that it touches can be rerun whole: ${why}`
       : "no baseline reaches its steps. Record a run that does.";

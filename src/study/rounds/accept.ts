@@ -31,6 +31,7 @@ export async function acceptScript(
 ): Promise<void> {
   const { study } = standing.comparison;
   const note = (text: string): void => run.log({ kind: "note", study: study.id, text });
+  if (setup.context.app) return note("No baseline was changed: delete those of an app, and record them again.");
   if (!("verdict" in standing) || !isPositive(standing.verdict) || setup.options.plan)
     return note(`No baseline was changed: ${script.path} must first pass its guard, in a suite with no plan.`);
   const [saved, left]: [Baseline[], string[]] = [[], []];

@@ -118,10 +118,12 @@ function partsOf({ prices }: SuiteContext, call: RunCall): RunCall[] {
 
 /** The options of a rerun. A changed script is today's, and so are the agent types that it names. */
 export function rerunOf(
-  { engine, root }: Pick<SuiteContext, "engine" | "root">,
+  { engine, root, app }: Pick<SuiteContext, "engine" | "root" | "app">,
   { source: { baseline }, live, script }: Omit<Extract<Work, { live: unknown }>, "trial">,
 ): Omit<PropagationOptions, "runner"> {
   const { routing } = baseline;
+  // An app has no recorded source, so a control with nothing to ask again is the recording.
+  if (baseline.app) return { baseline, live, script: script?.text, app: script || live.length > 0 ? app : "recorded" };
   if (script === undefined) return { baseline, live, engine };
   const { text } = script;
   const workflows = { ...baseline.workflows, ...script.workflows };

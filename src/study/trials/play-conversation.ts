@@ -1,10 +1,8 @@
 import type { BaselineCall } from "../../baseline/baseline.js";
-import type { SourceCall } from "../../baseline/cases.js";
 import { type Turn, type Turns, toolCallsIn } from "../../baseline/conversations.js";
 import type { RunCall } from "../../baseline/run-call.js";
 import type { Json } from "../../data/json.js";
 import type { CacheMark, Message } from "../../model/conversation.js";
-import type { Candidate } from "../../replay/candidate.js";
 import { failureOf } from "../../replay/failure.js";
 import { attemptCall, isolatedCall, type LiveSetting } from "../../replay/isolate-call.js";
 import { liveRow } from "../../replay/replay-row.js";
@@ -23,17 +21,21 @@ import {
   type ToolCall,
   untilUserSpeaks,
 } from "./recorded-tools.js";
-import type { Answered, TrialTerms } from "./work.js";
+import type { Answered, TrialTerms, Work } from "./work.js";
 
 type LiveTurn = RunCall & Pick<Message, "thoughts">;
 
 /** Has a candidate, or the control, play a conversation. Each turn has the time that one call is given. */
 export async function isolateConversation(
-  { source: { baseline }, turns, candidate }: SourceCall & { turns: Turns; candidate: Candidate },
+  { source: { baseline }, turns, candidate, requests }: Extract<Work, { call: unknown }> & { turns: Turns },
   setting: LiveSetting,
   { fields, onWaited }: TrialTerms,
 ): Promise<Pick<Answered, "calls" | "answer" | "failure" | "played" | "report">> {
-  const ended = await play(turns, fields, async (request) => {
+  const asAsked = (call: BaselineCall): BaselineCall => {
+    const { prompt, options, occurrence } = requests?.get(call) ?? call;
+    return { ...call, prompt, options, occurrence };
+  };
+  const ended = await play(turns, { fields, asAsked }, async (request) => {
     const call = isolatedCall(request, candidate, setting);
     const started = performance.now();
     const { thoughts } = await attemptCall(call, setting, { callIndex: request.index, signal: setting.signal });
@@ -51,7 +53,7 @@ export async function isolateConversation(
  */
 async function play(
   turns: Turns,
-  fields: Fields | undefined,
+  { fields, asAsked }: { fields: Fields | undefined; asAsked(call: BaselineCall): BaselineCall },
   ask: (request: BaselineCall) => Promise<LiveTurn>,
 ): Promise<Pick<Answered, "calls" | "answer" | "failure" | "played">> {
   const calls: LiveTurn[] = [];
@@ -73,7 +75,7 @@ async function play(
   for (;;) {
     const due = left[0]?.turn ?? (turns.at(-1) as Turn);
     if (left.length === 0 && toolCallsIn(due.call).length > 0) return end(undefined);
-    const live = await ask(withThoughts(history ? withHistory(due.call, history) : due.call, calls));
+    const live = await ask(withThoughts(history ? withHistory(asAsked(due.call), history) : asAsked(due.call), calls));
     calls.push(live);
     const failure = failureOf(live);
     if (failure) return { calls, failure: { ...failure, message: `${failure.message} (in turn ${calls.length})` } };

@@ -32,8 +32,17 @@ export interface Recorded {
 }
 
 /** What a trial does: answer one recorded call again, play a conversation, or rerun the workflow with some changes. */
-export type Work = { source: Source; trial: number } /** `request` is asked in the place of the recorded one. */ & (
-  | { call: BaselineCall; turns?: Turns; candidate: Candidate; request?: RunCall }
+export type Work = {
+  source: Source;
+  trial: number;
+} /** `request` is asked in the place of the recorded one, and `requests` in that of each turn. */ & (
+  | {
+      call: BaselineCall;
+      turns?: Turns;
+      candidate: Candidate;
+      request?: RunCall;
+      requests?: Map<BaselineCall, RunCall>;
+    }
   | { live: Target[]; script?: ChangedScript }
 );
 

@@ -1,3 +1,4 @@
+import type { Difference } from "../scoring/score.js";
 import { type Asking, type Comparison, meanOf } from "./comparison.js";
 import { isRejectedByUser } from "./control-health.js";
 import type { Decision } from "./decision.js";
@@ -34,10 +35,20 @@ export function* brokenAmong(
   return open;
 }
 
-/** The same for whole reruns. They are dear, so they go one by one, and the control's noise on one excuses the others. */
-export function* brokenReruns(comparison: Comparison, runs: Case[]): Asking<Case[]> {
-  const isExcused = (fault: string): boolean =>
+/**
+ * The same for whole reruns. They are dear, so they go one by one, and the control's noise on one excuses the others.
+ * Where the workflow is noisy, a field that only differs is followed up if it does so in `fewest` of the runs.
+ */
+export function* brokenReruns(comparison: Comparison, runs: Case[], fewest = 1): Asking<Case[]> {
+  const firsts = slotsOf(runs, 1);
+  yield* comparison.ask("candidate", firsts);
+  const own = firsts.flatMap((slot) => comparison.trial("candidate", slot) ?? []);
+  const isUsual = (fault: string): boolean =>
     meanOf(comparison.trials("control").map((trial) => Number(excuses(comparison, trial).includes(fault)))) >= USUAL;
+  const isRare = (fault: string): boolean =>
+    own.filter((trial) => faultsOf(trial).includes(fault)).length < Math.min(fewest, runs.length) &&
+    !own.some((trial) => graveFaultsOf(trial).includes(fault));
+  const isExcused = (fault: string): boolean => isUsual(fault) || (isUsual("failed") && isRare(fault));
   const broken: Case[] = [];
   for (const run of runs)
     if (broken.length < 2) broken.push(...(yield* brokenAmong(comparison, [run], { tries: TRIES_WHOLE, isExcused })));
@@ -73,6 +84,17 @@ function faultsOf(trial: Trial | undefined): string[] {
   if (trial?.outcome !== "fail") return [];
   const fields = trial.differing ?? trial.differences.map(({ kind, field }) => `${kind} ${field}`);
   const lists = (trial.findings ?? []).flatMap(({ field, recall }) => (recall === 0 ? `lost ${field}` : []));
-  const kinds = [!reproduces(trial) && "unlike", isRejectedByUser(trial) && "rejected", trial.unable && "unanswered"];
-  return ["failed", ...fields, ...lists, ...[...kinds, trial.code].flatMap((kind) => kind || [])];
+  return ["failed", ...(reproduces(trial) ? [] : ["unlike"]), ...fields, ...lists, ...graveFaultsOf(trial)];
+}
+
+/** A crash, a call with no answer, a failed check and a lost field are never noise. */
+function graveFaultsOf(trial: Trial): string[] {
+  const lost = trial.differences.filter(isLostField).map(({ kind, field }) => `${kind} ${field}`);
+  const others = [trial.code, trial.unable && "unanswered", isRejectedByUser(trial) && "rejected"];
+  return [...lost, ...others.flatMap((fault) => fault || [])];
+}
+
+/** Whether a field is missing, and not just an item of a list. */
+export function isLostField({ kind, field }: Difference): boolean {
+  return kind === "missing" && !field.includes("[]");
 }

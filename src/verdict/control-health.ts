@@ -40,7 +40,7 @@ export function checkRejected(comparison: Comparison, cases: Case[]): Decision |
 }
 
 /** A healthy control agrees with the recording as often as with itself, since the recording is one of its answers. */
-export function* checkAgreement(comparison: Comparison, sampled: Case[]): Asking<Decision | undefined> {
+function* checkAgreement(comparison: Comparison, sampled: Case[]): Asking<Decision | undefined> {
   const { margin, byHand } = comparison.study.rules;
   for (const look of LOOKS) {
     let cases = sampled.slice(0, look.inputs);

@@ -113,7 +113,10 @@ function* faultOf(comparison: Comparison): Asking<Decision | undefined> {
     const found = yield* check(comparison);
     if (found?.verdict === "not-comparable" || found?.cause?.kind === "cannot-tell") return found;
   }
-  return yield* checkControl(comparison);
+  const excused = failedBy(comparison, "candidate").filter(
+    (slot) => comparison.trial("control", slot)?.outcome === "fail",
+  );
+  return excused.length > sample.length * study.rules.margin ? yield* checkControl(comparison) : undefined;
 }
 
 /** An answer that a judge passed may still trip the script, so runs with such answers go first. */
@@ -123,7 +126,7 @@ function* rerunFew(whole: Comparison, runs: Case[]): Asking<Case[]> {
     callsOf(run).some(({ step, slots }) => slots.some((slot) => step.trial("candidate", slot)?.judgement));
   const untried = runs.filter((run) => run.changed && !whole.trial("candidate", { case: run, trial: 1 }));
   const few = [...untried.filter(isJudged), ...untried.filter((run) => !isJudged(run))].slice(0, RERUNS.steady);
-  const broken = yield* brokenReruns(whole, few.slice(0, RERUNS.noisy));
+  const broken = yield* brokenReruns(whole, few.slice(0, RERUNS.noisy), RERUNS.noisy);
   const isNoisy = whole.trials("control").some(({ outcome }) => outcome === "fail");
   return isNoisy || broken.length > 0 ? broken : yield* brokenReruns(whole, few.slice(RERUNS.noisy));
 }

@@ -1,14 +1,13 @@
 import { sum } from "../data/sum.js";
-import type { Difference } from "../scoring/score.js";
-import { brokenReruns } from "./breaks.js";
+import { brokenReruns, isLostField } from "./breaks.js";
 import { callsByRun, clamped, runGaps } from "./by-run.js";
 import { admitted, checkAnswers } from "./checks.js";
 import { type Asking, type Comparison, inputsOf, meanOf } from "./comparison.js";
-import { checkAgreement, checkRejected } from "./control-health.js";
+import { checkRejected } from "./control-health.js";
 import { type Decision, inconclusive, isPositive } from "./decision.js";
 import { barFor, fewestInputs } from "./evidence.js";
 import { failedBy, showsWithin, showsWorse } from "./rule.js";
-import { type Case, FIRST_ROUND, inputsToTry, slotsOf } from "./study.js";
+import { type Case, FIRST_ROUND, inputsToTry, type Slot, slotsOf } from "./study.js";
 import { faultIn } from "./suspicion.js";
 import { pointsOf, reproduces, type Trial } from "./trial.js";
 
@@ -67,10 +66,6 @@ function checkBrokenControl(whole: Comparison): Decision | undefined {
   if (length > control.length * (1 - TOO_NOISY))
     return inconclusive({ kind: "control-breaks", code: "NO_ANSWER", trials: length });
   return checkRejected(whole, rerunsOf(whole));
-}
-
-function isLostField({ kind, field }: Difference): boolean {
-  return kind === "missing" && !field.includes("[]");
 }
 
 function rerunsOf({ sample }: Comparison): Case[] {
@@ -146,12 +141,22 @@ function* lookForBreaks(whole: Comparison): Asking<Decision | undefined> {
   const rerun = rerunsOf(whole);
   const losses = lostCalls(whole, rerun);
   const held = rerun.filter((_, at) => (losses[at] ?? 0) <= 0);
-  const broken = (yield* brokenReruns(whole, held)).map(({ id }) => id);
+  const broken = (yield* brokenReruns(whole, held, 2)).map(({ id }) => id);
   const cause = { kind: "broken-inputs" as const, cases: broken };
   if (broken.length > 0) return { verdict: broken.length > 1 ? "not-comparable" : "inconclusive", cause, broken };
-  // Calls that are served make any rerun more like the recording than like another, so only staleness is a fault here.
-  const health = yield* checkAgreement(whole, rerun.slice(0, STALE_LOOK));
-  if (health && health.cause?.kind !== "control-differs") return health;
+  const missed = failedBy(whole, "control").slice(0, STALE_LOOK);
+  if (yield* isStale(whole, missed))
+    return inconclusive({ kind: "stale-baselines", cases: missed.map((slot) => slot.case.id) });
   const obstacle = whole.obstacles.candidate ?? whole.obstacles.control;
   return obstacle && inconclusive(obstacle);
+}
+
+/** Whether, in run after run, the control's second result is more like its first than like the recording. */
+function* isStale(whole: Comparison, missed: Slot[]): Asking<boolean> {
+  for (const slot of missed.map((one) => ({ ...one, trial: 2 }))) {
+    if (!(yield* whole.ask("control", [slot])) || !(yield* whole.ask("self", [slot]))) return false;
+    const [itself = 0, recording = 0] = [pointsOf(whole.trial("self", slot)), pointsOf(whole.trial("control", slot))];
+    if (itself - recording <= whole.study.rules.margin) return false;
+  }
+  return true;
 }

@@ -23,7 +23,7 @@ test("the advice gives the saving per 1,000 runs and the payback, which a free r
   // Each call costs $0.001, in place of $0.01.
   const runs = Math.ceil(calls.length / 9);
   expect(suite.advice).toBe(
-    `Move step to sim/small. That saves $9.00 per 1,000 runs (95% interval: $9.00 to $9.00), 90% of today's $10.00. The eval cost $0.0${calls.length}, and will have paid for itself after ${runs} runs. Whole workflow: comparable.`,
+    `Move step to sim/small. That saves $9.00 per 1,000 runs (95% interval: $9.00 to $9.00), 90% of today's $10.00. The eval cost $0.0${calls.length}, and will have paid for itself after ${runs} runs. Whole workflow: comparable. That rests on whole reruns of 30 inputs.`,
   );
   const again = await run({ candidates: ["sim/small"] });
   expect([again.calls, again.suite.plan]).toEqual([[], suite.plan]);

@@ -48,6 +48,7 @@ export type TodaysApp = RerunApp & { unchanged: WeakMap<Baseline, PropagationRes
 
 /** Stands in for a runner where only the recorded answers may be used. */
 export const NO_MODEL: AgentRunner = {
+  conversations: true,
   async run(_prompt, { label }) {
     throw new WorkflowError(
       `The baseline has no answer to the request of "${label}". Record it again.`,

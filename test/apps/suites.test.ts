@@ -182,7 +182,7 @@ test("an edit of a tool loop's prompt is tried on the whole loop, with the recor
   const { problems, sent } = await run({ app: harmless });
   expect(problems).toEqual([]);
   expect(sent.map(({ body }) => body.messages[0].content)).toEqual(Array(36).fill("Choose a desk."));
-  expect(harmless.mock.calls.length).toBeLessThanOrEqual(24);
+  expect(harmless.mock.calls.length).toBeLessThan(24);
   expect((await run({ app: agent("Guess a desk.") })).suite.workflow.verdict).toBe("not-comparable");
 });
 

@@ -37,6 +37,7 @@ export async function probe(rerun: Omit<PropagationOptions, "runner">, answers =
   const byLabel = groupBy(answers, ({ label }) => label);
   const lent = new Map<string, BaselineCall | undefined>();
   const runner: AgentRunner = {
+    conversations: true,
     run(prompt, options) {
       const inPlace = answers === baseline.calls ? answers[options.callIndex ?? -1] : undefined;
       const alike = inPlace?.label === options.label ? undefined : byLabel.get(options.label ?? "");

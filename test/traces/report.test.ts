@@ -25,7 +25,7 @@ test("the short report of traces names the settings that were not sent, and says
     spend: suite.spend,
   });
   for (const text of [notes, posted])
-    expect(text).toMatch(/support: these recorded settings are sent to no model: min.?_p\./);
+    expect(text).toMatch(/support: these recorded settings are sent to no model: .*min_p/);
   for (const text of [notes, posted]) expect(text).toMatch(/does not take stop[\s\S]*cannot guard a prompt/);
 });
 

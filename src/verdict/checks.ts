@@ -70,6 +70,7 @@ export function* checkRareOutcomes(comparison: Comparison, only?: Set<string>): 
 
   let doubt: Decision | undefined;
   for (const { outcome, cases: own } of outcomes) {
+    if (isOftenGiven(comparison, outcome)) continue;
     const counted = own.filter((one) => !comparison.setAside.has(one));
     const { given, blamed, unknown } = yield* blame(comparison, counted, (trial) => givesOutcome(trial, outcome));
     const cause = { kind: "rare-outcome" as const, outcome, cases: blamed.map(({ id }) => id) };
@@ -170,6 +171,19 @@ function* mostlyGives(
     const tries = seen(one, trials ?? (missed.includes(one) || comparison.study.rules.byHand ? CHECKED.trials : 1));
     return tries.length > 0 ? tries.filter(Boolean).length * 2 > tries.length : undefined;
   });
+}
+
+/** A few unlucky cases say little of an outcome that the candidate has given on most of many. */
+function isOftenGiven(comparison: Comparison, outcome: string): boolean {
+  const trials = comparison.sample
+    .flatMap(
+      (slot) => (slot.trial === 1 && slot.case.outcomes.includes(outcome) && comparison.trial("candidate", slot)) || [],
+    )
+    .filter((trial) => !isReleased(trial, outcome));
+  return (
+    trials.length >= 2 * CHECKED.inputs &&
+    trials.filter((one) => givesOutcome(one, outcome)).length > trials.length * (2 / 3)
+  );
 }
 
 /** Whether a ruling or a known answer shows that a case does not call for its recorded outcome. */

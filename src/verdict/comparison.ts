@@ -143,7 +143,7 @@ export class Comparison {
         cleared += Number(outcome === "pass") + Number(review.wrongRecording ?? false);
     }
     const controls = cleared > 0 ? this.sample.map((slot) => this.trial("control", slot)) : [];
-    return new Set(controls.filter(isUnruled).slice(0, cleared));
+    return new Set(controls.filter((one) => isUnruled(one) && one?.outcome === "fail").slice(0, cleared));
   }
 
   /** A judge that marks both sides down would narrow the gap, so a candidate must hold both with it and without it. */

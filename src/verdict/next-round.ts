@@ -20,7 +20,7 @@ import {
   slotsOf,
   type Trials,
 } from "./study.js";
-import { mayBeCleared, sittings } from "./to-review.js";
+import { awaitsReview, isSpared, sittings } from "./to-review.js";
 import { pointsOf } from "./trial.js";
 
 /** Rounds end at 8, 16 and 30 inputs, and then every 15, so that little is bought past the input that decides. */
@@ -151,8 +151,9 @@ function* decide(comparison: Comparison): Asking<Decision> {
     if (!earlyStop || isWhole) continue;
     const isSurvey = study.candidates.length > 1 && !study.rules.gated;
     const isStuck = isHopeless(comparison, all.length, isSurvey ? SURVEY_ALLOWANCE : ALLOWANCE);
-    if (mayBeCleared(comparison, false)) {
-      const isDue = sittings(margin).some((size) => end === ends.find((one) => one >= size));
+    if (isSpared(comparison, false)) {
+      const isDue =
+        awaitsReview(comparison, false) && sittings(margin).some((size) => end === ends.find((one) => one >= size));
       if (isDue && (isStuck || showsWorse(comparison.inputGaps("hopeful"), margin)))
         return yield* giveUp(comparison, false);
     } else if (isStuck) {

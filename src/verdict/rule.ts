@@ -15,7 +15,7 @@ import { checkHeavyInputs } from "./heavy-inputs.js";
 import { checkLooseValues } from "./loose-values.js";
 import { checkSteadyFindings } from "./steady-findings.js";
 import { inputLimit, type Slot, slotsOf } from "./study.js";
-import { mayBeCleared } from "./to-review.js";
+import { awaitsReview, isSpared } from "./to-review.js";
 import { pointsOf, type Trial } from "./trial.js";
 
 /** How far a candidate's mean score may fall short of the control's, unless the user says otherwise. */
@@ -41,18 +41,17 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
   const isLargeEnough = isWhole || inputsOf(comparison.sample).length >= fewestInputs(rules.margin);
   const ahead = comparison.sample.filter((slot) => comparison.trial("candidate", slot)?.review?.wrongRecording);
   const mayAccept = (): boolean => (isLargeEnough || ahead.length === 0) && isWithin(comparison, "against", isWhole);
-  const isSpared = (): boolean => mayBeCleared(comparison, isWhole);
   // Asked only where the candidate fails, the control would keep the recording's bad luck and lose its good luck.
   if (isLargeEnough) yield* comparison.ask("control", ahead);
   if (!mayAccept() && (isLargeEnough || mayReject())) {
     yield* comparison.ask("control", failedBy(comparison, "candidate"));
-    if (mayReject() && !isSpared()) yield* comparison.ask("control", comparison.sample);
+    if (mayReject() && !isSpared(comparison, isWhole)) yield* comparison.ask("control", comparison.sample);
     for (let end = CONTROL_BATCH; !mayAccept() && isControlNoisy(comparison); end += CONTROL_BATCH) {
       if (!(yield* comparison.ask("control", comparison.sample.slice(0, end))) || end >= comparison.sample.length)
         break;
     }
   }
-  if (isWorse(comparison, "for", isWhole) && !isSpared()) return { verdict: "not-comparable" };
+  if (isWorse(comparison, "for", isWhole) && !isSpared(comparison, isWhole)) return { verdict: "not-comparable" };
   const broken = failedBy(comparison, "control").filter((slot) =>
     comparison.newBreakOf(comparison.trial("control", slot)),
   );
@@ -63,7 +62,7 @@ export function* weigh(comparison: Comparison, isWhole: boolean): Asking<Decisio
   if (obstacle && !comparison.uncontrolled && mayReject()) return inconclusive({ kind: "looks-worse", obstacle });
   const loose = isLargeEnough || mayAccept() ? yield* checkLooseValues(comparison) : undefined;
   if (loose?.verdict === "not-comparable") return loose;
-  if (isWhole && mayReject() && isSpared()) return yield* giveUp(comparison, isWhole);
+  if (isWhole && mayReject() && isSpared(comparison, isWhole)) return yield* giveUp(comparison, isWhole);
   if (!mayAccept()) return isLargeEnough && !isWhole ? yield* checkMissedOutcomes(comparison) : undefined;
 
   // More inputs may clear a fault that is only likely.
@@ -90,7 +89,8 @@ export function* giveUp(comparison: Comparison, isWhole: boolean, ended?: Cause)
   if (cause.kind === "to-review") {
     // The checks run now, so that their differences are reviewed in the same sitting. Only a plain fault stands.
     yield* checkRareOutcomes(comparison);
-    return (yield* checkMissedOutcomes(comparison, 1 / 3)) ?? (yield* checkControl(comparison)) ?? inconclusive(cause);
+    const missed = yield* checkMissedOutcomes(comparison, 1 / 3);
+    return missed ?? (cause.looksWorse ? undefined : yield* checkControl(comparison)) ?? inconclusive(cause);
   }
   if (cause.kind !== "too-close" && cause.kind !== "too-few-inputs") return inconclusive(cause);
   return (yield* checkAll(comparison)) ?? inconclusive(ended ?? cause);
@@ -176,6 +176,9 @@ function whyNotProven(comparison: Comparison): Cause | undefined {
 /** What stands between a sample and a verdict. */
 export function whyOpen(comparison: Comparison, isWhole: boolean): Cause {
   const { study, candidate, sample, obstacles, setAside, uncontrolled } = comparison;
+  const isToReview = awaitsReview(comparison, isWhole);
+  // Whatever else ends the study, such as the budget, a gate must know that only the review keeps it from a rejection.
+  if (isToReview && isWorse(comparison, "hopeful", isWhole)) return { kind: "to-review", looksWorse: true };
   const trials = sample.flatMap((slot) => [comparison.trial("candidate", slot), comparison.trial("control", slot)]);
   const open = trials.filter((trial) => trial && pointsOf(trial) === undefined);
   const errors = open.filter((trial) => trial?.outcome === "error").length;
@@ -193,8 +196,7 @@ export function whyOpen(comparison: Comparison, isWhole: boolean): Cause {
   if (sample.length === 0 && setAside.size > 0) return { kind: "redacted" };
   const few = tooFew(comparison);
   const needsOnlyInputs = isWhole && few && meanOf(comparison.inputGaps("against")) <= margin;
-  if (!needsOnlyInputs && mayBeCleared(comparison, isWhole))
-    return { kind: "to-review", looksWorse: isWorse(comparison, "hopeful", isWhole) };
+  if (!needsOnlyInputs && isToReview) return { kind: "to-review", looksWorse: false };
   return few ?? { kind: "too-close" };
 }
 

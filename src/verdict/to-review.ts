@@ -1,13 +1,15 @@
 import { sum } from "../data/sum.js";
-import { type Comparison, inputsOf } from "./comparison.js";
+import { type Comparison, inputsOf, meanOf } from "./comparison.js";
 import { fewestInputs } from "./evidence.js";
 import type { Slot } from "./study.js";
-import { isUnruled } from "./trial.js";
+import { isUnruled, type Trial } from "./trial.js";
 
 /** Real models of equal accuracy differ on up to a quarter of their inputs. From this share on, one is taken to be worse. */
 const MOST_DIFFERING = 0.3;
 /** That belief weighs as much as so many rulings. */
 const PRIOR_RULINGS = 2;
+/** How far chance moves a small sample, in margins. It moves further once the recording can be wrong too. */
+const DOUBT = { oneSided: 2, twoSided: 8 };
 
 /** The numbers of inputs at which a study stops for a review. Each doubles the last, so that sittings are few. */
 export function sittings(margin: number): [number, ...number[]] {
@@ -15,33 +17,43 @@ export function sittings(margin: number): [number, ...number[]] {
   return [first, 2 * first, 4 * first, 8 * first];
 }
 
-/**
- * Whether a candidate has a real chance once its differences are ruled: it would be within the margin if they went as
- * the rulings so far did. A small sample gets the benefit of the doubt. A changed script gets none.
- */
-export function mayBeCleared(comparison: Comparison, isWhole: boolean): boolean {
-  const { subject, rules } = comparison.study;
-  if (subject.kind === "workflow" && subject.script) return false;
-  const has = (own: Slot[], role: "candidate" | "control"): boolean =>
-    own.some((slot) => isUnruled(comparison.trial(role, slot)));
-  const gaps = comparison.inputGaps("against");
-  const inputs = inputsOf(comparison.sample).map((own, at) => ({
-    gap: gaps[at] ?? 0,
-    differs: has(own, "candidate"),
-    isOpen: has(own, "candidate") || has(own, "control"),
-    isRuled: own.some((slot) => {
-      const { by, compared } = comparison.trial("candidate", slot)?.review ?? {};
-      return by === "ruling" && compared?.outcome !== "pass";
-    }),
-  }));
-  const ruled = inputs.filter(({ isRuled, isOpen }) => isRuled && !isOpen).map(({ gap }) => gap);
-  const isReviewed = inputs.some(({ isRuled }) => isRuled);
-  const differing = inputs.filter(({ differs }) => differs).length;
-  if (isReviewed ? !inputs.some(({ isOpen }) => isOpen) : differing === 0 || differing * 2 > inputs.length)
-    return false;
+/** Whether a candidate has differences with no ruling, and a real chance once they are ruled. */
+export function awaitsReview(comparison: Comparison, isWhole: boolean): boolean {
+  return comparison.sample.some((slot) => isOpen(comparison, slot)) && isSpared(comparison, isWhole);
+}
 
+/**
+ * Whether it is too early to reject a candidate: it would be within the margin if its open differences went as the
+ * rulings so far did. A small sample gets the benefit of the doubt. A changed script gets none.
+ */
+export function isSpared(comparison: Comparison, isWhole: boolean): boolean {
+  const { study, sample } = comparison;
+  const { subject, rules } = study;
+  if (subject.kind === "workflow" && subject.script) return false;
+  const trials = sample.map((slot) => comparison.trial("candidate", slot));
+  const differing = inputsOf(sample.filter((_, at) => isUnruled(trials[at]))).length;
+  const inputs = inputsOf(sample);
+  const isEarly = !isWhole && inputs.length < sittings(rules.margin)[0];
+  const isTwoSided = trials.some((trial) => trial?.review?.wrongRecording);
+  const hasOpen = trials.some(isRuled) ? sample.some((slot) => isOpen(comparison, slot)) : differing > 0;
+  if (!hasOpen && (isWhole || !isTwoSided)) return false;
+  if (differing * 2 > inputs.length && !trials.some(isRuled)) return false;
+
+  const gaps = comparison.inputGaps("against");
+  const open = inputs.map((own) => own.some((slot) => isOpen(comparison, slot)));
+  const ruled = gaps.filter(
+    (_, at) => !open[at] && inputs[at]?.some((slot) => isRuled(comparison.trial("candidate", slot))),
+  );
   const loss = (sum(ruled) + (PRIOR_RULINGS * rules.margin) / MOST_DIFFERING) / (ruled.length + PRIOR_RULINGS);
-  const expected = sum(inputs.map(({ gap, isOpen }) => (isOpen ? Math.sign(gap) * loss : gap))) / inputs.length;
-  const doubt = isWhole || inputs.length >= sittings(rules.margin)[0] ? 0 : 2 / Math.sqrt(inputs.length);
+  const expected = meanOf(gaps.map((gap, at) => (open[at] ? Math.sign(gap) * loss : gap)));
+  const doubt = isEarly ? (isTwoSided ? DOUBT.twoSided : DOUBT.oneSided) / Math.sqrt(inputs.length) : 0;
   return expected < rules.margin * (1 + doubt) - 1e-9;
+}
+
+function isOpen(comparison: Comparison, slot: Slot): boolean {
+  return isUnruled(comparison.trial("candidate", slot)) || isUnruled(comparison.trial("control", slot));
+}
+
+function isRuled(trial: Trial | undefined): boolean {
+  return trial?.review?.by === "ruling" && trial.review.compared?.outcome !== "pass";
 }

@@ -121,9 +121,9 @@ export function asCompared<T extends Trial | undefined>(trial: T): T {
   return compared ? { ...trial, score: undefined, ownScore: undefined, ...compared } : trial;
 }
 
-/** Whether a trial has failed only for a difference from the recording on which nobody has ruled. */
+/** Whether a trial counts as failed only for a difference from the recording on which nobody has ruled. */
 export function isUnruled(trial: Trial | undefined): boolean {
-  return trial?.outcome === "fail" && trial.review?.difference !== undefined && trial.ownScore === undefined;
+  return trial?.review?.difference !== undefined && trial.outcome !== "pass" && trial.ownScore === undefined;
 }
 
 /** Whether a trial has its reference in it at all. A list of findings seldom scores 1, so a fair part of one will do. */

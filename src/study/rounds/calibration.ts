@@ -5,7 +5,7 @@ import type { Sample } from "../../scoring/loosening/survey.js";
 import { type Comparison, sideOf } from "../../verdict/comparison.js";
 import { firstRound } from "../../verdict/next-round.js";
 import { FIRST_ROUND, type Side, type Slot, type Study, slotKey, slotsOf, type Trials } from "../../verdict/study.js";
-import type { Trial } from "../../verdict/trial.js";
+import { asCompared, type Trial } from "../../verdict/trial.js";
 import type { Log } from "../log/log.js";
 import type { NeededRound } from "../money/round-budget.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
@@ -77,8 +77,10 @@ export function openCalibration(
       scorers.set(judge, scorer);
       return scorer;
     },
-    see(side, slot, { answer, outcome, differences }) {
-      if (answer === undefined) return;
+    see(side, slot, trial) {
+      const { answer, outcome, differences, review } = asCompared(trial);
+      // Where the answer is known, what varies is a mistake.
+      if (answer === undefined || review?.by === "expected") return;
       if ("controlFor" in side && !answered.has(slotKey(slot.case.id, slot.trial))) {
         answered.set(slotKey(slot.case.id, slot.trial), slot);
         if (loosened.some(({ field, noise }) => noise && differences.some((one) => one.field === field)))

@@ -1,6 +1,8 @@
 name: Evals
 
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled]
 
 permissions:
   contents: read
@@ -35,6 +37,7 @@ jobs:
       - run: npx vitest run evals/ --shard=${{ matrix.shard }}/${{ strategy.job-total }} --reporter=blob --passWithNoTests
         env:
           VITEST_EVALS_REPLAY_MODE: ${{ env.OWN == 'true' && 'auto' || 'strict' }}
+          AGENTPRISM_EVALS_ACCEPT: ${{ contains(github.event.pull_request.labels.*.name, 'accept-script') }}
           ANTHROPIC_API_KEY: ${{ env.OWN == 'true' && secrets.ANTHROPIC_API_KEY || '' }}
           OPENAI_API_KEY: ${{ env.OWN == 'true' && secrets.OPENAI_API_KEY || '' }}
       - if: always() && env.OWN == 'true'
@@ -42,6 +45,8 @@ jobs:
         with:
           path: fixtures/answers
           key: answers-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+      - if: contains(github.event.pull_request.labels.*.name, 'accept-script')
+        run: git diff --binary -- . ':!fixtures/answers' > accepted-${{ matrix.shard }}.patch
       - if: always()
         uses: actions/upload-artifact@v4
         with:
@@ -49,6 +54,7 @@ jobs:
           path: |
             .vitest-reports
             fixtures/answers
+            accepted-*.patch
           include-hidden-files: true
           overwrite: true
 

@@ -145,7 +145,7 @@ function* lookForBreaks(whole: Comparison): Asking<Decision | undefined> {
   const cause = { kind: "broken-inputs" as const, cases: broken };
   if (broken.length > 0) return { verdict: broken.length > 1 ? "not-comparable" : "inconclusive", cause, broken };
   const missed = failedBy(whole, "control").slice(0, STALE_LOOK);
-  if (yield* isStale(whole, missed))
+  if (missed.length === STALE_LOOK && (yield* isStale(whole, missed)))
     return inconclusive({ kind: "stale-baselines", cases: missed.map((slot) => slot.case.id) });
   const obstacle = whole.obstacles.candidate ?? whole.obstacles.control;
   return obstacle && inconclusive(obstacle);

@@ -1,6 +1,7 @@
 // Prints the table of docs/performance.md. Usage: npm run bench -- [measure]...
 import { apps } from "./apps.js";
 import { commands } from "./commands.js";
+import { noisy } from "./guard.js";
 import { judge } from "./judge.js";
 import { money, survey } from "./money.js";
 import { concurrency, length, loading, overhead, rerun, scale, size, tools } from "./runs.js";
@@ -8,6 +9,7 @@ import { concurrency, length, loading, overhead, rerun, scale, size, tools } fro
 const MEASURES = {
   overhead,
   tools,
+  noisy,
   rerun,
   scale,
   size,

@@ -10,7 +10,8 @@ const [{ runStudy }, { createBudget }] = await Promise.all(
   ["study/rounds/run-study.js", "model/money/budget.js"].map(load),
 );
 const RUNS = 2000;
-const GUARDS = 500;
+/** By the number of recorded runs, how many guards stand behind each figure. */
+const GUARDS = { 10: 500, 30: 500, 100: 200 };
 const [folder = "../shared/real-models/pass-rates"] = process.argv.slice(2);
 const simulate = simulator({ runStudy, createBudget });
 const pairs = existsSync(folder) ? pairsIn(folder) : [];
@@ -22,7 +23,7 @@ for (const runs of [10, 30, 100]) {
   const random = generator(runs);
   for (const [name, draw] of noises(runs, pairs, random)) {
     const found = [];
-    for (const broken of [0, 0.15, 0.25]) found.push(await redShare(simulate, { draw, broken }, GUARDS, random));
+    for (const broken of [0, 0.15, 0.25]) found.push(await redShare(simulate, { draw, broken }, GUARDS[runs], random));
     const [harmless, ...others] = found.map(({ red }) => `${(red * 100).toFixed(1)}%`);
     console.log(`| ${[name, runs, harmless, Math.round(found[0].calls), ...others].join(" | ")} |`);
   }

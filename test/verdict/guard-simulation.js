@@ -14,7 +14,7 @@ export async function redShare(simulate, { draw, broken }, runs, random) {
 
 /** By name, functions that give the chance with which the recorded request passes each of `count` inputs. */
 export function noises(count, pairs, random) {
-  const even = [0, 2, 5, 10].map((noise) => [`${noise}% noise`, () => Array(count).fill(1 - noise / 100)]);
+  const even = [0, 5, 10].map((noise) => [`${noise}% noise`, () => Array(count).fill(1 - noise / 100)]);
   const models = [...new Set(pairs.filter(({ file }) => /crux/i.test(file)).map(({ control }) => control))];
   const real = () => {
     const model = models[Math.floor(random() * models.length)];

@@ -25,20 +25,20 @@ export interface ChangedSteps {
   changedIn(source: Source): string[] | undefined;
 }
 
-/** A guard tries this many of the changed calls, or one of each step in every run if that is more. */
-const GUARDED_CALLS = 100;
+/** A guard tries one call of a step for each run, and at least this many: fewer where each needs a judge. */
+const GUARDED_CALLS = { typed: 100, judged: 30 };
 
 /** The studies of a plan's swaps are those that `candidates` would make, so that both come to one verdict. */
 export async function swappedSteps(setup: Setup, moves: Move[]): Promise<ChangedSteps> {
   const targets = moves.map(({ target }) => target);
   const steps: PlannedStudy[] = [];
   for (const [step, calls] of callsByStep(setup.sources))
-    for (const { name, calls: own } of partsOf(step, calls)) {
-      const move = moves.find(({ target }) => own[0] && target === targetFor(targets, own[0].call));
+    for (const part of partsOf(step, calls)) {
+      const move = moves.find(({ target }) => part.calls.some(({ call }) => target === targetFor(targets, call)));
       if (!move) continue;
       const { step: _step, from: _from, ...candidate } = move.target;
       const substitutes = new Map([[move.candidate, candidate]]);
-      steps.push(...(await usable(stepStudies(setup, step, calls, { substitutes, only: name }))));
+      steps.push(...(await usable(stepStudies(setup, step, calls, { substitutes, part }))));
     }
   return covering(steps, (source) =>
     source.baseline.calls.filter((call) => call.outcome === "result" && targetFor(targets, call)),
@@ -53,17 +53,16 @@ export async function rewrittenSteps(
 ): Promise<ChangedSteps> {
   const requests = new Map([...replaced.values()].flatMap((own) => [...own]));
   const calls = [...replaced].flatMap(([source, own]) => [...own.keys()].map((call): SourceCall => ({ source, call })));
-  const parts = [...groupBy(calls, ({ call }) => call.step)].flatMap(([step, own]) => partsOf(step, own));
-  const most = Math.min(inputLimit(setup.rules), Math.max(replaced.size, Math.ceil(GUARDED_CALLS / parts.length)));
-  const rules = isGuard && setup.rules.earlyStop ? { ...setup.rules, mostInputs: most } : setup.rules;
   const steps: PlannedStudy[] = [];
-  for (const { step, name, calls: own } of parts) {
-    const models = own.map(({ call }) => requests.get(call)?.options.model);
-    const substitutes = new Map([["today", { model: models.find((model) => model !== own[0]?.call.options.model) }]]);
-    const ofStep = calls.filter(({ call }) => call.step === step);
-    steps.push(
-      ...(await usable(stepStudies({ ...setup, rules }, step, ofStep, { substitutes, requests, only: name }))),
-    );
+  for (const [step, own] of groupBy(calls, ({ call }) => call.step))
+    for (const part of isGuard ? [{ step, name: step, models: [], calls: own }] : partsOf(step, own)) {
+      const models = part.calls.map(({ call }) => [call.options.model, requests.get(call)?.options.model]);
+      const substitutes = new Map([["today", { model: models.find(([was, is]) => was !== is)?.[1] }]]);
+      steps.push(...(await usable(stepStudies(setup, step, own, { substitutes, requests, part }))));
+    }
+  for (const { study, hasText } of isGuard && setup.rules.earlyStop ? steps : []) {
+    const calls = Math.max(replaced.size, GUARDED_CALLS[hasText ? "judged" : "typed"]);
+    study.rules = { ...study.rules, mostInputs: Math.min(inputLimit(study.rules), calls) };
   }
   return covering(steps, (source) => [...(replaced.get(source)?.keys() ?? [])]);
 }

@@ -31,8 +31,8 @@ interface Tried {
   substitutes: Map<string, Candidate>;
   /** What is asked in the place of each recorded call, where that is not the recorded request. */
   requests?: Map<BaselineCall, RunCall>;
-  /** The name of the one part of the step to study. */
-  only?: string;
+  /** The one part of the step to study. */
+  part?: StepPart<SourceCall>;
 }
 
 /** Tries every candidate on one step's calls, each in isolation. There is a study for each recorded model. */
@@ -48,7 +48,7 @@ export async function stepStudies(
   );
   for (const one of recorded) reasons.set(one, await whyNotTried(setup, one, withTools));
   const testable = inStableOrder(casesAmong(recorded.filter((one) => !reasons.get(one))));
-  const parts = partsOf(step, recorded).filter(({ name }) => name === (tried.only ?? name));
+  const parts = tried.part ? [tried.part] : partsOf(step, recorded);
   return parts.map((part) => studyOf(setup, part, testable, reasons, tried));
 }
 

@@ -231,10 +231,7 @@ function payback(plan: Plan | undefined, evalCost: number | null): string {
 
 function toProve(findings: Finding[], verb = "prove"): string {
   const causes = findings.flatMap(({ cause, choice }) => cause ?? choice?.cause ?? []);
-  const remedy = moreInputs({
-    moreRuns: Math.max(0, ...causes.map((cause) => ("moreRuns" in cause ? cause.moreRuns : 0))),
-    capped: causes.some((cause) => cause.kind === "too-few-inputs" && cause.capped),
-  });
+  const remedy = moreInputs(causes);
   return remedy && ` ${remedy.charAt(0).toUpperCase()}${remedy.slice(1)} to ${verb} it.`;
 }
 

@@ -1,9 +1,9 @@
 import { shorten } from "../data/shorten.js";
 import { type Assessment, inOrder } from "../verdict/assess.js";
-import { type Comparison, meanOf, usableInputs } from "../verdict/comparison.js";
+import { type Comparison, meanOf } from "../verdict/comparison.js";
 import { type Cause, isPositive } from "../verdict/decision.js";
 import { failureGroups } from "../verdict/failure-groups.js";
-import { casesWithin, inputLimit } from "../verdict/study.js";
+import { casesWithin } from "../verdict/study.js";
 import { pointsOf, ran, type Trial } from "../verdict/trial.js";
 import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-failures.js";
 import { count, usd, whole } from "./figures.js";
@@ -42,7 +42,7 @@ export function explain(
   const picked =
     choice?.cause && verdict === "comparable"
       ? [
-          `as the pick of ${choice.options} candidates it needs more evidence: ${choice.cause.kind === "too-few-inputs" ? moreInputs(choice.cause) : causeLines(choice.cause, comparison, assessment)[0]}`,
+          `as the pick of ${choice.options} candidates it needs more evidence: ${choice.cause.kind === "too-few-inputs" ? moreInputs([choice.cause]) : causeLines(choice.cause, comparison, assessment)[0]}`,
         ]
       : [];
   const unasked = rules.byHand
@@ -135,10 +135,9 @@ function causeLines(cause: Cause, comparison: Comparison, assessment: Assessment
   const these = inputs === 1 ? "this 1 input" : `these ${whole(inputs)} inputs`;
   switch (cause.kind) {
     case "too-few-inputs": {
-      const remedy = moreInputs(cause);
+      const remedy = moreInputs([cause]);
       if (verdict === "promising") return [`it holds on ${these}: ${remedy} to prove it for others`];
-      const allowed = Math.min(usableInputs(comparison), inputLimit(rules));
-      return [`${allowed > inputs ? `${whole(allowed)} inputs are too few` : `${these} cannot settle it`}: ${remedy}`];
+      return [`${these} cannot settle it: ${remedy}`];
     }
     case "too-close":
       return [

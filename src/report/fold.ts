@@ -4,9 +4,10 @@ import { orderAgreement } from "../scoring/judge/judge.js";
 import { type Loosening, latest } from "../scoring/loosening/loosening.js";
 import { type Entry, type SuiteHeader, studyOf } from "../study/log/log.js";
 import { assess, inOrder } from "../verdict/assess.js";
+import { withLikelyRuns } from "../verdict/more-runs.js";
 import type { Standing } from "../verdict/next-round.js";
 import { holdsAndPays } from "../verdict/plan.js";
-import { together } from "../verdict/purchases.js";
+import { likelyOf, together } from "../verdict/purchases.js";
 import { standingsOf } from "../verdict/standings.js";
 import { casesWithin, type Study, slotKey, Trials } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
@@ -118,7 +119,7 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
     return lost && study.rules.byHand ? { comparison: standing.comparison, round } : standing;
   });
   const findings = standings.map((standing) => {
-    const assessment = assess(standing);
+    const assessment = withLikelyRuns(standing.comparison, assess(standing));
     return {
       ...assessment,
       ...explain(standing.comparison, assessment),
@@ -217,6 +218,7 @@ function estimateOf(entries: Entry[], estimated: Set<string>): SuiteReport["esti
     ...together(parts.map(({ most }) => most)),
     least: together(parts.map(({ least }) => least)),
     faultless: together(parts.map(({ faultless }) => faultless)),
+    ...likelyOf(parts.map(({ outlooks }) => outlooks)),
     budget: entry.budget,
   };
 }

@@ -143,6 +143,9 @@ const suiteSchema = z.object({
     .extend({
       least: purchasesSchema.optional(),
       faultless: purchasesSchema.optional(),
+      /** The figure to plan with, and the range that is likely to hold what it buys. */
+      likely: purchasesSchema.optional(),
+      range: z.object({ low: purchasesSchema, high: purchasesSchema }).optional(),
       budget: z.object({ usd: figure, calls: figure }),
     })
     .nullable(),

@@ -4,7 +4,7 @@ import { sum } from "../data/sum.js";
 import { type Loosening, looseningSource } from "../scoring/loosening/loosening.js";
 import { TODAYS_APP } from "../study/planning/changed-script.js";
 import { type BeforeAndAfter, isSaving } from "../verdict/cost.js";
-import { isPositive, type Verdict } from "../verdict/decision.js";
+import { type Cause, isPositive, type Verdict } from "../verdict/decision.js";
 import { ran, type Tally } from "../verdict/trial.js";
 import { count, duration, percent, perThousand, whole } from "./figures.js";
 import type { CaseReport, Finding, Report, SuiteReport, WorkflowReport } from "./report.js";
@@ -98,9 +98,16 @@ export function actions({ plan }: SuiteReport): string[] {
   return plan?.swaps.map(({ step, how }) => `${stepName(step)}: ${how}`) ?? [];
 }
 
-/** `record about 40 more runs and raise casesPerStep`, or as much of that as is needed. */
-export function moreInputs({ moreRuns, capped }: { moreRuns: number; capped: boolean }): string {
-  const remedies = [moreRuns > 0 && `record about ${count(moreRuns, "more run")}`, capped && "raise casesPerStep"];
+/** What would settle all of some verdicts that lack inputs: `record about 40 more runs and raise casesPerStep`. */
+export function moreInputs(causes: Cause[]): string {
+  const open = causes.filter((cause) => cause.kind === "too-few-inputs");
+  if (open.some(({ untried }) => untried)) return "set earlyStop: false, so that the other recorded inputs are tried";
+  const mostOf = (end: "low" | "high"): number =>
+    Math.max(0, ...open.map((one) => one.likelyRuns?.[end] ?? one.moreRuns ?? Infinity));
+  const [low, high] = [mostOf("low"), mostOf("high")];
+  const runs =
+    high === Infinity ? "more runs" : `${low < high ? `${whole(low)} to` : "about"} ${count(high, "more run")}`;
+  const remedies = [high > 0 && `record ${runs}`, open.some(({ capped }) => capped) && "raise casesPerStep"];
   return remedies.filter(Boolean).join(" and ");
 }
 

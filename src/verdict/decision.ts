@@ -11,8 +11,17 @@ export type Verdict = z.infer<typeof verdictSchema>;
 /** Why a verdict is not `comparable`, where that is more than a candidate's being worse. */
 export const causeSchema = z.discriminatedUnion("kind", [
   ...obstacleSchema.options,
-  /** `moreRuns` would settle it at the gap seen. If `capped`, `casesPerStep` is too low for all the inputs that it takes. */
-  z.object({ kind: z.literal("too-few-inputs"), moreRuns: count, capped: z.boolean() }),
+  /**
+   * So many `moreRuns` would settle it, where that is certain, or else some within `likelyRuns`. It has neither while
+   * recorded inputs are `untried`. If `capped`, `casesPerStep` is too low for all the inputs that it takes.
+   */
+  z.object({
+    kind: z.literal("too-few-inputs"),
+    moreRuns: count.optional(),
+    likelyRuns: z.object({ low: count, high: count }).optional(),
+    untried: count.optional(),
+    capped: z.boolean(),
+  }),
   z.object({ kind: z.literal("too-close") }),
   /** Rulings could show it to hold. If it `looksWorse`, it would be rejected if all its differences were faults. */
   z.object({ kind: z.literal("to-review"), looksWorse: z.boolean() }),

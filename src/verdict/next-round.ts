@@ -1,6 +1,6 @@
 import { brokenScript } from "./breaks.js";
 import { admitted, CHECKED, checkAnswers } from "./checks.js";
-import { type Asking, Comparison, inputsOf, meanOf, type Role, type Round } from "./comparison.js";
+import { type Asking, Comparison, inputsOf, meanOf, type Round } from "./comparison.js";
 import { type Decision, inconclusive, isPositive } from "./decision.js";
 import { barFor, fewestInputs, SHOWN } from "./evidence.js";
 import { probeGroups } from "./failure-groups.js";
@@ -8,7 +8,6 @@ import { guard } from "./guard.js";
 import { endedInNoise, isTooNoisy, rollUp } from "./roll-up.js";
 import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh, whyOpen } from "./rule.js";
 import {
-  allCases,
   type Case,
   FIRST_ROUND,
   inputsToTry,
@@ -25,7 +24,8 @@ import { pointsOf } from "./trial.js";
 
 /** Rounds end at 8, 16 and 30 inputs, and then every 15, so that little is bought past the input that decides. */
 const ROUND_ENDS = [FIRST_ROUND, 16, ...Array.from({ length: MOST_INPUTS / 15 - 1 }, (_, at) => 30 + 15 * at)];
-const MOST_REPEATED = 100;
+/** Where inputs are few, they are repeated up to so many trials. */
+export const MOST_REPEATED = 100;
 /** When the inputs run out, rounds of repeats end at so many trials. */
 const REPEAT_ENDS = [FIRST_ROUND, 16, 30, 45, 70, MOST_REPEATED];
 
@@ -55,27 +55,6 @@ export function nextRound(study: Study, candidate: StudyCandidate, trials: Trial
 /** The cases of a study's first round. */
 export function firstRound(study: Study): Case[] {
   return inputsToTry(study).slice(0, FIRST_ROUND);
-}
-
-/** The most trials that one side of a study can be asked for, checks included. */
-export function mostTrials(study: Pick<Study, "rules" | "cases" | "borrowed">, role: Role): number {
-  const [{ rules }, cases] = [study, allCases(study)];
-  const inputs = inputsToTry(study).length;
-  const each = rules.trials ?? repeatsOf(inputs, rules.margin).at(-1) ?? 1;
-  const eachChecked =
-    role === "control" ? Math.max(each, CHECKED.trials) : (rules.trials ?? Math.max(each, CHECKED.trials));
-  // Beside each outcome, consistency and a changed script are checked. Staleness may ask the control for every input.
-  const checked = (new Set(cases.flatMap((one) => one.outcomes)).size + 2) * CHECKED.inputs;
-  const sample = inputs * (role === "control" ? eachChecked : each);
-  return Math.min(cases.length * eachChecked, sample + checked * eachChecked);
-}
-
-/** About how many trials a candidate needs if it never fails. Rare outcomes may add a few. */
-export function faultlessTrials(study: Pick<Study, "rules" | "cases">): number {
-  const { trials, earlyStop, margin } = study.rules;
-  const [all, fewest] = [inputsToTry(study).length, fewestInputs(margin)];
-  const inputs = earlyStop ? Math.min(all, ROUND_ENDS.find((end) => end >= fewest) ?? all) : all;
-  return trials ? inputs * trials : Math.max(inputs + Math.min(inputs, CHECKED.inputs) * (CHECKED.trials - 1), fewest);
 }
 
 function* decideAndProbe(comparison: Comparison, options: number): Asking<Decision> {

@@ -41,3 +41,23 @@ export function together(lots: Purchases[]): Purchases {
 export function totalUsd({ usd }: Purchases): number {
   return usd.candidates + usd.judge + usd.control;
 }
+
+/** A range leaves out this share of the runs that might happen at each end, and allows for answers of other lengths. */
+const RANGE = { tail: 0.1, lengths: 1.25 };
+
+/** The middle and the likely range of what some parts buy together. Each part has one lot for every run that might happen. */
+export function likelyOf(parts: Purchases[][]): { likely: Purchases; range: Record<"low" | "high", Purchases> } {
+  const runs = (parts[0] ?? []).map((_, at) => together(parts.flatMap((lots) => lots[at] ?? [])));
+  runs.sort((a, b) => totalUsd(a) - totalUsd(b) || a.calls - b.calls);
+  const at = (share: number, times: number): Purchases => {
+    const { usd, ...calls } = runs[Math.round(share * (runs.length - 1))] ?? together([]);
+    return {
+      usd: { candidates: usd.candidates * times, judge: usd.judge * times, control: usd.control * times },
+      ...calls,
+    };
+  };
+  return {
+    likely: at(0.5, 1),
+    range: { low: at(RANGE.tail, 1 / RANGE.lengths), high: at(1 - RANGE.tail, RANGE.lengths) },
+  };
+}

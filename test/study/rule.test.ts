@@ -176,7 +176,7 @@ test("a survey that passes over a candidate which could still hold says so, and 
   expect((await run(wrong, { candidates: ["sim/sloppy"] })).finding.verdict).toBe("comparable");
 });
 
-test("a study that ends before its inputs do counts them all, and names the limit that more runs would meet", async () => {
+test("a study that ends before its inputs do asks for no more runs", async () => {
   const run = await idProject(120, OFF_SCHEMA);
   const { results } = (await run(() => false, { trials: 1, earlyStop: false })).finding;
   const missed = [9, 19, 49, 54].map((at) => numberIn(results[at].case));
@@ -184,7 +184,7 @@ test("a study that ends before its inputs do counts them all, and names the limi
   const [sloppy] = (await run(wrong, { candidates: ["sim/sloppy", "sim/small"] })).suite.steps[0].candidates;
   expect([sloppy.inputs, sloppy.why[0]]).toEqual([
     60,
-    expect.stringMatching(/^120 inputs are too few: record about 3\d\d more runs and raise casesPerStep$/),
+    expect.stringMatching(/^these 60 inputs cannot settle it: set earlyStop: false/),
   ]);
 });
 

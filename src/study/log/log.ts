@@ -38,6 +38,8 @@ export interface EstimatePart {
   least: Purchases;
   /** What it buys if no answer fails. */
   faultless: Purchases;
+  /** What it buys in each of some runs that might happen. They are in the same order in every part. */
+  outlooks: Purchases[];
   most: Purchases;
 }
 

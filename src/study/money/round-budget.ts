@@ -22,8 +22,8 @@ export interface NeededRound {
 
 /** Decides which of a study's rounds may be bought. It never depends on timing, so a second run decides the same. */
 export interface RoundBudget {
-  /** For each of some rounds that are to run together, why it must make do with stored answers. */
-  admit(needed: NeededRound[]): Promise<Map<NeededRound, Obstacle | undefined>>;
+  /** For each of some rounds that are to run together, why it must make do with stored answers. None may touch what is `kept`. */
+  admit(needed: NeededRound[], kept?: ExpectedCost): Promise<Map<NeededRound, Obstacle | undefined>>;
   /** What it would take to reach a verdict, at the gaps and costs seen so far. A promised round has no such excuse. */
   shortfall(needed: NeededRound): Obstacle | undefined;
   /** Learns what a side's trials cost. */
@@ -73,11 +73,11 @@ export function openRoundBudget(
 
   return {
     shortfall: (needed) => (promised.has(needed) ? undefined : shortfall(needed)),
-    async admit(all) {
+    async admit(all, kept = expectedCostOf([])) {
       const obstacles = new Map<NeededRound, Obstacle | undefined>();
       for (const needed of all)
         if (needed.round.role === "candidate" && owed.delete(needed.round.candidate)) promised.add(needed);
-      let taken = { usd: 0, unpriced: 0, ...reserved };
+      let taken = { usd: kept.usd + (reserved?.usd ?? 0), unpriced: kept.unpriced + (reserved?.unpriced ?? 0) };
       // The cheapest round goes first, since its candidate could save most.
       const rounds = all.map((needed) => ({ needed, own: expectedCostFor(needed) }));
       for (const { needed, own } of rounds.sort((a, b) => a.own.usd - b.own.usd)) {

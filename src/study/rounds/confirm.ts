@@ -13,7 +13,6 @@ import { type WorkflowChange, workflowStudy } from "../planning/workflow-study.j
 import type { Setup } from "../setup.js";
 import { type JudgeModel, judgeIfAny } from "../trials/judges.js";
 import type { SuiteRun } from "./run-rounds.js";
-import { runStudy } from "./run-study.js";
 
 /** A study that has ended, with where each of its candidates stands. */
 export interface Ended {
@@ -22,7 +21,12 @@ export interface Ended {
 }
 
 /** Tries the cheapest plan on the whole workflow. If it fails, leaves out one swap at a time, the least saving first. */
-export async function confirm(setup: Setup, ended: Ended[], run: SuiteRun): Promise<void> {
+export async function confirm(
+  setup: Setup,
+  ended: Ended[],
+  run: Pick<SuiteRun, "log">,
+  rerun: (change: WorkflowChange) => Promise<Ended>,
+): Promise<void> {
   const steps = ended.map(({ planned: { study }, standings }) => ({
     step: study.subject.kind === "step" ? study.subject.name : "",
     candidates: standings.map((standing) => ({ model: standing.comparison.candidate.name, ...assess(standing) })),
@@ -55,9 +59,7 @@ export async function confirm(setup: Setup, ended: Ended[], run: SuiteRun): Prom
     }));
     // A smaller plan is one of those that leave out a swap.
     const options = swaps.reduce((all, swap) => all * optionsOf(swap), swaps === plan ? 1 : plan.length);
-    const planned = await confirmation(setup, { moves, options }, run);
-    run.log({ kind: "study", study: planned.study, optional: true });
-    const standings = await runStudy(setup, planned, run);
+    const { planned, standings } = await rerun({ moves, options });
     ended.push({ planned, standings });
     return assess(standings[0] as Standing);
   };
@@ -112,7 +114,7 @@ function judgeablePlan(setup: Setup, steps: StepChoices[], { log }: Pick<SuiteRu
 }
 
 /** A plan that the suite chose itself is no fault of the user's options, so what stands in its way only blocks it. */
-async function confirmation(
+export async function confirmation(
   setup: Setup,
   change: WorkflowChange,
   { log }: Pick<SuiteRun, "log">,

@@ -1,5 +1,6 @@
 import { NOT_BOUGHT } from "../../model/answers/stored-answers.js";
 import { sideOf } from "../../verdict/comparison.js";
+import type { Standing } from "../../verdict/next-round.js";
 import type { Slot, Trials } from "../../verdict/study.js";
 import { isSelf } from "../../verdict/study.js";
 import type { Obstacle } from "../../verdict/trial.js";
@@ -22,6 +23,8 @@ export interface SuiteRun {
   room: Room;
   /** What is kept back for the first rounds of later studies. */
   reserved?: Omit<ExpectedCost, "ceiling">;
+  /** What is kept back to confirm the best plan, once a study's candidates stand so. */
+  keptBack?(standings: Standing[]): Promise<ExpectedCost> | undefined;
 }
 
 /** Makes the function that runs some rounds of a study together, and adds what comes of them to `trials`. */
@@ -33,7 +36,7 @@ export function roundRunner(
     trials,
     calibration,
   }: { run: SuiteRun; trials: Trials; calibration: Pick<Calibration, "fields" | "scorer" | "see"> },
-): (needed: NeededRound[]) => Promise<void> {
+): (needed: NeededRound[], kept?: ExpectedCost) => Promise<void> {
   const budget = openRoundBudget(setup, planned, run.reserved);
   const logTrial = trialLog(planned, run.log, run.room);
 
@@ -54,8 +57,8 @@ export function roundRunner(
     return why ? { ...scored, trial: { case: id, trial, ...bareScore("skipped"), obstacle: why } } : scored;
   }
 
-  return async (all) => {
-    const obstacles = await budget.admit(all);
+  return async (all, kept) => {
+    const obstacles = await budget.admit(all, kept);
     const running = all.flatMap((needed) =>
       needed.round.slots.map(async (slot) => ({
         side: sideOf(needed.round.candidate, needed.round.role, needed.round.self),

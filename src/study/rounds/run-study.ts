@@ -36,7 +36,12 @@ export async function runStudy(setup: Setup, planned: PlannedStudy, run: SuiteRu
     }
     if (!isCalibrated) continue;
     if (needed.length === 0) return standings;
-    for (const { study, runRounds } of parts) await runRounds(needed.filter((one) => one.comparison.study === study));
+    const kept = await run.keptBack?.(standings);
+    for (const { study, runRounds } of parts)
+      await runRounds(
+        needed.filter((one) => one.comparison.study === study),
+        kept,
+      );
   }
 }
 

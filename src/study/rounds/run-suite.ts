@@ -1,12 +1,16 @@
-import { mostTrials } from "../../verdict/next-round.js";
+import { MOST_REPEATED, type Standing } from "../../verdict/next-round.js";
+import { inputLimit } from "../../verdict/study.js";
+import { estimateSuite } from "../forecast/estimate.js";
+import { openForecast } from "../forecast/forecast.js";
+import { planReserve } from "../forecast/kept-back.js";
 import { roomFor } from "../log/excerpts.js";
-import { estimateSuite } from "../money/estimate.js";
+import type { Log } from "../log/log.js";
 import { expectedCostOf } from "../money/expected-cost.js";
 import { callsOf, firstRounds, refusals } from "../money/preflight.js";
 import type { PlannedSuite } from "../planning/plan-suite.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
 import { acceptScript } from "./accept.js";
-import { confirm, type Ended } from "./confirm.js";
+import { confirm, confirmation, type Ended } from "./confirm.js";
 import type { SuiteRun } from "./run-rounds.js";
 import { runStudy } from "./run-study.js";
 
@@ -21,10 +25,18 @@ export async function runSuite(
 ): Promise<void> {
   const mostOf = (what: "candidates" | "cases"): number =>
     studies.reduce(
-      (sum, { study }) => sum + mostTrials(study, "candidate") * (what === "cases" ? 1 : study.candidates.length),
+      (sum, { study }) =>
+        sum +
+        Math.max(Math.min(study.cases.length, inputLimit(study.rules)), MOST_REPEATED) *
+          (what === "cases" ? 1 : study.candidates.length),
       0,
     );
-  const run = { ...given, room: roomFor(mostOf("candidates"), mostOf("cases")) };
+  const forecast = openForecast(setup);
+  const log: Log = (entry) => {
+    forecast.see(entry);
+    given.log(entry);
+  };
+  const run = { ...given, log, room: roomFor(mostOf("candidates"), mostOf("cases")) };
   const problems = await refusals(setup, studies, run.schedule);
   if (problems.length > 0 && !header.dryRun) throw new Error(`Nothing was bought. ${problems.join(" ")}`);
   for (const text of problems) run.log({ kind: "note", text: `A real run would be refused. ${text}` });
@@ -33,16 +45,23 @@ export async function runSuite(
   const waiting = studies.map((planned) => ({ planned, first: firstCalls(planned), saving: mostSaving(planned) }));
   waiting.sort((a, b) => b.saving - a.saving);
   const ended: Ended[] = [];
+  const reserveFor = confirms && !header.dryRun ? planReserve(setup, forecast) : undefined;
   for (const [at, { planned }] of waiting.entries()) {
     const reserved = expectedCostOf(waiting.slice(at + 1).flatMap(({ first }) => first));
-    const standings = await runStudy(setup, planned, { ...run, reserved });
+    const keptBack = (standings: Standing[]) => reserveFor?.([...ended, { planned, standings }]);
+    const standings = await runStudy(setup, planned, { ...run, reserved, keptBack });
     ended.push({ planned, standings });
     if (accepts && standings[0] && planned.study.subject.kind === "workflow")
       await acceptScript(setup, accepts, standings[0], run);
     onEnd(planned.study.id);
   }
-  if (confirms) await confirm(setup, ended, run);
-  if (header.dryRun) run.log(estimateSuite(setup, ended, confirms));
+  if (confirms)
+    await confirm(setup, ended, run, async (change) => {
+      const planned = await confirmation(setup, change, run);
+      log({ kind: "study", study: planned.study, optional: true });
+      return { planned, standings: await runStudy(setup, planned, run) };
+    });
+  if (header.dryRun) log(await estimateSuite(setup, forecast, ended, confirms));
 }
 
 /** A step can save no more than it costs. A change that the user named comes before any step. */

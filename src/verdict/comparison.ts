@@ -124,6 +124,7 @@ export class Comparison {
     const unasked = reading === "for" && !this.uncontrolled ? 0 : 1;
     return slots.map((slot) => {
       const [own, control] = [this.trial("candidate", slot), this.trial("control", slot) ?? this.#standIn(slot)];
+      if (own?.passedOn) return 0;
       const known = this.newBreakOf(control) ? undefined : points(control);
       const repeats = !control || (control.outcome === "pass" && !control.review?.by);
       const ofRecording = repeats && own?.review?.wrongRecording ? (own.review.recorded ?? 0) : 1;
@@ -165,8 +166,8 @@ export class Comparison {
 }
 
 /** The side of a study on which a candidate's trials, or those of its control, are kept. */
-export function sideOf({ name, judge }: StudyCandidate, role: Role, self?: true): Side {
-  return role === "candidate" ? { candidate: name } : { controlFor: judge, self };
+export function sideOf({ name, judge, logprobs }: StudyCandidate, role: Role, self?: true): Side {
+  return role === "candidate" ? { candidate: name, logprobs } : { controlFor: judge, self };
 }
 
 /** Some slots, grouped by input. */

@@ -1,3 +1,4 @@
+import type { CascadePolicy } from "../cascade/policy.js";
 import type { Assessment } from "./assess.js";
 import { isSaving } from "./cost.js";
 import { isPositive, isProven } from "./decision.js";
@@ -6,13 +7,14 @@ import { isPositive, isProven } from "./decision.js";
 export interface Swap {
   step: string;
   model: string;
+  policy?: CascadePolicy;
   saving: number;
 }
 
 /** A step's candidates, each with its verdict and cost. */
 export interface StepChoices {
   step: string;
-  candidates: ({ model: string } & Pick<Assessment, "verdict" | "choice" | "cost">)[];
+  candidates: (Pick<Swap, "model" | "policy"> & Pick<Assessment, "verdict" | "choice" | "cost">)[];
 }
 
 /** For each step, the cheapest candidate that is known to save: one that is proven or, failing that, one that holds. */
@@ -27,7 +29,7 @@ export function cheapestPlan(steps: StepChoices[]): Swap[] {
           (a.cost.delta ?? 0) - (b.cost.delta ?? 0),
       )
       .slice(0, 1)
-      .map(({ model, cost }) => ({ step, model, saving: -(cost.delta ?? 0) })),
+      .map(({ model, policy, cost }) => ({ step, model, policy, saving: -(cost.delta ?? 0) })),
   );
 }
 

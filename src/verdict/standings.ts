@@ -1,14 +1,29 @@
 import { assess } from "./assess.js";
+import { searchCascades, type Tried } from "./cascades/search.js";
 import { isSaving } from "./cost.js";
 import { barFor, evidenceUnder } from "./evidence.js";
 import { nextRound, type Standing } from "./next-round.js";
 import type { Study, Trials } from "./study.js";
 
+/** Where all candidates of a study stand, each with the cascades in which it was tried first, and then the best cascade. */
+export function standingsOf(study: Study, trials: Trials): (Standing & { cascades?: Tried[] })[] {
+  const plain = plainStandings(study, trials);
+  if (!study.cascades || plain.some((standing) => "round" in standing)) return plain;
+  const next = searchCascades(study, trials, plain).next();
+  const all = plain.map((standing) => {
+    const { comparison } = standing;
+    const { name } = comparison.candidate;
+    if (!next.done) return next.value.candidate.name === name ? { comparison, round: next.value } : standing;
+    return { ...standing, cascades: next.value.tried.filter(({ models }) => models[0] === name) };
+  });
+  return next.done && next.value.best ? [...all, next.value.best] : all;
+}
+
 /**
- * Where all candidates of a study stand. The best of several is partly the luckiest, so once each has its verdict, the
- * cheapest that is `comparable` must reach a higher bar. If it does not, the next is tried.
+ * The best of several candidates is partly the luckiest, so once each has its verdict, the cheapest that is
+ * `comparable` must reach a higher bar. If it does not, the next is tried.
  */
-export function standingsOf(study: Study, trials: Trials): Standing[] {
+function plainStandings(study: Study, trials: Trials): Standing[] {
   const { options = 1, candidates, subject, rules } = study;
   if (subject.kind === "workflow") return candidates.map((one) => nextRound(study, one, trials, options));
   const standings = candidates.map((one) => nextRound(study, one, trials));

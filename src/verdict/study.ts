@@ -1,3 +1,4 @@
+import type { CascadePolicy } from "../cascade/policy.js";
 import type { UnseenValues } from "../scoring/fields/unseen-values.js";
 import type { Cause } from "./decision.js";
 import type { Price, Trial } from "./trial.js";
@@ -45,6 +46,10 @@ export interface StudyCandidate {
   /** The judge of its free text, and of the control that it is held against. */
   judge: string | null;
   crossHarness: boolean;
+  /** Its answers must have log-probabilities, even if that buys stored ones again. */
+  logprobs?: true;
+  /** Set on a cascade, whose trials are made from those of its models. */
+  policy?: CascadePolicy;
   /** Why it gets no trials. */
   blocked?: Cause;
 }
@@ -101,6 +106,13 @@ export interface PerRun extends Price {
   unseen?: number;
 }
 
+/** What the policies of a step's cascades are made of. */
+export interface Cascading extends Pick<CascadePolicy, "step" | "recorded" | "fields"> {
+  candidates: Record<string, CascadePolicy["first"]>;
+  /** An answer that changed files, or is one turn of several, cannot be taken back. */
+  onlySmall: boolean;
+}
+
 /** One question: are these candidates comparable on these cases? It is plain data. */
 export interface Study {
   /** Unique within its suite. */
@@ -119,6 +131,8 @@ export interface Study {
   needsJudge?: boolean;
   /** From how many options the advice will pick a candidate, or has picked the plan. Default 1. */
   options?: number;
+  /** Set if cascades of its candidates are tried. */
+  cascades?: Cascading;
   /** What the recorded answers never show, for each step that is swapped. */
   unseen?: (UnseenValues & { step: string })[];
   /** By code, the share of the recorded calls that broke, such as by being cut off. */
@@ -128,7 +142,7 @@ export interface Study {
 }
 
 /** Whose trial it is: a candidate's, or the control's as one judge scores it, against the recording or its first `self`. */
-export type Side = { candidate: string } | { controlFor: string | null; self?: true };
+export type Side = { candidate: string; logprobs?: true } | { controlFor: string | null; self?: true };
 
 /** Whether a side holds the control against itself. */
 export function isSelf(side: Side): boolean {
@@ -151,6 +165,13 @@ export class Trials {
   within(step: string): Trials {
     const trials = this.#byStep.get(step) ?? new Trials();
     this.#byStep.set(step, trials);
+    return trials;
+  }
+
+  /** The same trials, with others for one side. */
+  with(side: Side, own: Map<string, Trial>): Trials {
+    const trials = new Trials();
+    for (const [key, its] of [...this.#bySide, [JSON.stringify(side), own] as const]) trials.#bySide.set(key, its);
     return trials;
   }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { signalsSchema } from "../cascade/rules.js";
 import { jsonShape } from "../data/shape.js";
 import { scoreSchema } from "../scoring/score.js";
 
@@ -73,6 +74,10 @@ export const trialSchema = scoreSchema.extend({
   /** What the answer would take in production. Absent when there was no answer. */
   price: priceSchema.optional(),
   terms: z.array(termSchema).optional(),
+  /** For a cascade, what its rules read. It is absent if the answer broke. */
+  signals: signalsSchema.optional(),
+  /** A cascade passed it on to the recorded model, after this wait, so its gap is 0. */
+  passedOn: z.object({ waitMs: known }).optional(),
   /** The candidate could not answer, as when the prompt is too long for it, so it saves nothing here. */
   unable: z.boolean().optional(),
   /** Each model spec that was asked, with the id under which its server answered. */

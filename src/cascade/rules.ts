@@ -59,6 +59,13 @@ export function agree(a: Json, b: Json, shape: FieldOptions): boolean {
   return [compareCase(a, b, shape), compareCase(b, a, shape)].every(({ outcome }) => allowed.includes(outcome));
 }
 
+/** JSON with its keys, braces and closing quotes blanked out. A schema forces those, however unlikely a model finds them. */
+function valuesIn(json: string): string {
+  return json.replace(/("(?:[^"\\]|\\.)*)"(\s*:)?|[{}]/g, (whole, opened = "", colon) =>
+    (colon ? "" : opened).padEnd(whole.length),
+  );
+}
+
 /** A model is always unsure how to word a sentence, so the tokens of prose and of ignored fields decide nothing. */
 function confidenceOf(answer: Json, tokens: TokenLogprob[], { fields = {}, ...shape }: FieldOptions): number | null {
   const rules = Object.entries(fields).map(([path, rule]) => [path, rule?.kind === "ignore" ? { kind: "text" } : rule]);
@@ -68,11 +75,12 @@ function confidenceOf(answer: Json, tokens: TokenLogprob[], { fields = {}, ...sh
     .map(({ value }) => JSON.stringify(value))
     .map((written) => ({ from: text.indexOf(written), to: text.indexOf(written) + written.length }))
     .filter(({ from }) => from >= 0);
+  const values = typeof answer === "string" ? text : valuesIn(text);
   let least: number | null = null;
   let at = 0;
   for (const { token, logprob } of tokens) {
     const isProse = prose.some(({ from, to }) => at < to && at + token.length > from);
-    if (!isProse && token.trim() !== "") least = Math.min(least ?? 0, logprob);
+    if (!isProse && values.slice(at, at + token.length).trim() !== "") least = Math.min(least ?? 0, logprob);
     at += token.length;
   }
   return least;

@@ -104,6 +104,16 @@ test("doubt about the wording of prose, or about an ignored field, is no doubt a
   expect([confidence({}), confidence({ score: { kind: "ignore" } })]).toEqual([-4, -0.2]);
 });
 
+test.for([
+  ["a key or a brace", ["{", ' "', "kind", '":', ' "', "bug", '"', "}"], [-2, -2, -3, -2, 0, -0.5, -2, -2], -0.5],
+  ["a value that shares a token with its key", ['{"kind', '":null', "}"], [-3, -1, -2], -1],
+  ["the choice of a string over null", ['{"kind":', '"', "bug", '"}'], [0, -0.7, 0, 0], -0.7],
+  ["the end of a list", ['{"kind":', "[", "]}"], [0, 0, -0.6], -0.6],
+])("only doubt about values counts: %s", ([, pieces, logprobs, least]) => {
+  const tokens = pieces.map((token, at) => ({ token, logprob: logprobs[at] }));
+  expect(signalsOf(JSON.parse(pieces.join("")), tokens, { schema }).confidence).toBe(least);
+});
+
 test("a policy of format 1 still runs, with its rules for fields", async () => {
   const policy = JSON.parse(readFileSync(new URL("../frozen/policy.json", import.meta.url), "utf8"));
   const sloppy = (score) => ({ small: { kind: "bug", score: 5 }, sloppy: { kind: "bug", score } });

@@ -57,6 +57,17 @@ test("a prompt that is too short for the candidate's cache is priced uncached", 
   expect(advice).toMatch(/^Keep .* too short for the new model's cache/);
 });
 
+test("a cache that saves nothing today is not said to be lost", async () => {
+  const { step, advice } = await suiteOn({
+    prices: { [SONNET]: { input: 3, output: 15 }, [HAIKU]: { input: 1, output: 5 } },
+    recorded: cached(3000),
+    live: () => ({ input: 3100, output: 20 }),
+  });
+  expect(step).toBe(-6.4);
+  expect(advice).toMatch(/^Move /);
+  expect(advice).not.toContain("cache");
+});
+
 test.each([
   ["its tokens", { "sim/other": { input: 4, output: 20, cacheRead: 0.4 } }, 0],
   ["its backend", { "sim/other": { input: 4, output: 20, cacheRead: 0.4 } }, 0.0048],

@@ -64,11 +64,13 @@ function cacheOf(
   const none = { input: prompt, cacheRead: 0, cacheWrite: 0, cacheWriteHour: 0 };
   if (cacheRead + cacheWrite === 0) return none;
 
-  const rateOf = (kind: keyof Usage): number | null => prices.ofTokens(model, { ...NO_USAGE, [kind]: 1 });
-  const hasNoPrice = rateOf("input") !== null && rateOf("input") === rateOf("cacheRead");
+  const hasNoPrice = (spec: string | undefined): boolean => {
+    const [input, cached] = ["input", "cacheRead"].map((kind) => prices.ofTokens(spec, { ...NO_USAGE, [kind]: 1 }));
+    return input !== null && input === cached;
+  };
   const [, shortest = 0] = SHORTEST_CACHED.find(([name]) => name.test(model?.toLowerCase() ?? "")) ?? [];
-  if (model !== recorded.model && (hasNoPrice || cacheRead + cacheWrite < shortest))
-    return { ...none, cache: "lacking" };
+  if (model !== recorded.model && (hasNoPrice(model) || cacheRead + cacheWrite < shortest))
+    return { ...none, cache: hasNoPrice(recorded.model) ? undefined : "lacking" };
   const cacheWriteHour = isSameHarness ? (was.cacheWriteHour ?? 0) * scale : 0;
   const input = Math.max(0, prompt - cacheRead - cacheWrite);
   const needsSetting = model !== recorded.model && !isCodingAgent(model);

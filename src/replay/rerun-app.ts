@@ -2,7 +2,7 @@ import type { AppSetting } from "../apps/app.js";
 import { passOn } from "../apps/live-calls.js";
 import type { Answerer } from "../apps/model-calls.js";
 import { callPairer } from "../apps/pair-calls.js";
-import { type AppRun, NOT_REDIRECTED, runApp } from "../apps/run-app.js";
+import { NOT_REDIRECTED, runApp } from "../apps/run-app.js";
 import type { Baseline } from "../baseline/baseline.js";
 import type { RunCall } from "../baseline/run-call.js";
 import { errorCode, isAnswerFault, WorkflowError } from "../data/errors.js";
@@ -27,7 +27,8 @@ export interface RerunApp extends AppSetting {
 
 type Ending = { result?: Json; error?: Failure };
 
-const CLOCK_SLACK_MS = 60_000;
+const LONGEST_RUN_MS = 600_000;
+const DAY_MS = 86_400_000;
 
 /** Runs today's app on a baseline's arguments, with `propagator` answering its calls. */
 export async function rerunApp(app: RerunApp, rerun: Rerun, propagator: Propagator): Promise<Ending> {
@@ -55,7 +56,9 @@ export async function rerunApp(app: RerunApp, rerun: Rerun, propagator: Propagat
     return { error: { outcome: "error", code: "APP_NOT_REDIRECTED", message } };
   }
   if (run.failure) return { error: run.failure };
-  const isOwn = (token: string): boolean => !run.data.has(token) && (isAsRecorded || isOfThisRun(token, run, started));
+  const clock = { before: Date.parse(baseline.recordedAt ?? ""), now: started };
+  const isOwn = (token: string, old = ""): boolean =>
+    !run.data.has(token) && (run.volatile.has(token) || (movedWith(clock, token, old) ?? true));
   return { result: withRecordedMoments(redactedLike(run.result, baseline.result), baseline.result, isOwn) as Json };
 }
 
@@ -98,15 +101,22 @@ function answererOf({ steps }: RerunApp, { baseline, live, runner }: Rerun, prop
   };
 }
 
-/** Whether an app can have made a timestamp or a UUID without the help of a model's answer. */
-function isOfThisRun(token: string, { volatile }: AppRun, started: number): boolean {
-  const time = /^[\d.]+$/.test(token) ? Number(token) * (Number(token) < 1e10 ? 1000 : 1) : Date.parse(token);
-  const isNow = time > started - CLOCK_SLACK_MS && time < Date.now() + CLOCK_SLACK_MS;
-  return isNow || volatile.has(token) || withoutVolatile(token) === "<uuid>";
+/** Whether a timestamp is as far from the `old` one as this run is from the recording. Nothing is known of a UUID. */
+function movedWith({ before, now }: { before: number; now: number }, token: string, old: string): boolean | undefined {
+  const timeOf = (text: string): number => Number(text) * (Number(text) < 1e10 ? 1000 : 1) || Date.parse(text);
+  const shift = timeOf(token) - timeOf(old);
+  if (Number.isNaN(shift)) return undefined;
+  if (/:|^[\d.]+$/.test(token)) return Math.abs(shift - (now - before)) < LONGEST_RUN_MS;
+  const daysIn = (zone: number): number => Math.floor((now - zone) / DAY_MS) - Math.floor((before - zone) / DAY_MS);
+  return [0, new Date().getTimezoneOffset() * 60_000].map(daysIn).includes(Math.round(shift / DAY_MS));
 }
 
 /** A result with the recorded value wherever it differs only in timestamps and UUIDs that are the app's own. */
-function withRecordedMoments(value: unknown, recorded: unknown, isOwn: (token: string) => boolean): unknown {
+function withRecordedMoments(
+  value: unknown,
+  recorded: unknown,
+  isOwn: (token: string, old?: string) => boolean,
+): unknown {
   const within = (item: unknown, key: string | number) =>
     withRecordedMoments(item, own(Object(recorded), `${key}`), isOwn);
   if (Array.isArray(value)) return value.map(within);
@@ -114,6 +124,6 @@ function withRecordedMoments(value: unknown, recorded: unknown, isOwn: (token: s
   if (typeof value !== typeof recorded || typeof value === "object") return value;
   const [now, then] = [String(value), String(recorded)];
   const old = volatileIn(then);
-  const isSame = volatileIn(now).every((token, at) => token === old[at] || isOwn(token));
+  const isSame = volatileIn(now).every((token, at) => token === old[at] || isOwn(token, old[at]));
   return isSame && withoutVolatile(now) === withoutVolatile(then) ? recorded : value;
 }

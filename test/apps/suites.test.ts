@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { formatBaseline } from "../../src/baseline/baseline-file.js";
 import { recordApp } from "../../src/core.js";
 import { projectWith } from "../study/project.js";
@@ -184,6 +184,19 @@ test("an edit of a tool loop's prompt is tried on the whole loop, with the recor
   expect(sent.map(({ body }) => body.messages[0].content)).toEqual(Array(36).fill("Choose a desk."));
   expect(harmless.mock.calls.length).toBeLessThan(24);
   expect((await run({ app: agent("Guess a desk.") })).suite.workflow.verdict).toBe("not-comparable");
+});
+
+test("a date in the result may move with the clock, and no further", async () => {
+  const due = (days) => (result) => ({
+    ...result,
+    due: new Date(Date.now() + days * 86_400_000).toISOString().slice(0, 10),
+    until: Date.now() + days * 1e6,
+  });
+  const run = await recorded(triage({ after: due(30) }), { inputs: 3 });
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 5 * 86_400_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  expect((await run({ app: triage({ after: due(30) }) })).problems).toEqual([]);
+  expect((await run({ app: triage({ after: due(31) }) })).suite.workflow.verdict).toBe("not-comparable");
 });
 
 test("a date that a model got wrong is not taken for a timestamp", async () => {

@@ -72,7 +72,7 @@ test("a model that holds only with added instructions is not put in without them
   const candidates = [{ model: "sim/small", instructions: "Be exact." }];
   const { suite, read, apply } = await reported(SCRIPT, { steps: ["classify"], candidates });
   expect(suite.plan.swaps[0].how).toMatch(/add model: "sim\/small", and add the instructions/);
-  expect([(await apply()).stderr, read()]).toEqual([expect.stringContaining("only with added instructions"), SCRIPT]);
+  expect([(await apply()).output, read()]).toEqual([expect.stringContaining("only with added instructions"), SCRIPT]);
 });
 
 test("a nested workflow's file is named and changed", async () => {

@@ -16,7 +16,7 @@ import { checkLooseValues } from "./loose-values.js";
 import { checkSteadyFindings } from "./steady-findings.js";
 import { inputLimit, type Slot, slotsOf } from "./study.js";
 import { awaitsReview, isSpared } from "./to-review.js";
-import { pointsOf, type Trial } from "./trial.js";
+import { isUnruled, pointsOf, type Trial } from "./trial.js";
 
 /** How far a candidate's mean score may fall short of the control's, unless the user says otherwise. */
 export const DEFAULT_MARGIN = 0.1;
@@ -187,6 +187,8 @@ export function whyOpen(comparison: Comparison, isWhole: boolean): Cause {
     open.length > (sample.length * margin) / 2 ||
     (open.length > 0 && (isWithin(comparison, "hopeful", isWhole) || isWorse(comparison, "against", isWhole)));
   if (weighs && errors * 2 >= open.length) return { kind: "errors" };
+  const differs = failedBy(comparison, "candidate").some((slot) => isUnruled(comparison.trial("candidate", slot)));
+  if (weighs && isToReview && differs && !study.needsJudge) return { kind: "to-review", looksWorse: false };
   if (weighs) return { kind: study.needsJudge && candidate.judge === null ? "no-judge" : "unscored" };
   const [code, ...others] = sample.flatMap((slot) => comparison.newBreakOf(comparison.trial("control", slot)) ?? []);
   if (code && others.length + 1 > (sample.length * margin) / 2)

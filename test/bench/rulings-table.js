@@ -130,20 +130,21 @@ async function reviewed(pair, reviewer, random) {
   }
 }
 
-/** Prints the table, with `runs` studies for each row, of the models in `folder`. */
-export async function printRulingsTable(folder, runs) {
+/** Prints the table, for the models in `folder`. */
+export async function printRulingsTable(folder) {
   const pairs = pairsIn(folder);
+  /** For each row, how many studies are run, and which pairs take turns in them. */
   const rows = {
-    "MMLU, within 2 points": ({ set, gap }) => set === "MMLU" && Math.abs(gap) <= 0.02,
-    "BFCL, at most half a point worse": ({ set, gap }) => set === "BFCL" && gap <= 0.005,
-    "9 to 12 points worse": ({ gap }) => gap >= 0.09 && gap < 0.12,
-    "10 points worse or more": ({ gap }) => gap >= 0.1,
+    "MMLU, within 2 points": [240, ({ set, gap }) => set === "MMLU" && Math.abs(gap) <= 0.02],
+    "BFCL, at most half a point worse": [108, ({ set, gap }) => set === "BFCL" && gap <= 0.005],
+    "9 to 12 points worse": [104, ({ gap }) => gap >= 0.09 && gap < 0.12],
+    "10 points worse or more": [104, ({ gap }) => gap >= 0.1],
   };
   console.log(
     "\n| Cheaper model | Pairs | Reviewer | `comparable` | `not-comparable` | `to-review` | Rulings | Sittings | Calls |",
   );
   console.log(`|${" --- |".repeat(9)}`);
-  for (const [name, holds] of Object.entries(rows))
+  for (const [name, [runs, holds]] of Object.entries(rows))
     for (const [who, reviewer] of Object.entries(REVIEWERS)) {
       const [own, random, ends] = [pairs.filter(holds), generator(1), []];
       for (let run = 0; run < runs; run++) ends.push(await reviewed(own[run % own.length], reviewer, random));

@@ -1,10 +1,12 @@
-// Prints the tables of docs/verdicts.md. Its argument is a folder of real models' pass rates.
+// Prints the tables of docs/verdicts.md and docs/reviewing.md. Its argument is a folder of real models' pass rates.
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { generator } from "../random.js";
 import { noises, redShare } from "../verdict/guard-simulation.js";
 import { drawFrom, measure, pairsIn, ROWS } from "../verdict/real-models.js";
 import { simulator } from "../verdict/simulation.js";
 import { load } from "./projects.js";
+import { printRulingsTable } from "./rulings-table.js";
 
 const [{ runStudy }, { createBudget }] = await Promise.all(
   ["study/rounds/run-study.js", "model/money/budget.js"].map(load),
@@ -53,3 +55,5 @@ for (const inputs of [200, 30, 8]) {
     console.log(`| ${[name, ...shares, Math.round(found.calls), Math.round(found.control)].join(" | ")} |`);
   }
 }
+
+if (pairs.length > 0) await printRulingsTable(dirname(folder));

@@ -38,7 +38,11 @@ export function outcomeReader(
     if (mayBeLabel && new Set(values).size <= Math.min(MOST_LABELS, values.length / 2)) labels.add(field);
   }
   const departures = departureReader(references, fields);
+  // Where most inputs call a tool of their own, each mistake would miss an outcome, so calls are left to the mean.
+  const called = references.flatMap(({ reference }) => toolCallsOf(reference)?.map(({ name }) => name) ?? []);
+  const areOneOffs = new Set(called).size > Math.max(MOST_LABELS, references.length / 2);
   return (value, shape = references[0]) => {
+    if (areOneOffs && toolCallsOf(value)?.length) return [];
     const options = { schema: shape?.schema, tools: shape?.tools, fields };
     const unusual = departures(value, options).map(({ field, usual }) => ({ field, value: `other than ${usual}` }));
     const loose = (one: Outcome): Outcome => ({ ...one, isLoose: true });

@@ -40,3 +40,14 @@ test("the tool that was called, or none, is an outcome", () => {
   ]);
   expect(pairs(outcomesOf("It is done.", { tools }))).toEqual([["toolCalls[].name", null]]);
 });
+
+test("a tool is no outcome where most inputs call one of their own, and is one among many that repeat", () => {
+  const outcomesAmong = (kinds) => {
+    const references = Array.from({ length: 100 }, (_, n) => ({
+      reference: { toolCalls: [{ name: `tool${n % kinds}`, arguments: {} }] },
+      tools: [{ name: `tool${n % kinds}`, parameters: {} }],
+    }));
+    return outcomeReader(references)(references[0].reference);
+  };
+  expect([outcomesAmong(80), outcomesAmong(30)]).toEqual([[], [{ field: "toolCalls[].name", value: "tool0" }]]);
+});

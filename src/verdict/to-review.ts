@@ -40,7 +40,9 @@ export function isSpared(comparison: Comparison, isWhole: boolean): boolean {
   if (differing * 2 > inputs.length && !trials.some(isRuled)) return false;
 
   const gaps = comparison.inputGaps("against");
-  const open = inputs.map((own) => own.some((slot) => isOpen(comparison, slot)));
+  // A conversation that was stopped at a wrong call has no answer to presume right, until rulings say otherwise.
+  const isStopped = (slot: Slot): boolean => !!comparison.trial("candidate", slot)?.unable && !trials.some(isRuled);
+  const open = inputs.map((own) => own.some((slot) => isOpen(comparison, slot) && !isStopped(slot)));
   const ruled = gaps.filter(
     (_, at) => !open[at] && inputs[at]?.some((slot) => isRuled(comparison.trial("candidate", slot))),
   );

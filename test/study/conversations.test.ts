@@ -12,13 +12,13 @@ const resultsSeen = ({ messages = [] }) =>
   messages.flatMap(({ content }) => content).flatMap((part) => (part.type === "toolResult" ? part.content : []));
 
 describe("a tool loop is one case", () => {
-  test.each([0, 2, 4])("ten times the refund in one conversation of five looks worse (%i)", async (which) => {
+  test.each([0, 2, 4])("ten times the refund in one conversation of five is not comparable (%i)", async (which) => {
     const { run } = await agentProject({ count: 40 });
     const { finding } = await run(
       (n) => (n % 5 === which ? usual(n).with(2, [refund(n, { amount: n * 30 })]) : usual(n)),
       { gate: "proven" },
     );
-    expect(finding).toMatchObject({ verdict: "inconclusive", cause: { kind: "to-review", looksWorse: true } });
+    expect(finding.verdict).toBe("not-comparable");
     expect(finding.results.find(({ outcome }) => outcome === "fail").reason).toMatch(
       /^toolCalls\[2\]\.arguments\.amount: \d+ → \d+0 \(in turn 3, its call of refund matches no recorded call/,
     );

@@ -24,8 +24,8 @@ export function* checkHeavyInputs(comparison: Comparison): Asking<Decision | und
   const { margin, trials } = study.rules;
   const [byCalls, byCost] = [loadsOf(study, callsOf), loadsOf(study, costOf)];
   const draws = ({ share }: Load): number => Math.ceil(share * fewestInputs(margin));
-  const wanted = [...byCalls, ...byCost].flatMap((load) => load.cases.slice(0, draws(load)));
-  const usable = new Set(yield* admitted(comparison, [...new Set(wanted)]));
+  const drawn = [...byCalls, ...byCost].flatMap((load) => load.cases.slice(0, draws(load)));
+  const usable = new Set(yield* admitted(comparison, [...new Set(drawn)]));
   const slotsFor = (load: Load, most: number): Slot[] => {
     const cases = load.cases.slice(0, draws(load)).filter((one) => usable.has(one));
     const each = Math.round(draws(load) / sum(cases.map(({ calls = 1 }) => calls)));

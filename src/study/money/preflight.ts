@@ -89,7 +89,7 @@ function overBudget({ context: { budget } }: Setup, { usd, unpriced, ceiling }: 
   const dollars = (amount: number): number => Number(amount.toPrecision(3));
   const lacksMoney = usd + ceiling > 0 && used.usd + usd + ceiling > budget.usd;
   const reserve = ceiling > 0 ? `, with $${dollars(ceiling)} held back for an answer of the greatest length` : "";
-  const [wanted, room] = lacksMoney
+  const [needed, room] = lacksMoney
     ? [`$${dollars(usd)}${reserve}`, `$${dollars(Math.max(budget.usd - used.usd, 0))}`]
     : [`${unpriced} calls of unknown price`, `${Math.max(budget.calls - used.calls, 0)}`];
   const enough = [
@@ -97,5 +97,5 @@ function overBudget({ context: { budget } }: Setup, { usd, unpriced, ceiling }: 
     ...(used.calls + unpriced > budget.calls ? [`calls: ${used.calls + unpriced}`] : []),
   ];
   const shared = used.usd > 0 ? " after the answers of earlier suites" : "";
-  return `The first round is estimated at ${wanted}, and the budget has room for ${room}${shared}. Set budget: { ${enough.join(", ")} } or more, or choose fewer steps or candidates.`;
+  return `The first round is estimated at ${needed}, and the budget has room for ${room}${shared}. Set budget: { ${enough.join(", ")} } or more, or choose fewer steps or candidates.`;
 }

@@ -8,7 +8,7 @@ import { SECRET_NOT_STORED, type Workspace } from "../../workspace/workspace.js"
 import type { SuiteContext } from "../context.js";
 import type { Answered } from "./work.js";
 
-type Checked = Pick<Trial, "outcome" | "reason" | "cause">;
+type FileCheck = Pick<Trial, "outcome" | "reason" | "cause">;
 
 /** Scores the files of a trial that changed some, or that stands in for a call that did. */
 export async function checkFiles(
@@ -16,7 +16,7 @@ export async function checkFiles(
   { work, report, calls }: Answered,
   workspace: Workspace,
   signal?: AbortSignal,
-): Promise<(Checked & { diff: string }) | undefined> {
+): Promise<(FileCheck & { diff: string }) | undefined> {
   const { baseline } = work.source;
   const call = "call" in work ? work.call : undefined;
   const diff = await workspace.diff();
@@ -43,7 +43,7 @@ export async function checkFiles(
     workspace.inspect(async (path, whole) =>
       toPortable(await verdictOf(() => check({ path, diff: whole, step: call?.step, baseline })), path),
     ),
-  ).catch((error): Checked => {
+  ).catch((error): FileCheck => {
     if (errorCode(error) !== SECRET_NOT_STORED) throw error;
     return { outcome: "unscored", reason: errorMessage(error) };
   });
@@ -51,7 +51,7 @@ export async function checkFiles(
 }
 
 /** Only a plain yes passes: a check that forgets to return must not turn a step green. */
-async function verdictOf(check: () => unknown): Promise<Checked> {
+async function verdictOf(check: () => unknown): Promise<FileCheck> {
   try {
     const result = await check();
     const { pass, detail } = isRecord(result) ? result : { pass: result, detail: undefined };

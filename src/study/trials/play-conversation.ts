@@ -110,10 +110,10 @@ async function play(
         `in another order: it called ${early.toolCall.name} before it had the result of ${awaited.toolCall.name}`,
       );
     if (left.length > 0 && matched.some(({ result }) => !result)) return end(undefined, departure());
-    const said = [...new Set(matched.map(({ turn }) => turn))]
+    const userTurns = [...new Set(matched.map(({ turn }) => turn))]
       .filter((turn) => left.every((one) => one.turn !== turn))
       .flatMap(({ sequel }) => sequel?.after ?? []);
-    history = [...(history ?? due.sequel?.before ?? []), ...exchange(live, matched, made.length), ...said];
+    history = [...(history ?? due.sequel?.before ?? []), ...exchange(live, matched, made.length), ...userTurns];
   }
 }
 

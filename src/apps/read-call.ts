@@ -38,6 +38,7 @@ export function readCall(
       label: headers[STEP_HEADER] || nameOf(options),
       ...options,
       model: `${protocol}/${body.model}`,
+      writtenFor: `${protocol}/${body.model}`,
       messages: options.messages && withOwnIds(options.messages),
       extra: fields && defined({ api, fields, beta: headers["anthropic-beta"] }),
     }),

@@ -32,6 +32,7 @@ const REQUEST_OPTIONS = [
   "settings",
   "cacheMarks",
   "extra",
+  "writtenFor",
   "volatile",
 ] as const satisfies (keyof RequestOptions)[];
 
@@ -53,7 +54,7 @@ export function portableRequest(prompt: string, options: RunOptions, folder: str
  */
 export function requestKey(request: Request): string {
   const { prompt, options } = renewed({ prompt: request.prompt, options: request.options }, request.options.volatile);
-  const { label: _label, cacheMarks: _marks, volatile: _volatile, schema, ...rest } = options;
+  const { label: _label, cacheMarks: _marks, volatile: _volatile, writtenFor: _for, schema, ...rest } = options;
   if (rest.messages) rest.messages = rest.messages.map(({ thoughts: _thoughts, ...message }) => message);
   // A schema's key order is part of the request: models write fields in that order.
   return sha256(JSON.stringify([prompt, schema, canonicalJson(rest)]));

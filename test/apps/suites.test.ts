@@ -241,3 +241,10 @@ test("a field that we do not know reaches a candidate of the same provider, and 
   expect(JSON.stringify(suite)).toContain("new_knob");
   expect((await run({ app: withKnob(2) })).sent.map(({ body }) => body.new_knob)).toEqual([2, 2, 2]);
 });
+
+test("a lower output cap is tried as the app wrote it, also on a model that may think", async () => {
+  const capped = (max_completion_tokens) => (args, context) =>
+    ask(context, ROUTE, `Ticket ${args.n}`, { ...TEAM, model: "gpt-5.4", max_completion_tokens }).then(JSON.parse);
+  const run = await recorded(capped(900), { inputs: 2 });
+  expect((await run({ app: capped(16) })).sent.map(({ body }) => body.max_completion_tokens)).toEqual([16, 16]);
+});

@@ -71,7 +71,9 @@ export function settingsFor(
 
   const isAskedTo = own || fitted.thinking || fitted.thinkingBudget;
   const thinks = !isOff(fitted) && (isAskedTo || !ANSWERS_AT_ONCE.test(model));
-  const recordedCap = settings.maxTokens && thinks ? Math.max(settings.maxTokens, ROOM_TO_THINK) : settings.maxTokens;
+  const needsRoom = thinks && !(request.writtenFor && request.writtenFor === request.model);
+  const recordedCap =
+    settings.maxTokens && needsRoom ? Math.max(settings.maxTokens, ROOM_TO_THINK) : settings.maxTokens;
   return {
     settings: {
       ...settings,

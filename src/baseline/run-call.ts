@@ -24,6 +24,7 @@ export interface RunCall extends BaselineCall {
   leftOut?: string[];
   /** The model calls behind it, over all attempts, if any attempt had several. */
   parts?: CallPart[];
+  logprobs?: CallAttempt["logprobs"];
 }
 
 const UNFINISHED = { code: "WORKFLOW_ABORTED", message: "The run ended before this call did.", recoverable: true };

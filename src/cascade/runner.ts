@@ -58,7 +58,7 @@ export function cascadeRun(
 ): AgentRunner["run"] {
   return async (prompt, options) => {
     const { model, label = "" } = options;
-    const isOwn = Object.values(stepNames(label)).includes(policy.step) && model === policy.recorded;
+    const isOwn = [label, ...Object.values(stepNames(label))].includes(policy.step) && model === policy.recorded;
     // A call that was paused had gone on to the recorded model.
     if (!isOwn || Reflect.get(options, "continueFromSession")) return runner.run(prompt, options);
     const { kept, asked } = await askCheaply(policy, runner, { prompt, options }, settings);
@@ -87,6 +87,8 @@ export async function askCheaply(
   const limit = new AbortController();
   const timer = isTrial ? undefined : setTimeout(() => limit.abort(), timeoutMs);
   const signal = AbortSignal.any([limit.signal, ...(options.signal ? [options.signal] : [])]);
+  // An app's own bytes name the recorded model.
+  const { verbatim: _, ...asWorded } = options;
   const shape = { schema: options.schema, tools: options.tools, fields };
   const run: AgentRunner["run"] = async (text, request) => {
     const answer = usable(await untilAborted(signal, () => runner.run(text, request)), request);
@@ -95,7 +97,7 @@ export async function askCheaply(
     return answer;
   };
   const ask = async (candidate: Candidate): Promise<Asked> => {
-    const request = requestFor({ prompt, options }, candidate);
+    const request = requestFor({ prompt, options: asWorded }, candidate);
     const logprobs = keep.rule === "confident" || options.logprobs;
     const reply = await askModel({ run }, request.prompt, {
       ...request.options,

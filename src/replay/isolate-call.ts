@@ -53,6 +53,7 @@ export async function attemptCall(
   const which = { occurrence: call.occurrence, retry: call.attempts };
   const attempt = await observeCall(runner, prompt, { cwd, ...options, ...identity, ...which });
   addAttempt(call, attempt, cwd);
+  if (attempt.logprobs) call.logprobs = attempt.logprobs;
   if (options.settings && !profileOf(runner, options.model).conversations) call.leftOut = Object.keys(options.settings);
   return attempt;
 }

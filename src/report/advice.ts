@@ -4,6 +4,7 @@ import { type Cost, distinctTerms, isSaving, total } from "../verdict/cost.js";
 import { isPositive, isProven } from "../verdict/decision.js";
 import { cheapestPlan, holdsAndPays } from "../verdict/plan.js";
 import { ran, type Term } from "../verdict/trial.js";
+import { cascadeAdvice, cascadeOf, HOW_TO_CASCADE } from "./cascade-wording.js";
 import { count, percent, perThousand, usd } from "./figures.js";
 import { editOf, howToSwap } from "./how-to-swap.js";
 import type { Finding, Plan, StepReport, SuiteReport, WorkflowReport } from "./report.js";
@@ -32,7 +33,11 @@ export function advise(findings: Findings): Advice {
   );
   const { workflow, steps } = findings;
   const review = reviewAdvice(workflow ? [[workflow]] : []) || reviewAdvice(steps.map(({ candidates }) => candidates));
-  return { advice: advice + groupAdvice({ steps, workflow, plan }) + review + (added ?? []).join("."), plan };
+  return {
+    advice:
+      advice + cascadeAdvice(steps, plan) + groupAdvice({ steps, workflow, plan }) + review + (added ?? []).join("."),
+    plan,
+  };
 }
 
 function adviceOn(findings: Findings): Advice {
@@ -42,7 +47,7 @@ function adviceOn(findings: Findings): Advice {
   const whole = `Whole workflow: ${VERDICTS[verdict]}.${basisOf(workflow)}`;
   const swaps = Object.entries(workflow.swaps);
   const on = swapList(swaps, "on");
-  const cost = overAllRuns(workflow, findings.header.runCost);
+  const cost = priceWithCascades(findings, swaps, overAllRuns(workflow, findings.header.runCost));
   const plan = holdsAndPays(workflow) ? planOf(findings, swaps, cost) : undefined;
   const price = (saves: "saves" | "would save"): string =>
     priceOf(cost, saves) + (cost.delta === null ? stepsAlone(findings, swaps) : payback(plan, evalCost));
@@ -149,20 +154,32 @@ function whyKeep(all: Finding[]): string {
     : "Keep the recorded models: no candidate was shown to be comparable.";
 }
 
-function planOf({ header, evalCost }: Findings, swaps: Swaps, cost: Cost): Plan {
+function planOf({ header, steps, evalCost }: Findings, swaps: Swaps, cost: Cost): Plan {
+  const policyOf = ([step, model]: Swaps[number]) => cascadeOf(steps, { step, model })?.policy;
   const saving = isSaving(cost) ? -(cost.delta ?? 0) : 0;
   return {
     swaps: swaps.map(([step, model]) => ({
       step,
       model,
       instructions: new Map(header.candidates).get(model)?.instructions,
-      how: howToSwap(header, step, model),
+      policy: policyOf([step, model]),
+      how: policyOf([step, model]) ? HOW_TO_CASCADE : howToSwap(header, step, model),
     })),
     cost,
     // Float noise must not add a run.
     paybackRuns: saving > 0 && evalCost !== null ? Math.ceil(evalCost / saving - 1e-9) : null,
-    edit: editOf(header, swaps),
+    edit: editOf(
+      header,
+      swaps.filter((swap) => !policyOf(swap)),
+    ),
   };
+}
+
+/** A cascade's price swings from run to run, so its step knows it better than some reruns, unless they show it dearer. */
+function priceWithCascades(findings: Findings, swaps: Swaps, reruns: Cost): Cost {
+  if (!swaps.some(([step, model]) => cascadeOf(findings.steps, { step, model }))) return reruns;
+  const steps = summed(findingsOf(findings, swaps), findings.header.runCost);
+  return typeof reruns.low === "number" && typeof steps.high === "number" && reruns.low <= steps.high ? steps : reruns;
 }
 
 /** A change saves nothing in the runs that it does not touch. */

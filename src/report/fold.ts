@@ -5,13 +5,13 @@ import { type Loosening, latest } from "../scoring/loosening/loosening.js";
 import { type Entry, type SuiteHeader, studyOf } from "../study/log/log.js";
 import { assess, inOrder } from "../verdict/assess.js";
 import { withLikelyRuns } from "../verdict/more-runs.js";
-import type { Standing } from "../verdict/next-round.js";
 import { holdsAndPays } from "../verdict/plan.js";
 import { likelyOf, together } from "../verdict/purchases.js";
 import { standingsOf } from "../verdict/standings.js";
 import { casesWithin, type Study, slotKey, Trials } from "../verdict/study.js";
 import type { Trial } from "../verdict/trial.js";
 import { advise } from "./advice.js";
+import { cascadeNotes } from "./cascade-wording.js";
 import { explain, whyNotRun } from "./explain.js";
 import type { CaseReport, ControlReport, Finding, StepReport, SuiteReport, WorkflowReport } from "./report.js";
 import { agreementOf } from "./review-wording.js";
@@ -35,7 +35,7 @@ export interface FoldedSuite {
 interface Folded {
   study: Study;
   optional?: boolean;
-  standings: Standing[];
+  standings: ReturnType<typeof standingsOf>;
   findings: Finding[];
   cases: CaseReport[];
   controls: ControlReport[];
@@ -68,6 +68,7 @@ export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated =
           `${workflow ? "The search for the swap to blame stopped" : "The whole workflow was not rerun"}: ${whyNotRun(stopped)}`,
         ]
       : []),
+    ...steps.flatMap((step) => (header.cascades === undefined ? [] : cascadeNotes(step, header.cascades))),
     ...(dryRun ? studies.flatMap(dryRunNotes) : []),
   ];
   return {
@@ -112,7 +113,7 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
     const { task, conversation, reference = null } = texts.get(id) ?? {};
     return task === undefined ? [] : [{ id, baseline, file, label, input, task, conversation, reference, recorded }];
   });
-  const standings = standingsOf(study, trials).map((standing): Standing => {
+  const standings = standingsOf(study, trials).map((standing): typeof standing => {
     const { candidate } = standing.comparison;
     // A trial by hand that was lost may have been any candidate's.
     const round = { candidate, role: "candidate" as const, slots: [] };
@@ -137,6 +138,7 @@ function foldStudy({ study, optional }: Extract<Entry, { kind: "study" }>, entri
 
 /** A trial without what only the verdict needed. */
 function shown({
+  signals,
   differing,
   terms,
   unable,
@@ -150,10 +152,15 @@ function shown({
   return trial;
 }
 
-function stepReport({ study, findings, cases, controls, loosened }: Folded): StepReport[] {
+function stepReport({ study, standings, findings, cases, controls, loosened }: Folded): StepReport[] {
   if (study.subject.kind !== "step") return [];
   const { kind: _, ...subject } = study.subject;
-  const candidates = findings.map((finding, at) => ({ model: study.candidates[at]?.name ?? "", ...finding }));
+  const candidates = standings.map(({ comparison: { candidate }, cascades }, at) => ({
+    model: candidate.name,
+    policy: candidate.policy,
+    ...(findings[at] as Finding),
+    cascades,
+  }));
   const available = new Set(study.cases.map(({ input }) => input)).size;
   return [
     {

@@ -1,9 +1,11 @@
 import * as z from "zod";
 import { agentSuiteReportSchema } from "../agents/agent-report.js";
+import { policySchema } from "../cascade/policy.js";
 import { jsonShape } from "../data/shape.js";
 import { looseningSchema } from "../scoring/loosening/loosening.js";
 import { judgementSchema } from "../scoring/score.js";
 import { assessmentSchema } from "../verdict/assess.js";
+import { triedSchema } from "../verdict/cascades/search.js";
 import { costSchema } from "../verdict/cost.js";
 import { causeSchema } from "../verdict/decision.js";
 import { failureGroupSchema } from "../verdict/failure-groups.js";
@@ -72,7 +74,15 @@ const stepSchema = z.object({
   /** Only in format 1, or when `trials` is set. */
   trialsPerCase: count.optional(),
   untestable: z.array(z.object({ baseline: text, label: text, reason: text })),
-  candidates: z.array(findingSchema.extend({ model: text })),
+  candidates: z.array(
+    findingSchema.extend({
+      model: text,
+      /** Set if it is a cascade. */
+      policy: policySchema.optional(),
+      /** The cascades in which it was tried first. */
+      cascades: z.array(triedSchema).optional(),
+    }),
+  ),
   ...studyShape,
 });
 
@@ -100,7 +110,9 @@ const spendSchema = purchasesSchema.extend({ reused: count, oldestDays: figure.n
 /** The swaps that the advice puts forward. */
 const planSchema = z.object({
   /** `how` says what to write, and where. `instructions` are to be added to the step's system prompt. */
-  swaps: z.array(z.object({ step: text, model: text, instructions: text.optional(), how: text })),
+  swaps: z.array(
+    z.object({ step: text, model: text, instructions: text.optional(), policy: policySchema.optional(), how: text }),
+  ),
   /** Of an average run, whether or not the swaps touch it. */
   cost: costSchema,
   /** After how many runs the saving equals the cost of every answer that the suite used. `null` if either is not known. */

@@ -70,7 +70,8 @@ function nameAt(under: string, key: string, holder: Record<string, unknown>): un
   return key === "field" ? fieldName(value) : undefined;
 }
 
-function fieldName(field: string): string {
+/** A field as it may be posted, with `*` for each key that may be data. */
+export function fieldName(field: string): string {
   const parts = field
     .replace(/\["(\\.|[^"\\])*"\]/g, ".*")
     .replace(/^\./, "")

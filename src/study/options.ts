@@ -33,6 +33,8 @@ export interface SuiteOptions<Judge, OwnJudge = unknown> extends ContextOptions 
   baselines: string | string[];
   /** Each is tried on each step. */
   candidates?: CandidateOption[];
+  /** Where a cheaper candidate fails, try asking it first and the recorded model only when needed. Default `false`. */
+  cascades?: boolean;
   /** Default: every step. */
   steps?: string[];
   /** Exactly this many for each input that is tried. Default: as few as the verdict needs. */
@@ -144,6 +146,7 @@ const suiteShape = {
   challenges: z.record(z.string(), z.array(challenge)),
   requests: requestsShape,
   drift: withMethod("embed"),
+  cascades: flag,
   earlyStop: flag,
   control: flag,
   confirm: flag,
@@ -160,6 +163,8 @@ export function checkSuiteOptions(where: string, options: SuiteOptions<unknown>)
   if (options.workflows && !options.script)
     throw new Error(`${where}: workflows is for a changed script. Set script too.`);
   if (options.app && options.script) throw new Error(`${where}: a workflow is a script or an app. Set one of them.`);
+  if (options.cascades && !options.candidates?.length)
+    throw new Error(`${where}: cascades are made of candidates. Set candidates too.`);
   if (!options.candidates?.length && !options.plan && !options.script && !options.app) {
     throw new Error(`${where}: there is nothing to try. Set candidates, plan, script or app.`);
   }

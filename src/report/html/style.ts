@@ -118,6 +118,16 @@ dd .why { margin-top: 2px; }
 .sum { display: flex; gap: 8px; align-items: center; font-size: 14px; white-space: nowrap; }
 .sum i { flex: none; width: calc((100% - 12em) * var(--share)); min-width: 1px; height: 14px; border-radius: 3px;
   background: var(--soft); }
+.cascades { display: flex; flex-wrap: wrap; gap: 8px 24px; align-items: center; padding: 16px 18px; }
+.cascades svg { flex: 0 1 640px; min-width: 0; font-size: 11px; fill: var(--soft); }
+.cascades :is(g, li) { --rule: oklch(62% 0.17 calc(265 + var(--at) * 137)); }
+.cascades g { fill: var(--rule); }
+.cascades polyline { fill: none; stroke: var(--rule); stroke-width: 1.5; }
+.cascades .grid { stroke: var(--line); }
+.cascades .margin { stroke: var(--soft); stroke-width: 2; }
+.cascades .chosen { fill: var(--ink); stroke: var(--card); stroke-width: 3; paint-order: stroke; font-weight: 600; }
+.cascades ul { margin: 0; padding-left: 18px; font-size: 14px; }
+.cascades li::marker { color: var(--rule); font-size: 1.3em; }
 .sum.after i { background: var(--accent); }
 
 dialog { width: min(1320px, 100vw - 24px); height: min(900px, 100vh - 24px); max-width: none; max-height: none; padding: 0;

@@ -16,6 +16,8 @@ export interface SuiteHeader {
   margin: number;
   gate: Gate;
   dryRun: boolean;
+  /** Whether cascades are tried. It is absent for a suite by hand, which has no such option. */
+  cascades?: boolean;
   /** USD of an average recorded run; `null` is unknown. */
   runCost: number | null;
   /** Whether there is a script, with which the steps could be checked together. */

@@ -13,7 +13,8 @@ import { candidateName, candidateOf } from "../options.js";
 import type { Setup } from "../setup.js";
 import { answerTrial } from "../trials/answer-trial.js";
 import { judgeIfAny } from "../trials/judges.js";
-import { partsOf, type StepPart } from "../trials/work.js";
+import { modelsOf, partsOf, type StepPart } from "../trials/work.js";
+import { withCascades } from "./cascading.js";
 import { withChallenges } from "./challenges.js";
 import { casesOf, type PlannedStudy, plannedStudy, unseenIn } from "./planned-study.js";
 
@@ -89,8 +90,9 @@ function studyOf(
   );
   const mayBeJudged = calls.some((call) => mayNeedJudge(call.result, { ...call.options, fields: scoring.fields }));
 
-  const candidates = [...substitutes].map(([name, { model: named }]): StudyCandidate => {
-    const model = named ?? reachable(calls[0]?.options.model, context.models);
+  const candidates = [...substitutes].map(([name, substitute]): StudyCandidate => {
+    const named = modelsOf(substitute);
+    const model = named[0] ?? reachable(calls[0]?.options.model, context.models);
     const reason =
       cases.length > 0
         ? whyUnsendable(calls, context.runner, model)
@@ -98,7 +100,7 @@ function studyOf(
     const judges = mayBeJudged && !reason ? setup.judges : [];
     return {
       name,
-      judge: judgeIfAny(judges, named ? [named] : [], options.families, withText.length > 0)?.model ?? null,
+      judge: judgeIfAny(judges, named, options.families, withText.length > 0)?.model ?? null,
       crossHarness: calls.some((call) => crossesHarness(call, model)),
       blocked: reason ? { kind: "untestable", reason } : undefined,
     };
@@ -148,7 +150,9 @@ function studyOf(
     },
   });
   // A challenge is made from a recorded request, and says nothing of a rewritten one.
-  return requests ? planned : withChallenges(setup, planned, part.calls, substituteOf);
+  if (requests) return planned;
+  const challenged = withChallenges(setup, planned, part.calls, substituteOf);
+  return options.cascades ? withCascades(challenged, step, substitutes) : challenged;
 }
 
 /** A jury member that happened to approve all that it saw must not be replaced by a model that approves everything. */

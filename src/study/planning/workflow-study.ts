@@ -17,7 +17,7 @@ import type { Setup } from "../setup.js";
 import { NO_OUTCOME, rerunOf } from "../trials/answer-trial.js";
 import { judgeIfAny } from "../trials/judges.js";
 import type { TrialScorer } from "../trials/trial-scorer.js";
-import { inputOf } from "../trials/work.js";
+import { inputOf, modelsOf } from "../trials/work.js";
 import { withChallenges } from "./challenges.js";
 import type { ChangedScript } from "./changed-script.js";
 import { type Move, rewrittenSteps, swappedSteps } from "./changed-steps.js";
@@ -73,14 +73,14 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
 
   const hasText = touched.some(({ baseline }) => hasFreeText(baseline.result, scoring));
   const judges = touched.some(({ baseline }) => mayNeedJudge(baseline.result, scoring)) ? setup.judges : [];
-  const models = [...live.flatMap(({ model }) => model ?? []), ...newModels];
+  const models = [...live.flatMap(modelsOf), ...newModels];
   const reason = obstacleTo(setup, touched, changes);
   const candidate: StudyCandidate = {
     name: "workflow",
     judge: judgeIfAny(judges, models, options.families, hasText)?.model ?? null,
     crossHarness: touched.some(({ baseline }) =>
       baseline.calls.some((call) =>
-        crossesHarness(call, targetFor(live, call)?.model ?? reachable(call.options.model, context.models)),
+        crossesHarness(call, modelsOf(targetFor(live, call) ?? {})[0] ?? reachable(call.options.model, context.models)),
       ),
     ),
     blocked: reason ? { kind: "untestable", reason } : undefined,
@@ -112,7 +112,7 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
       options: change.options,
       unseen: unseenIn(setup, [
         ...subject.steps,
-        ...(models.length > live.length ? (subject.script?.changedSteps ?? []) : []),
+        ...(newModels.length > 0 ? (subject.script?.changedSteps ?? []) : []),
       ]),
       candidates: [candidate],
       rules,

@@ -12,6 +12,7 @@ import { candidatesByName } from "../planning/step-study.js";
 import { type WorkflowChange, workflowStudy } from "../planning/workflow-study.js";
 import type { Setup } from "../setup.js";
 import { type JudgeModel, judgeIfAny } from "../trials/judges.js";
+import { modelsOf, type Substitute } from "../trials/work.js";
 import type { SuiteRun } from "./run-rounds.js";
 
 /** A study that has ended, with where each of its candidates stands. */
@@ -29,7 +30,10 @@ export async function confirm(
 ): Promise<void> {
   const steps = ended.map(({ planned: { study }, standings }) => ({
     step: study.subject.kind === "step" ? study.subject.name : "",
-    candidates: standings.map((standing) => ({ model: standing.comparison.candidate.name, ...assess(standing) })),
+    candidates: standings.map((standing) => {
+      const { name: model, policy } = standing.comparison.candidate;
+      return { model, policy, ...assess(standing) };
+    }),
   }));
   const order = [...new Set(setup.sources.flatMap(({ baseline }) => baseline.calls.map(({ step }) => step)))];
   const stepOf = new Map(
@@ -52,10 +56,9 @@ export async function confirm(
   };
 
   const tryPlan = async (swaps: Swap[]): Promise<ReturnType<typeof assess>> => {
-    const candidates = candidatesByName(setup);
-    const moves = swaps.map(({ step, model }) => ({
-      ...moveOf(setup, step, candidates.get(model) ?? model),
-      candidate: model,
+    const moves = swaps.map((swap) => ({
+      ...moveOf(setup, swap.step, substituteOf(setup, swap)),
+      candidate: swap.model,
     }));
     // A smaller plan is one of those that leave out a swap.
     const options = swaps.reduce((all, swap) => all * optionsOf(swap), swaps === plan ? 1 : plan.length);
@@ -75,33 +78,32 @@ export async function confirm(
   });
 }
 
+function substituteOf(setup: Setup, { model, policy }: Pick<Swap, "model" | "policy">): Substitute {
+  return policy ? { policy } : (candidatesByName(setup).get(model) ?? { model });
+}
+
 /** No judge scores its own maker's text. A plan that uses every judge's maker gives way to the best that does not. */
 function judgeablePlan(setup: Setup, steps: StepChoices[], { log }: Pick<SuiteRun, "log">): Swap[] {
   const { judges, options, sources } = setup;
-  const candidates = candidatesByName(setup);
-  const canJudge = (among: JudgeModel[], names: string[]): boolean =>
+  const canJudge = (among: JudgeModel[], swaps: Pick<Swap, "model" | "policy">[]): boolean =>
     !!judgeIfAny(
       among,
-      names.flatMap((name) => candidates.get(name)?.model ?? []),
+      swaps.flatMap((swap) => modelsOf(substituteOf(setup, swap))),
       options.families,
       false,
     );
   const cheapest = cheapestPlan(steps);
   const fields = own(options.fields ?? {}, "$result");
   const hasText = sources.some(({ baseline }) => hasFreeText(baseline.result, { fields }));
-  if (
-    !hasText ||
-    canJudge(
-      judges,
-      cheapest.map(({ model }) => model),
-    )
-  )
-    return cheapest;
+  if (!hasText || canJudge(judges, cheapest)) return cheapest;
   const savingOf = (plan: Swap[]): number => plan.reduce((sum, { saving }) => sum + saving, 0);
   const [best = []] = judges
     .map((judge) =>
       cheapestPlan(
-        steps.map((one) => ({ ...one, candidates: one.candidates.filter(({ model }) => canJudge([judge], [model])) })),
+        steps.map((one) => ({
+          ...one,
+          candidates: one.candidates.filter((candidate) => canJudge([judge], [candidate])),
+        })),
       ),
     )
     .sort((a, b) => savingOf(b) - savingOf(a));

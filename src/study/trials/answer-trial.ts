@@ -1,10 +1,12 @@
 import { routingFor } from "../../agentprism/frozen-routing.js";
 import type { BaselineCall } from "../../baseline/baseline.js";
 import type { RunCall } from "../../baseline/run-call.js";
+import { cascadeRun } from "../../cascade/runner.js";
 import { errorCode, errorMessage } from "../../data/errors.js";
 import { storedAnswers } from "../../model/answers/stored-answers.js";
 import type { Receipt } from "../../model/money/receipt.js";
-import type { CallPart } from "../../model/runner.js";
+import type { AgentRunner, CallPart } from "../../model/runner.js";
+import { reachable } from "../../replay/candidate.js";
 import { failureOf } from "../../replay/failure.js";
 import type { LiveSetting } from "../../replay/isolate-call.js";
 import { isolationResult, runIsolation } from "../../replay/run-isolation.js";
@@ -31,7 +33,7 @@ export async function answerTrial(
   const call = "call" in work ? work.call : undefined;
   const workspace = context.workspaces.open({ baseline, call });
   const receipts: Receipt[] = [];
-  const runner = storedAnswers(context.runner, {
+  const stored = storedAnswers(context.runner, {
     ...context,
     workspace,
     scope: { role: isControl(work) ? "control" : "candidate", sample, trial: work.trial, commit: baseline.git?.commit },
@@ -41,6 +43,10 @@ export async function answerTrial(
       return estimateOf(context, model, prompt, like);
     },
   });
+  const runner = ("call" in work ? [work.candidate] : work.live).reduce((inner: AgentRunner, { policy }) => {
+    const reached = policy && { ...policy, recorded: reachable(policy.recorded, context.models) };
+    return reached ? { profile: stored.profile, run: cascadeRun(reached, inner, { isTrial: true }) } : inner;
+  }, stored);
   try {
     const setting = { runner, cwd: workspace.path, files: workspace, models: context.models, signal };
     const answered = { work, receipts, ...(await replay(context, work, setting)) };
@@ -88,6 +94,7 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
     ...(leftOut.length > 0 && { leftOut }),
     ...endingOf(answered),
     diff: files?.diff,
+    signals: answered.signals,
     stored: receipts.map(({ key }) => key).sort(),
     ...(isPriced && !cutPrompt && likePriceOf(context, parts.flat(), like)),
     unable: hasFault || played?.departure !== undefined || cutPrompt !== undefined || undefined,

@@ -3,9 +3,11 @@ import { callsIn } from "../../baseline/cases.js";
 import type { Turns } from "../../baseline/conversations.js";
 import type { RunCall } from "../../baseline/run-call.js";
 import type { Source } from "../../baseline/source.js";
+import type { CascadePolicy } from "../../cascade/policy.js";
 import { groupBy } from "../../data/group-by.js";
 import { canonicalJson, type Json, type JsonSchema, mapStrings, sha256 } from "../../data/json.js";
 import { withoutTimestamps, withoutVolatile } from "../../data/volatile.js";
+import type { StoredAnswersOptions } from "../../model/answers/stored-answers.js";
 import { type ToolDefinition, withoutImages } from "../../model/conversation.js";
 import type { Receipt } from "../../model/money/receipt.js";
 import { requestKey } from "../../model/request.js";
@@ -31,6 +33,15 @@ export interface Recorded {
   turns?: Turns;
 }
 
+/** A candidate, or a cascade: the recorded request, answered by a `policy`. */
+export type Substitute = Candidate & { policy?: CascadePolicy };
+
+/** The models that a substitute puts in the recorded one's place. */
+export function modelsOf({ model, policy }: Substitute): string[] {
+  if (!policy) return model ? [model] : [];
+  return [policy.first.model, ...(policy.keep.rule === "agreed" ? [policy.keep.second.model] : [])];
+}
+
 /** What a trial does: answer one recorded call again, play a conversation, or rerun the workflow with some changes. */
 export type Work = {
   source: Source;
@@ -39,16 +50,17 @@ export type Work = {
   | {
       call: BaselineCall;
       turns?: Turns;
-      candidate: Candidate;
+      candidate: Substitute;
       request?: RunCall;
       requests?: Map<BaselineCall, RunCall>;
     }
-  | { live: Target[]; script?: ChangedScript }
+  | { live: (Target & Substitute)[]; script?: ChangedScript }
 );
 
 /** The terms on which a trial runs: what stops it, and what it may buy. */
 export interface TrialTerms extends Pick<SuiteContext, "limit" | "onWaited"> {
   signal?: AbortSignal;
+  logprobs?: StoredAnswersOptions["logprobs"];
   /** The rules by which a conversation's tool calls match the recorded ones. */
   fields?: Fields;
 }
@@ -68,6 +80,7 @@ export interface Answered {
   report: ReplayReport;
   receipts: Receipt[];
   played?: Played;
+  signals?: Trial["signals"];
   /** Set for a trial that writes: its changes, and how they score. */
   files?: { diff: string } & Pick<Trial, "outcome" | "reason" | "cause">;
 }
@@ -92,7 +105,7 @@ export interface Reference {
 
 /** Work in which nothing is changed is the control's. */
 export function isControl(work: Work): boolean {
-  const isPlain = ({ model, instructions }: Candidate): boolean => !model && !instructions;
+  const isPlain = ({ model, instructions, policy }: Substitute): boolean => !model && !instructions && !policy;
   return "call" in work ? !work.request && isPlain(work.candidate) : !work.script && work.live.every(isPlain);
 }
 

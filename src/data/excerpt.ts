@@ -3,6 +3,9 @@ import { isRecord } from "./json.js";
 /** A list drops items, and an object drops keys, sooner than cut each of them to less than this. */
 const SMALLEST = { item: 400, property: 40 };
 const NOTE_LENGTH = 40;
+/** Texts are compared in pieces of this length. A search that finds nothing reads the whole text, so those are limited. */
+const PIECES = /.{1,60}/gsu;
+const MOST_MISSES = 200;
 
 /**
  * A JSON value, or an excerpt of it if it is longer than `characters` as JSON text, escapes not counted. Texts stay
@@ -12,6 +15,41 @@ const NOTE_LENGTH = 40;
 export function excerpt<T>(value: T, characters: number): T {
   // A slice of a string keeps the whole string in memory, and a clone does not.
   return sizeOf(value) <= characters ? value : (structuredClone(cut(value, characters)) as T);
+}
+
+/**
+ * A long text with cuts in the stretches that all the `others` have too, such as a prompt's template. What is its own
+ * stays whole, so the result may still be longer than `characters`.
+ */
+export function cutShared(text: string, others: string[], characters: number): string {
+  if (text.length <= characters || others.length === 0) return text;
+  const finders = others.map((other) => finderIn(other, text.length));
+  const stretches: { isShared: boolean; text: string }[] = [];
+  for (const { 0: piece, index } of text.matchAll(PIECES)) {
+    const [isShared, last] = [finders.every((has) => has(piece, index)), stretches.at(-1)];
+    if (last?.isShared === isShared) last.text += piece;
+    else stretches.push({ isShared, text: piece });
+  }
+  const shared = stretches.filter(({ isShared }) => isShared).sort((a, b) => a.text.length - b.text.length);
+  const own = shared.reduce((length, one) => length - one.text.length, text.length);
+  let room = Math.max(characters - 2 - own, characters / 5);
+  for (const [at, stretch] of shared.entries()) {
+    stretch.text = cut(stretch.text, Math.floor(room / (shared.length - at))) as string;
+    room -= stretch.text.length;
+  }
+  return stretches.map((stretch) => stretch.text).join("");
+}
+
+/** Tells whether `other` has each piece of a text of some `length`, given in order. */
+function finderIn(other: string, length: number): (piece: string, index: number) => boolean {
+  let [from, misses] = [0, 0];
+  return (piece, index) => {
+    if (other.startsWith(piece, index + other.length - length)) return true;
+    const found = misses < MOST_MISSES ? other.indexOf(piece, from) : -1;
+    if (found < 0) misses++;
+    else from = found;
+    return found >= 0;
+  };
 }
 
 function cut(value: unknown, room: number): unknown {

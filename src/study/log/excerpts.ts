@@ -1,4 +1,4 @@
-import { excerpt } from "../../data/excerpt.js";
+import { cutShared, excerpt } from "../../data/excerpt.js";
 import type { Json } from "../../data/json.js";
 import { redactor } from "../../secrets/secrets.js";
 import type { Trial } from "../../verdict/trial.js";
@@ -47,8 +47,19 @@ export function trialExcerpt(whole: Trial, room: number): Trial {
   };
 }
 
-/** A case's texts as they are logged. */
-export function caseExcerpt(texts: { task: string; reference: Json }, room: number): { task: string; reference: Json } {
+/** Makes the function that gives the tasks of a few other cases, which show what part of a task is its own. */
+export function otherTasks<T>(cases: T[], taskOf: (one: T) => string): (task: string) => string[] {
+  const tasks = [0, cases.length >> 1, cases.length - 1].flatMap((at) => cases.slice(at, at + 1).map(taskOf));
+  return (task) => tasks.filter((other) => other !== task);
+}
+
+/** A case's texts as they are logged. A long task first loses what it shares with the `others`. */
+export function caseExcerpt(
+  texts: { task: string; reference: Json },
+  others: string[],
+  room: number,
+): { task: string; reference: Json } {
   const { task, reference } = redactor()(texts);
-  return { task: excerpt(task, Math.min(room, LENGTH.task)), reference: excerpt(reference, room) };
+  const length = Math.min(room, LENGTH.task);
+  return { task: excerpt(cutShared(task, others, length), length), reference: excerpt(reference, room) };
 }

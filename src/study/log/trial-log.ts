@@ -3,7 +3,7 @@ import type { Trial } from "../../verdict/trial.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
 import type { ScoredTrial } from "../trials/trial-scorer.js";
 import { conversationExcerpt } from "./conversation-excerpt.js";
-import { caseExcerpt, type Room, trialExcerpt } from "./excerpts.js";
+import { caseExcerpt, otherTasks, type Room, trialExcerpt } from "./excerpts.js";
 import type { Log } from "./log.js";
 
 /** Makes the function that logs a trial, and its case the first time. It gives the trial as the report will see it. */
@@ -14,14 +14,17 @@ export function trialLog(
 ): (side: Side, slot: Slot, scored: ScoredTrial) => Trial {
   const study = planned.study.id;
   const shown = new Set<string>();
+  const othersOf = otherTasks(planned.study.cases, (one) => planned.referenceOf(one).task);
   return (side, slot, { trial: whole, receipts }) => {
     const trial = trialExcerpt(whole, room.trial);
     log({ kind: "trial", study, side, trial });
     log({ kind: "receipts", study, receipts });
     if (trial.outcome !== "skipped" && !shown.has(slot.case.id)) {
       shown.add(slot.case.id);
-      const texts = caseExcerpt(planned.referenceOf(slot.case), room.case);
-      const turns = conversationExcerpt(planned.workOf(side, slot), room.case);
+      const reference = planned.referenceOf(slot.case);
+      const others = othersOf(reference.task);
+      const texts = caseExcerpt(reference, others, room.case);
+      const turns = conversationExcerpt(planned.workOf(side, slot), others, room.case);
       log({ kind: "case", study, id: slot.case.id, ...texts, ...turns });
     }
     return trial;

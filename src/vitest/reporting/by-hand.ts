@@ -7,7 +7,7 @@ import type { Receipt } from "../../model/money/receipt.js";
 import type { SuiteLog } from "../../report/fold.js";
 import { unseenValues } from "../../scoring/fields/unseen-values.js";
 import type { Loosening } from "../../scoring/loosening/loosening.js";
-import { caseExcerpt, roomFor, trialExcerpt } from "../../study/log/excerpts.js";
+import { caseExcerpt, otherTasks, roomFor, trialExcerpt } from "../../study/log/excerpts.js";
 import type { Entry } from "../../study/log/log.js";
 import { stepOutcomes } from "../../study/planning/outcomes.js";
 import { combineScores } from "../../study/trials/combine-scores.js";
@@ -129,6 +129,7 @@ function entriesOf(
   const room = roomFor(size, size);
   const tried = firsts(ran, (one) => one.case.id);
   const { recorded, earned } = stepOutcomes(tried);
+  const othersOf = otherTasks(tried, ({ task }) => task);
   const byCandidate = [...groupBy(ran, (one) => one.candidate)];
   const candidates = byCandidate.map(
     ([model, own]): StudyCandidate => ({
@@ -175,7 +176,7 @@ function entriesOf(
         kind: "case",
         study: id,
         id: one.id,
-        ...caseExcerpt({ task, reference }, room.case),
+        ...caseExcerpt({ task, reference }, othersOf(task), room.case),
       }),
     ),
     ...byCandidate.flatMap(([model, own]) => trialsOf({ candidate: model }, own)),

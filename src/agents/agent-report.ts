@@ -21,6 +21,8 @@ const result = z.object({
   /** `args` is absent where the backend gave none. */
   toolCalls: z.array(z.object({ name: text, args: json.optional() })),
   transcript: json.optional(),
+  /** What the world of a `worldHarness` held. Of a large one, only what changed. */
+  world: z.object({ before: json, after: json }).optional(),
   /** Absent is not reported, which is not 0. */
   tokens: figure.optional(),
   /** USD. Absent is unknown, which is not 0. */

@@ -1,5 +1,6 @@
 import { errorMessage } from "../data/errors.js";
 import { isRecord } from "../data/json.js";
+import { shorten } from "../data/shorten.js";
 import {
   type Expectation,
   type ExpectationContext,
@@ -9,8 +10,10 @@ import {
   type Observed,
 } from "./observed.js";
 import { describeCalls } from "./tool-expectations.js";
+import { snapshot } from "./world.js";
 
 const SIGNS = { pass: "✓", fail: "✗", unscored: "?" };
+const LONGEST_QUOTE = 160;
 
 /**
  * Checks every expectation, in order, whether or not the earlier ones held or the run has an `error`.
@@ -23,11 +26,11 @@ export async function checkExpectations<World>(
 ): Promise<ExpectationResult[]> {
   const results: ExpectationResult[] = [];
   for (const [index, expected] of list.entries()) {
-    const name = expected?.name || `expectation ${index + 1}`;
     if (typeof expected === "function") {
-      results.push({ name, ...(await callOwn(() => expected(observed as never), observed, context)) });
+      const name = expected.name || `check ${index + 1} (${quote(bodyOf(expected), context)})`;
+      results.push({ name, ...(await callOwn(expected, observed, context)) });
     } else if (typeof expected?.check === "function") {
-      results.push({ name, ...(await expected.check(observed, context)) });
+      results.push({ name: expected.name || `check ${index + 1}`, ...(await expected.check(observed, context)) });
     } else {
       throw new Error(`Item ${index + 1} is not an expectation. Make one with expectation.*, or give a function.`);
     }
@@ -50,14 +53,47 @@ export function sumUp(
 }
 
 /** Only a plain yes passes: a function that forgets to return, or returns a list, must not turn a run green. */
-async function callOwn(call: () => unknown, { toolCalls }: Observed, context: ExpectationContext): Promise<Finding> {
+async function callOwn(
+  own: (run: never) => unknown,
+  observed: Observed,
+  context: ExpectationContext,
+): Promise<Finding> {
+  const read = new Set<string | symbol>();
+  const get = (_: Observed, key: string | symbol): unknown => {
+    read.add(key);
+    return Reflect.get(observed, key);
+  };
   try {
-    const result = await call();
+    const result = await own(new Proxy(observed, { get }) as never);
     const { pass, detail } = isRecord(result) ? result : { pass: result, detail: undefined };
-    if (typeof pass === "boolean")
-      return finding(pass, typeof detail === "string" ? detail : describeCalls(toolCalls, context));
+    if (typeof pass === "boolean" && typeof detail === "string") return finding(pass, detail);
+    if (typeof pass === "boolean") {
+      const parts = [...read].map((key) => describePart(observed, key, context));
+      const source = own.name ? `${quote(bodyOf(own), context)} ` : "";
+      return finding(pass, [`${source}returned ${pass}`, ...parts].join("; "));
+    }
     return { outcome: "unscored", detail: "the function must return true, false or { pass, detail }" };
   } catch (error) {
     return finding(false, `threw: ${errorMessage(error)}`);
   }
+}
+
+function describePart(observed: Observed, key: string | symbol, context: ExpectationContext): string {
+  if (key === "toolCalls") return `it ${describeCalls(observed.toolCalls, context)}`;
+  // A secret with a quote or a line end in it is not recognised once it is escaped.
+  const json = JSON.stringify(snapshot(Reflect.get(observed, key)), (_, value) =>
+    typeof value === "string" ? (context.redact?.(value) ?? value) : value,
+  );
+  return `${String(key)} was ${quote(json, context)}`;
+}
+
+/** A function's code, without an arrow's parameters or the names that Vite gives to imports. */
+function bodyOf(own: (run: never) => unknown): string {
+  return String(own)
+    .replace(/^(async\s*)?(\w+|\([^)]*\))\s*=>/, "")
+    .replace(/\(0,\s*__vi\w+__\.(\w+)\)|__vi\w+__\./g, "$1");
+}
+
+function quote(text: string, { redact = String }: ExpectationContext): string {
+  return shorten(redact(text).replace(/\s+/g, " ").trim(), LONGEST_QUOTE);
 }

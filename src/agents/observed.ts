@@ -1,5 +1,6 @@
 import type { JsonSchema } from "../data/json.js";
 import type { Usage } from "../model/runner.js";
+import type { WorldChange } from "./world.js";
 
 /** One use of a tool. `args` is absent where the backend does not give them. */
 export interface ToolCall {
@@ -22,6 +23,8 @@ export interface Observed<World = unknown> {
   /** A conversation is written out, a paragraph for each turn. */
   instruction?: string;
   world?: World;
+  /** What the world held before the run and after it, as the report shows it. */
+  worldChange?: WorldChange;
 }
 
 /** Whether one expectation held. `unscored`: the run did not give what it takes to tell. */

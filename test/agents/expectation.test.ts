@@ -135,9 +135,18 @@ describe("a function", () => {
     const doorIsOpen = async ({ world }) => world.has("open");
     const list = [({ world }) => world.missing.key, doorIsOpen, () => ({ pass: false, detail: "still dark" })];
     expect(await checkExpectations(list, { toolCalls: [], world: new Set(["open"]) })).toEqual([
-      { name: "expectation 1", outcome: "fail", detail: expect.stringMatching(/^threw: /) },
-      { name: "doorIsOpen", outcome: "pass", detail: "called no tools" },
-      { name: "expectation 3", outcome: "fail", detail: "still dark" },
+      { name: "check 1 (world.missing.key)", outcome: "fail", detail: expect.stringMatching(/^threw: /) },
+      { name: "doorIsOpen", outcome: "pass", detail: 'world.has("open") returned true; world was ["open"]' },
+      { name: expect.stringMatching(/^check 3 \(.*still dark/), outcome: "fail", detail: "still dark" },
+    ]);
+  });
+
+  test("says what it read, and nothing else of the run", async () => {
+    const run = { toolCalls: [{ name: "search" }], finalText: "No", world: new Map([["milk", 2]]) };
+    const list = [({ world }) => world.size === 0, (seen) => seen.finalText === "No" && seen.toolCalls.length > 0];
+    expect(await checkExpectations(list, run)).toMatchObject([
+      { name: "check 1 (world.size === 0)", outcome: "fail", detail: 'returned false; world was {"milk":2}' },
+      { outcome: "pass", detail: expect.stringMatching(/^returned true; finalText was "No"; it called search/) },
     ]);
   });
 

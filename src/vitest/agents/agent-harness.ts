@@ -3,6 +3,7 @@ import * as z from "zod";
 import { type Instruction, instructionText } from "../../agents/instruction.js";
 import type { Observed } from "../../agents/observed.js";
 import { type ReportedCall, type RunArtifacts, readArtifacts } from "../../agents/run-artifacts.js";
+import { snapshot } from "../../agents/world.js";
 import type { AppContext } from "../../apps/app.js";
 import { errorMessage } from "../../data/errors.js";
 import { canonicalJson, isRecord, type Json, sha256 } from "../../data/json.js";
@@ -82,7 +83,9 @@ export function worldHarness<World, Setup = unknown, Given extends Instruction =
     const building = (async () => options.setup(copyOf(setup) as Setup))();
     if (options.teardown) open.add({ world: building, signal });
     const world = await building;
-    return observe<Given>(instruction, world, signal, (given) => options.run(given, world, context));
+    const before = snapshot(world);
+    const observed = await observe<Given>(instruction, world, signal, (given) => options.run(given, world, context));
+    return { ...observed, worldChange: { before, after: snapshot(world) } };
   });
 }
 

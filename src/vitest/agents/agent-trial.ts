@@ -57,6 +57,7 @@ export async function runTrial(
     finalText,
     toolCalls: observed.toolCalls.map((call) => ({ name: call.name, args: toJsonValue(argumentsOf(call)) })),
     transcript: toJsonValue(observed.transcript),
+    world: observed.worldChange,
     tokens,
     cost,
     latencyMs,

@@ -1,6 +1,7 @@
 import type { TestContext } from "vitest";
 import type { HarnessRun, JudgeResult } from "vitest-evals";
 import type { AgentTrial } from "../../agents/agent-report.js";
+import { worldExcerpt } from "../../agents/world.js";
 import { excerpt } from "../../data/excerpt.js";
 import { isRecord } from "../../data/json.js";
 import { redactor } from "../../secrets/secrets.js";
@@ -44,7 +45,7 @@ export function publishTest(test: TestContext["task"], secrets: string[], room?:
 }
 
 function cutTrial(trial: AgentTrial, room: number): AgentTrial {
-  const { instruction, finalText, error, expectations, toolCalls, transcript, ...rest } = trial;
+  const { instruction, finalText, error, expectations, toolCalls, transcript, world, ...rest } = trial;
   const calls: (AgentTrial["toolCalls"][number] | string)[] = excerpt(toolCalls, room);
   return {
     ...rest,
@@ -52,6 +53,7 @@ function cutTrial(trial: AgentTrial, room: number): AgentTrial {
     expectations: expectations.map((one) => cutFields(one, Math.max(500, room / 2 / expectations.length))),
     toolCalls: calls.map((call) => (typeof call === "string" ? { name: call } : call)),
     transcript: excerpt(transcript, room),
+    world: world && worldExcerpt(world, room / 2),
   };
 }
 

@@ -31,10 +31,17 @@ export function failureLines(results: Trial[], cases: Case[]): string[] {
     );
   const kinds = largestFirst(faults, (fault) => fault.kind);
   const lines = kinds.slice(0, MOST_SHOWN).map((kind) => {
-    const inputs = new Set(kind.map(({ id }) => id)).size;
+    const inputs = inputsAmong(kind).length;
     return `${kind[0].text()}, in ${baselines.get(kind[0].id)}${inputs > 1 ? ` (${count(inputs, "input")} in all)` : ""}`;
   });
   return kinds.length > MOST_SHOWN ? [...lines, `and ${count(kinds.length - MOST_SHOWN, "other fault")}`] : lines;
+}
+
+/** The distinct cases of some faults. A run is left out where one of its own calls has the same fault. */
+export function inputsAmong(faults: { id: string }[]): string[] {
+  const ids = [...new Set(faults.map(({ id }) => id))];
+  const runs = new Set(ids.map((id) => /^(.*)#\d+$/.exec(id)?.[1]));
+  return ids.filter((id) => !runs.has(id));
 }
 
 /** For each list of findings: its recall and precision beside the control's, and one item that was missed and one added. */

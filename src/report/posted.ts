@@ -1,7 +1,7 @@
 import type { Difference } from "../scoring/score.js";
 import { type Cause, isPositive } from "../verdict/decision.js";
 import { ran, type Trial } from "../verdict/trial.js";
-import { largestFirst } from "./explain-failures.js";
+import { inputsAmong, largestFirst } from "./explain-failures.js";
 import { count } from "./figures.js";
 import { agentProblems, suiteProblems, verdictsOf } from "./problems.js";
 import { type CaseReport, type Finding, type Report, reportSchema, type SuiteReport } from "./report.js";
@@ -91,7 +91,7 @@ function faultLines(results: Trial[], cases: CaseReport[]): string[] {
     .filter(({ outcome }) => outcome === "fail")
     .flatMap((trial) => faultsOf(trial).map((text) => ({ text, id: trial.case })));
   return largestFirst(faults, ({ text }) => text).map((same) => {
-    const ids = [...new Set(same.map(({ id }) => id))];
+    const ids = inputsAmong(same);
     return same[0].text + where(ids, cases);
   });
 }

@@ -42,6 +42,7 @@ test("one broken input of 30 is listed, two fail the guard, and the comment name
   expect(comment.replaceAll(/[`\\]/g, "")).toMatch(
     /changes extract\. It breaks 2 inputs: ticket-7.json and ticket-9.json\..*costs the same/,
   );
+  expect(comment).toContain("(2 inputs in all)");
   expect(comment).not.toContain("987654");
 });
 

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { field } from "../../src/core.js";
+import { generator } from "../random.js";
 import { AUDIT, auditor } from "./audit.js";
-import { projectWith } from "./project.js";
+import { META, numberIn, projectWith } from "./project.js";
 
 const RUNS = 40;
 const recorded = auditor(1);
@@ -22,8 +24,8 @@ test("a noisy workflow gets one verdict through candidates, plan and script, and
     expect(suite.workflow).toMatchObject({ verdict: "comparable", restsOn: "steps" });
     expect(suite.workflow.cost.delta).toBeCloseTo(-0.009, 5);
   }
-  const proven = await run({ plan: moved("plan"), gate: "proven" });
-  expect(proven.workflow).toMatchObject({ restsOn: "reruns", inputs: RUNS });
+  const proven = await run({ plan: moved("plan"), trials: 1, gate: "proven", casesPerStep: 8 });
+  expect(proven.workflow).toMatchObject({ restsOn: "reruns", inputs: 8 });
 });
 
 test("several swaps that are as good as the recorded model move together", async () => {
@@ -78,4 +80,23 @@ test("a harmless edit of a noisy workflow is green for a few runs' cost, and a h
     prompt.startsWith("Guess") && n % 12 === 0 ? { risk: "low" } : undefined,
   );
   expect(suite.workflow).toMatchObject({ verdict: "not-comparable", broken: ["ticket-12", "ticket-24", "ticket-36"] });
+});
+
+test("swaps that each hold are not moved together if their small errors add up past the margin", async () => {
+  const script = `${META} const result = {};
+    const schema = { type: "object", properties: { odd: { type: "boolean" }, remark: { type: "string" } } };
+    for (const label of "abcdefg") result[label] = await agent(label + " of " + args.n, { label, schema });
+    const mood = await agent("Mood " + args.n + result.a.remark, { label: "mood", schema });
+    return { odd: Object.values(result).map(({ odd }) => odd), mood: mood.odd };`;
+  const random = generator(1);
+  const answers = (prompt, call) => {
+    const [n, remark] = [numberIn(prompt), `${random()}`];
+    if (call.label === "mood") return { odd: random() < 0.5, remark };
+    return { odd: (n % 2 === 1) !== (isSmall(call) && n % 60 === "abcdefg".indexOf(call.label)), remark };
+  };
+  const project = await projectWith({ baselines: 120, script, change: answers });
+  const fields = Object.fromEntries([..."abcdefg"].map((step) => [step, { remark: field.ignore() }]));
+  const run = async (steps) => (await project.run({ ...shared, fields, plan: moved(...steps) })).suite.workflow;
+  expect(await run("abcdefg")).toMatchObject({ restsOn: "steps", cause: { kind: "errors-add-up" } });
+  expect(await run("a")).toMatchObject({ restsOn: "steps", verdict: "comparable" });
 });

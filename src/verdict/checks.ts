@@ -1,7 +1,9 @@
 import { groupBy } from "../data/group-by.js";
 import type { Asking, Comparison, Role } from "./comparison.js";
 import { type Decision, inconclusive } from "./decision.js";
+import type { Slot } from "./study.js";
 import { allCases, type Case, slotsOf } from "./study.js";
+import { faultIn } from "./suspicion.js";
 import { asCompared, reproduces, type Trial } from "./trial.js";
 
 /** A check looks at this many inputs, and tries a miss this many times in all. */
@@ -74,6 +76,13 @@ export function* checkRareOutcomes(comparison: Comparison, only?: Set<string>): 
     const counted = own.filter((one) => !comparison.setAside.has(one));
     const { given, blamed, unknown } = yield* blame(comparison, counted, (trial) => givesOutcome(trial, outcome));
     const cause = { kind: "rare-outcome" as const, outcome, cases: blamed.map(({ id }) => id) };
+    const gaps = blamed.length > given + unknown && (yield* gapsIfNoisy(comparison, counted, outcome));
+    if (gaps) {
+      const fault = faultIn(gaps, cause, outcomes.length);
+      if (fault?.verdict === "not-comparable") return fault;
+      doubt ??= fault;
+      continue;
+    }
     if (blamed.length > Math.max(1, given + unknown)) return { verdict: "not-comparable", cause };
     if (counted.length === 0) doubt ??= inconclusive({ kind: "redacted", outcome });
     else if (blamed.length + unknown > given) doubt ??= inconclusive(unknown > 0 ? whyUnknown(comparison) : cause);
@@ -171,6 +180,22 @@ function* mostlyGives(
     const tries = seen(one, trials ?? (missed.includes(one) || comparison.study.rules.byHand ? CHECKED.trials : 1));
     return tries.length > 0 ? tries.filter(Boolean).length * 2 > tries.length : undefined;
   });
+}
+
+/**
+ * Where both sides give an outcome only some of the time, a few misses are chance. So it gives, trial by trial, how much
+ * more often the control has the outcome, or nothing if the control is steady or the candidate never has it.
+ */
+function* gapsIfNoisy(comparison: Comparison, cases: Case[], outcome: string): Asking<number[] | undefined> {
+  const slots = slotsOf(cases, comparison.study.rules.trials ?? CHECKED.trials);
+  const gives = (role: Role, slot: Slot): boolean | undefined => {
+    const trial = comparison.trial(role, slot);
+    return trial && trial.outcome !== "error" ? givesOutcome(trial, outcome) : undefined;
+  };
+  if (!slots.some((slot) => gives("candidate", slot)) || !(yield* comparison.ask("control", slots))) return undefined;
+  if (!slots.some((slot) => gives("control", slot) === false)) return undefined;
+  yield* comparison.ask("candidate", slots);
+  return slots.map((slot) => Number(gives("control", slot) ?? true) - Number(gives("candidate", slot) ?? false));
 }
 
 /** A few unlucky cases say little of an outcome that the candidate has given on most of many. */

@@ -2,11 +2,13 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createBudget } from "../../src/model/money/budget.js";
 import { runStudy } from "../../src/study/rounds/run-study.js";
+import { checkRareOutcomes } from "../../src/verdict/checks.js";
+import { Comparison } from "../../src/verdict/comparison.js";
 import { isSaving } from "../../src/verdict/cost.js";
 import { evidence, evidenceUnder, fewestInputs, lowerLimit, SHOWN, upperLimit } from "../../src/verdict/evidence.js";
 import { nextRound } from "../../src/verdict/next-round.js";
 import { cheapestPlan } from "../../src/verdict/plan.js";
-import { Trials } from "../../src/verdict/study.js";
+import { slotsOf, Trials } from "../../src/verdict/study.js";
 import { generator } from "../random.js";
 import { measure } from "./real-models.js";
 import { simulator } from "./simulation.js";
@@ -68,6 +70,30 @@ test("no verdict depends on how a trial without a score would have gone", () => 
     { seed: 1, numRuns: 150 },
   );
   expect([...decided].sort()).toEqual(["comparable", "inconclusive", "not-comparable"]);
+});
+
+/** How often, in 100 seeds, the check of rare outcomes rejects a candidate that gives each of four with this chance. */
+function rejectionsAt(chance) {
+  const random = generator(1);
+  const cases = Array.from({ length: 20 }, (_, at) => ({ id: `${at}`, input: `${at}`, outcomes: [`kind: ${at % 4}`] }));
+  const study = { subject: { kind: "step" }, cases, rules: { margin: 0.1, control: true } };
+  const rejects = () => {
+    const trials = new Trials();
+    for (const [side, own] of [
+      [{ candidate: "c" }, chance],
+      [{ controlFor: null }, 0.5],
+    ])
+      for (const slot of slotsOf(cases, 3))
+        trials.add(side, { case: slot.case.id, trial: slot.trial, outcome: random() < own ? "pass" : "fail" });
+    const { value } = checkRareOutcomes(new Comparison(study, { name: "c", judge: null }, trials)).next();
+    return value?.verdict === "not-comparable";
+  };
+  return Array.from({ length: 100 }, rejects).filter(Boolean).length;
+}
+
+test("an outcome that both sides give half of the time seldom rejects a candidate, and one that it never gives does", () => {
+  expect(rejectionsAt(0.5)).toBeLessThanOrEqual(5);
+  expect(rejectionsAt(0)).toBeGreaterThanOrEqual(95);
 });
 
 test.each([

@@ -1,7 +1,8 @@
+import { attempts } from "../agents/agent-fold.js";
 import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../agents/agent-report.js";
-import { ran } from "../verdict/trial.js";
+import { ran, type Tally } from "../verdict/trial.js";
 import { count, duration, percent, usd, whole } from "./figures.js";
-import { dotted, outOf, unsettled } from "./wording.js";
+import { dotted, unsettled } from "./wording.js";
 
 /** One figure of the leaderboard: as it is printed, and as it sorts. */
 interface Column {
@@ -17,7 +18,7 @@ export const LEADERBOARD: Column[] = [
     text: ({ accuracy }) => (accuracy ? rateWithInterval(accuracy) : "unscored"),
     value: ({ accuracy }) => accuracy?.rate,
   },
-  { heading: "passed", text: ({ trials }) => outOf(trials), value: ({ trials }) => trials.pass },
+  { heading: "passed", text: ({ trials }) => agentPassed(trials), value: ({ trials }) => trials.pass },
   {
     heading: "pass^k",
     text: ({ passHatK }) => (passHatK ? `${percent(passHatK.value)} (k=${passHatK.k})` : ""),
@@ -41,6 +42,17 @@ export const LEADERBOARD: Column[] = [
     value: ({ cost }) => cost?.mean,
   },
 ];
+
+/** `3/4, 2 unscored`, in trials. An agent's error counts against it. */
+export function agentPassed(trials: Tally): string {
+  const scored = attempts(trials) > 0 && `${whole(trials.pass)}/${whole(attempts(trials))}`;
+  return [scored, unsettled({ ...trials, error: 0 })].filter(Boolean).join(", ");
+}
+
+/** How many of an agent's failed trials were errors. */
+export function agentErrors({ error }: Tally): string {
+  return error > 0 ? `${count(error, "error")}, counted as failed` : "";
+}
 
 /** The columns that are printed. The short report has only those that need no explaining. */
 export function leaderboardOf(verbose: boolean): Column[] {

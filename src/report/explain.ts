@@ -10,7 +10,7 @@ import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
 import { toReviewLine, truthLines, unruledLines } from "./review-wording.js";
 import { groupLine } from "./where-it-fails.js";
-import { controlResult, fileName, listOf, moreInputs } from "./wording.js";
+import { controlResult, fileName, inputTally, listOf, moreInputs } from "./wording.js";
 
 const LONGEST_CAUSE = 300;
 
@@ -36,7 +36,7 @@ export function explain(
   comparison: Comparison,
   assessment: Assessment,
 ): Pick<Finding, "explanation" | "why" | "failureGroups" | "controlScore"> {
-  const { verdict, cause, choice, results, trials, control, uncontrolled, setAside } = assessment;
+  const { verdict, cause, choice, results, control, uncontrolled, setAside } = assessment;
   const [{ rules }, cases] = [comparison.study, casesWithin(comparison.study)];
   const lead = verdict !== "comparable" && cause ? causeLines(cause, comparison, assessment) : [];
   const picked =
@@ -70,7 +70,8 @@ export function explain(
   const points = inOrder(comparison, "control").flatMap((trial) => pointsOf(trial) ?? []);
   const controlScore = points.length > 0 ? meanOf(points) : undefined;
   // A positive verdict needs this reason only where its count of passes seems to contradict it.
-  const isExcused = control?.fail && trials.fail >= rules.margin * ran(trials);
+  const inputs = inputTally(assessment);
+  const isExcused = control?.fail && inputs.fail >= rules.margin * ran(inputs);
   const excused = isExcused
     ? [`the recorded model fails too: asked again, it ${controlResult({ ...assessment, controlScore })}`]
     : [];

@@ -1,7 +1,7 @@
 import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { groupBy } from "../data/group-by.js";
 import type { Trial } from "../verdict/trial.js";
-import { agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent-wording.js";
+import { agentPassed, agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent-wording.js";
 import { count, whole } from "./figures.js";
 import { fit, type Part } from "./markdown-fit.js";
 import { code, prose } from "./markdown-text.js";
@@ -63,7 +63,7 @@ function suitePart(suite: SuiteReport, verbose: boolean): Part {
     what,
     on,
     `${say.SIGNS[finding.verdict]} ${say.VERDICTS[finding.verdict]}`,
-    say.passed(finding),
+    [say.passed(finding), ...say.apart(finding)].join("<br>"),
     say.saving(finding),
     say.reasons(finding, false).map(prose).join("<br>"),
   ]);
@@ -122,7 +122,7 @@ function agentPart(suite: AgentSuiteReport, verbose: boolean): Part {
   const failed = suite.agents.map(({ agent, cases }) => {
     const lines = cases.flatMap((one) => {
       const why = misses(one).map((miss) => `\n  - ${prose(miss)}`);
-      return why.length > 0 ? `${code(one.case)}, passed ${say.outOf(one.trials)}${why.join("")}` : [];
+      return why.length > 0 ? `${code(one.case)}, passed ${agentPassed(one.trials)}${why.join("")}` : [];
     });
     return folded(`${code(agent)}: ${count(lines.length, "case")} did not always pass`, [bullets(RANK.failure, lines)]);
   });

@@ -143,6 +143,7 @@ function legend(suites: SuiteReport[]): string {
     margins.length > 0 &&
       `Comparable: shown to match the recorded answers within ${margins.join(" or ")} points of the recorded model.`,
     all.some(({ verdict }) => verdict === "promising") && "Promising: the same, but on too few inputs.",
+    all.length > 0 && "Passed counts the inputs on which every trial passed.",
     all.some(({ results }) => results.some(({ findings }) => findings?.length)) &&
       "Recall is the share of the recorded findings that an answer has, and precision the share of its own that were recorded. The control is the recorded model, asked again.",
     priced && `Prices as of ${priced}.`,

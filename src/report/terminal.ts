@@ -2,7 +2,7 @@ import picocolors from "picocolors";
 import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { shorten } from "../data/shorten.js";
 import type { Verdict } from "../verdict/decision.js";
-import { agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent-wording.js";
+import { agentErrors, agentPassed, agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent-wording.js";
 import { caveats, runNotes, suiteNotes } from "./notes.js";
 import type { Finding, Report, SuiteReport } from "./report.js";
 import { beneath, inTwoLines, type Paint, type Row, table, wrap } from "./terminal-layout.js";
@@ -91,15 +91,16 @@ function planLines(suite: SuiteReport, screen: Screen): string[] {
 
 function under(finding: Finding, { columns, verbose }: Screen): Pick<Row, "facts" | "sentences"> {
   const sentences = say.reasons(finding, verbose);
-  if (verbose) return { sentences, facts: [say.gapLine(finding), ...say.facts(finding)] };
-  return { sentences: inTwoLines(sentences, columns), facts: [] };
+  if (verbose) return { sentences, facts: [...say.apart(finding), say.gapLine(finding), ...say.facts(finding)] };
+  // Where no input was scored, the sentences say why.
+  return { sentences: inTwoLines(sentences, columns), facts: say.passed(finding) === "n/a" ? [] : say.apart(finding) };
 }
 
 function agentBlocks(suite: AgentSuiteReport, { columns, colors, verbose }: Screen): string[][] {
   const shown = leaderboardOf(verbose);
   const rows = suite.agents.map((agent) => ({
     cells: [{ text: agent.agent }, ...shown.map((column) => ({ text: column.text(agent) }))],
-    facts: [say.unsettled(agent.trials)],
+    facts: [agentErrors(agent.trials)],
     sentences: [],
   }));
   const spill = [["tokens"], ["mean latency", "p50", "p95"], ["pass^k"], ["cost"], ["passed"]];
@@ -111,7 +112,7 @@ function agentBlocks(suite: AgentSuiteReport, { columns, colors, verbose }: Scre
   const failures = suite.agents.flatMap(({ agent, cases }) =>
     cases.flatMap((one) => {
       const lines = misses(one).flatMap((miss) => wrap(shorten(miss, LONGEST_MISS), columns, 4, 2));
-      const heading = say.dotted([agent, one.case, `passed ${say.outOf(one.trials)}`]);
+      const heading = say.dotted([agent, one.case, `passed ${agentPassed(one.trials)}`]);
       return lines.length > 0 ? [...wrap(heading, columns, 0, 2).map(colors.red), ...lines] : [];
     }),
   );

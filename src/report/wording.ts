@@ -3,6 +3,7 @@ import { groupBy } from "../data/group-by.js";
 import { sum } from "../data/sum.js";
 import { type Loosening, looseningSource } from "../scoring/loosening/loosening.js";
 import { TODAYS_APP } from "../study/planning/changed-script.js";
+import { tallyInputs } from "../verdict/by-input.js";
 import { type BeforeAndAfter, isSaving } from "../verdict/cost.js";
 import { type Cause, isPositive, type Verdict } from "../verdict/decision.js";
 import { ran, type Tally } from "../verdict/trial.js";
@@ -121,20 +122,42 @@ export function reasons({ why, explanation }: Finding, verbose: boolean): string
   return verbose ? explanation : (why ?? explanation.slice(0, 2));
 }
 
-/** `91/100`. A run that stopped because it was going badly has no rate to show, and nor has one with no score. */
+/** The inputs of a verdict, by their worst trial. A report in format 1 or 2 has only the trials. */
+export function inputTally({ byInput, results }: Pick<Finding, "byInput" | "results">): Tally {
+  const tried = results.filter(({ outcome }) => outcome !== "skipped");
+  return byInput?.sample ?? tallyInputs(groupBy(tried, (trial) => trial.case).values());
+}
+
+/** `29/30`, of the inputs that were scored. A run that stopped because it was going badly has no rate to show, and nor has one with no score. */
 export function passed(finding: Finding): string {
-  const { stopped, trials, passRate, controlScore } = finding;
+  const { stopped, passRate, controlScore } = finding;
   if (stopped) return "stopped";
   if (passRate && earnsPartCredit(finding))
     return `scored ${percent(passRate.rate)}${controlScore === undefined ? "" : ` vs ${percent(controlScore)}`}`;
-  return ran(trials) > 0 && trials.pass + trials.fail === 0 ? "n/a" : outOf(trials);
+  return outOf(inputTally(finding));
 }
 
-/** How the control did: `passed 28/30`, or `scored 65%`. */
-export function controlResult(finding: Pick<Finding, "control" | "controlScore" | "results">): string {
-  const { control, controlScore } = finding;
+/** What `passed` leaves out and a reader must not miss: `5 more inputs: 2 errors, 3 unscored`. */
+export function apart(finding: Finding): string[] {
+  const inputs = inputTally(finding);
+  const { others } = finding.byInput ?? {};
+  const open = inputs.error + inputs.unscored + inputs.skipped;
+  return [
+    open > 0 && `${count(open, inputs.pass + inputs.fail > 0 ? "more input" : "input")}: ${unsettled(inputs)}`,
+    others && others.pass < ran(others) && pickedInputs(others),
+  ].filter((line) => typeof line === "string");
+}
+
+function pickedInputs(others: Tally): string {
+  const outcomes = [`${whole(others.pass)} passed`, others.fail && `${whole(others.fail)} failed`, unsettled(others)];
+  return `${count(ran(others), "more input")} picked for a check: ${outcomes.filter(Boolean).join(", ")}`;
+}
+
+/** How the control did: `passed 28/30 inputs`, or `scored 65%`. */
+export function controlResult(finding: Pick<Finding, "control" | "controlScore" | "results" | "byInput">): string {
+  const { control, controlScore, byInput } = finding;
   if (controlScore !== undefined && earnsPartCredit(finding)) return `scored ${percent(controlScore)}`;
-  return control ? `passed ${outOf(control)}` : "";
+  return control ? passedOf(byInput?.control ?? control, byInput ? "inputs" : "trials") : "";
 }
 
 /** Whether so much is earned by answers that are partly right that a count of passes would mislead. */
@@ -143,9 +166,16 @@ function earnsPartCredit({ results }: Pick<Finding, "results">): boolean {
   return credit > results.length * NOTABLE_CREDIT;
 }
 
-/** Passes over the trials that ran. */
-export function outOf(trials: Tally): string {
-  return ran(trials) === 0 ? "none ran" : `${whole(trials.pass)}/${whole(ran(trials))}`;
+/** Passes over those that were scored. */
+export function outOf(counts: Tally): string {
+  const scored = counts.pass + counts.fail;
+  return ran(counts) === 0 ? "none ran" : scored === 0 ? "n/a" : `${whole(counts.pass)}/${whole(scored)}`;
+}
+
+/** `passed 3/3 inputs (and 5 unscored)` */
+export function passedOf(counts: Tally, noun: "inputs" | "trials"): string {
+  if (counts.pass + counts.fail === 0) return `had no scored ${noun} (${unsettled(counts)})`;
+  return `passed ${outOf(counts)} ${noun}${unsettled(counts) && ` (and ${unsettled(counts)})`}`;
 }
 
 /** `$25.00 (81%)`, for 1,000 runs. A candidate that does not hold saves nothing, however cheap it is. */
@@ -167,7 +197,10 @@ export function labelled(heading: string, cell: string): string {
 
 /** The columns of a verdict's row, for where there is no table. */
 export function figures(finding: Finding): string[] {
-  return [labelled("passed", passed(finding)), labelled(SAVING, saving(finding))];
+  const result = labelled("passed", passed(finding))
+    .replace("passed n/a", "")
+    .replace(/\/[\d,]+$/, "$& inputs");
+  return [result, ...apart(finding), labelled(SAVING, saving(finding))];
 }
 
 /** The trials that neither passed nor failed: `2 errors, 1 unscored`. */
@@ -182,20 +215,24 @@ export function unsettled({ error, unscored, skipped }: Tally): string {
 }
 
 /** `4 points behind the recorded model (between 1 and 9), on 45 inputs`. Format 1 has only a pass rate. */
-export function gapLine({ gap, inputs = 0, passRate: rate }: Finding): string {
+export function gapLine(finding: Finding): string {
+  const { gap, inputs = 0, passRate: rate } = finding;
+  const tried = ran(inputTally(finding));
   if (!gap)
     return rate ? `pass rate ${percent(rate.rate)} (between ${percent(rate.low)} and ${percent(rate.high)})` : "";
   const [estimate, low, high] = [gap.estimate, gap.low, gap.high].map((share) => percent(share).replace("%", ""));
-  return `${estimate} points behind the recorded model (between ${low} and ${high}), on ${count(inputs, "input")}`;
+  return `${estimate} points behind the recorded model (between ${low} and ${high}), on ${tried > inputs ? `${whole(inputs)} of the ${count(tried, "input")}` : count(inputs, "input")}`;
 }
 
 /** The figures that have no column of their own. */
 export function facts(finding: Finding | WorkflowReport): string[] {
-  const { trials, stopped, passHatK, control, uncontrolled, answered } = finding;
+  const { trials, stopped, passHatK, control, uncontrolled, answered, byInput: { others } = {} } = finding;
+  const isRepeated = ran(trials) > ran(inputTally(finding)) + (others ? ran(others) : 0);
   const live = "liveSteps" in finding ? finding.liveSteps.join(", ") : "";
   return [
     stopped ? `${whole(trials.pass)} passed and ${whole(trials.fail)} failed before the stop` : "",
-    unsettled(trials),
+    others?.pass && others.pass === ran(others) ? pickedInputs(others) : "",
+    !stopped && (isRepeated || trials.skipped) ? `counted by trial, it ${passedOf(trials, "trials")}` : "",
     control ? `the recorded model, asked again, ${controlResult(finding)}` : "",
     uncontrolled && !finding.why ? "the recorded model was not asked again" : "",
     passHatK && passHatK.k > 1

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { byInput, byInputSchema } from "./by-input.js";
 import { runGaps } from "./by-run.js";
 import { challengedSteps } from "./checks.js";
 import { type Comparison, inputsOf, meanOf } from "./comparison.js";
@@ -32,6 +33,7 @@ export const assessmentSchema = z.object({
   gap: z.object({ estimate: figure, low: figure, high: figure }).nullable().optional(),
   ...reviewedSchema.shape,
   trials: tallySchema,
+  byInput: byInputSchema.optional(),
   /** Only in format 1: some trials were skipped, since the candidate was clearly worse. */
   stopped: z.boolean().optional(),
   /** The control's trials that the verdict rests on; `null` when none was needed or none could be had. */
@@ -68,6 +70,7 @@ export function assess(standing: Standing): Assessment & { inputs: number } {
     inputs: gaps.length,
     gap: gaps.length > 0 ? gapBetween(meanOf(gaps), runGaps(comparison, "hopeful"), gaps) : null,
     trials: tally(results),
+    byInput: own.byInput,
     control: control.length > 0 ? tally(control) : null,
     results,
   };
@@ -99,6 +102,7 @@ function figuresOf(standing: Standing): Assessment & { inputs: number } {
     gap: scored.length > 0 ? gapOf(comparison) : null,
     ...reviewed(comparison),
     trials: tally(results),
+    byInput: byInput(comparison),
     control: control.length > 0 ? tally(control) : null,
     uncontrolled: comparison.uncontrolled && results.some(({ outcome }) => outcome === "fail"),
     passRate: scored.length > 0 ? wilson({ n: points.length, hits: meanOf(points) * points.length }) : null,

@@ -20,11 +20,16 @@ export function callsByRun({ steps }: Comparison): (run: Case) => StepCalls[] {
     }));
 }
 
+/** The first of each set of runs that ask the same. */
+export function distinctRuns(runs: Case[]): Case[] {
+  return [...groupBy(runs, ({ asks, input, changed }) => (changed && asks) || input).values()].map(([run]) => run);
+}
+
 /** For each distinct run that was tried at its steps, the sum of their gaps. In any other, its reruns' gap counts. */
 export function runGaps(whole: Comparison, reading: Reading, runs = whole.study.cases): number[] {
   const callsOf = callsByRun(whole);
   const reruns = groupBy(whole.sample, (slot) => slot.case);
-  return [...groupBy(runs, ({ asks, input, changed }) => (changed && asks) || input).values()].flatMap(([run]) => {
+  return distinctRuns(runs).flatMap((run) => {
     if (!run.changed) return whole.inputGaps(reading, reruns.get(run) ?? []);
     const gaps = callsOf(run).flatMap(({ step, slots }) => {
       const tried = slots.filter((slot) => step.trial("candidate", slot));

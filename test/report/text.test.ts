@@ -7,7 +7,17 @@ import { renderHtml } from "../../src/report/html/page.js";
 import { renderMarkdown } from "../../src/report/markdown.js";
 import { renderTerminal } from "../../src/report/terminal.js";
 import { folderWith } from "../folders.js";
-import { agentSuiteOf, costOf, HOSTILE, oneFinding, reportOf, reportSaying, suiteOf } from "./sample.js";
+import {
+  agentSuiteOf,
+  casesOf,
+  costOf,
+  HOSTILE,
+  oneFinding,
+  reportOf,
+  reportSaying,
+  resultsOf,
+  suiteOf,
+} from "./sample.js";
 
 const plain = (report, columns = 80, verbose = false) => renderTerminal(report, { columns, color: false, verbose });
 const full = reportOf({ agentSuites: [agentSuiteOf()] });
@@ -27,8 +37,8 @@ test("a model's text cannot act in a terminal or a CI log", () => {
 });
 
 test("an unknown cost is neither zero nor a saving, and a stopped run has no rate", () => {
-  expect(plain(oneFinding({ cost: costOf(0.031, null) }))).toMatch(/100\/100 +unknown\n/);
-  expect(plain(oneFinding({ stopped: true }))).not.toContain("100/100");
+  expect(plain(oneFinding({ cost: costOf(0.031, null) }))).toMatch(/20\/20 +unknown\n/);
+  expect(plain(oneFinding({ stopped: true }))).not.toContain("20/20");
 });
 
 test("a long reason takes two lines, and keeps its remedy", () => {
@@ -71,8 +81,8 @@ test("a saved report is read back whole, and a newer one says to upgrade", async
 });
 
 test("trials that all went unscored do not read as failures", () => {
-  const trials = { pass: 0, fail: 0, error: 0, unscored: 8, skipped: 0 };
-  expect(plain(oneFinding({ verdict: "inconclusive", trials }))).toMatch(/inconclusive +n\/a\n/);
+  const results = resultsOf(casesOf("classify", "billing", 8), 1, () => ({ outcome: "unscored" }));
+  expect(plain(oneFinding({ verdict: "inconclusive", results }))).toMatch(/inconclusive +n\/a\n/);
 });
 
 test("a long reason is cut between words", () => {

@@ -190,7 +190,7 @@ test("a study that ends before its inputs do asks for no more runs", async () =>
 
 test.each([
   [1, []],
-  [5, ["the recorded model fails too: asked again, it passed 25/40"]],
+  [5, ["the recorded model fails too: asked again, it passed 25/30 inputs"]],
 ])("with %i of 30 inputs that both sides fail, a comparable verdict gives the reasons %j", async (failed, why) => {
   const { finding } = await (await idProject(30))((n) => n <= failed, { trials: 1 });
   expect(finding).toMatchObject({ verdict: "comparable", why });

@@ -1,9 +1,9 @@
 import { attempts } from "../../agents/agent-fold.js";
 import type { AgentCaseReport, AgentReport, AgentSuiteReport } from "../../agents/agent-report.js";
 import { shorten } from "../../data/shorten.js";
-import { LEADERBOARD, LEADERBOARD_KEY, misses } from "../agent-wording.js";
+import { agentErrors, agentPassed, LEADERBOARD, LEADERBOARD_KEY, misses } from "../agent-wording.js";
 import { count } from "../figures.js";
-import { dotted, labelled, outOf, unsettled } from "../wording.js";
+import { dotted } from "../wording.js";
 import { heatButton } from "./input-chart.js";
 import { column, html, type Markup, sentences, table } from "./markup.js";
 import type { TrialData } from "./trial-data.js";
@@ -34,7 +34,7 @@ function leaderboard(name: string, entrants: Entrant[]): Markup {
     (heading) => html`<th scope="col"><button type="button" data-sort>${heading}</button></th>`,
   );
   const rows = entrants.map((agent) => [
-    html`<th scope="row" data-value="${agent.agent}">${agent.agent}${sentences([unsettled(agent.trials)], "facts")}</th>`,
+    html`<th scope="row" data-value="${agent.agent}">${agent.agent}${sentences([agentErrors(agent.trials)], "facts")}</th>`,
     ...LEADERBOARD.map(({ heading, text, value }) => {
       const bar = heading === "accuracy" && agent.accuracy && intervalBar(agent.accuracy);
       return html`<td data-value="${value(agent)}">${text(agent)}${bar}</td>`;
@@ -57,9 +57,9 @@ function heatMap(name: string, cases: Map<string, string>, entrants: Entrant[], 
 
 function heatCell(agent: Entrant, { case: name, trials, results }: AgentCaseReport, data: TrialData): Markup {
   const title = `${agent.agent} on ${name}`;
-  const summary = dotted([labelled("passed", outOf(trials)), unsettled(trials)]);
+  const summary = dotted([`passed ${agentPassed(trials)}`, agentErrors(trials)]);
   const opener = data.opener({ title, summary, instruction: agent.instructions.get(name) ?? "", results });
-  return heatButton(trials, trials.pass / attempts(trials), `${title}: ${summary}`, opener);
+  return heatButton(trials, trials.pass / attempts(trials), `${title}: ${summary}`, opener, agentPassed(trials));
 }
 
 /** A rate as a dot on a scale from 0 to 1, with its interval as a band. */
@@ -71,7 +71,7 @@ function intervalBar({ rate, low, high }: { rate: number; low: number; high: num
 function failures({ agent, cases }: Entrant): Markup[] {
   const items = cases.flatMap((one) => {
     const why = sentences(misses(one), "why");
-    return why ? html`<dt>${one.case} <small>passed ${outOf(one.trials)}</small></dt><dd>${why}</dd>` : [];
+    return why ? html`<dt>${one.case} <small>passed ${agentPassed(one.trials)}</small></dt><dd>${why}</dd>` : [];
   });
   if (items.length === 0) return [];
   return [

@@ -22,6 +22,7 @@ const PUBLIC_OPTIONS = [
   'import("agentprism-evals").AgentSuiteOptions',
   'import("agentprism-evals").OpenAIOptions',
   'import("agentprism-evals").AgentPrismOptions',
+  'import("agentprism-evals/cascade").CascadeFetchOptions',
   'import("agentprism-evals/plugin").PluginOptions',
 ];
 

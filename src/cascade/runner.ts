@@ -87,8 +87,6 @@ export async function askCheaply(
   const limit = new AbortController();
   const timer = isTrial ? undefined : setTimeout(() => limit.abort(), timeoutMs);
   const signal = AbortSignal.any([limit.signal, ...(options.signal ? [options.signal] : [])]);
-  // An app's own bytes name the recorded model.
-  const { verbatim: _, ...asWorded } = options;
   const shape = { schema: options.schema, tools: options.tools, fields };
   const run: AgentRunner["run"] = async (text, request) => {
     const answer = usable(await untilAborted(signal, () => runner.run(text, request)), request);
@@ -97,7 +95,7 @@ export async function askCheaply(
     return answer;
   };
   const ask = async (candidate: Candidate): Promise<Asked> => {
-    const request = requestFor({ prompt, options: asWorded }, candidate);
+    const request = requestFor({ prompt, options }, candidate);
     const logprobs = keep.rule === "confident" || options.logprobs;
     const reply = await askModel({ run }, request.prompt, {
       ...request.options,

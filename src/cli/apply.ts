@@ -11,11 +11,16 @@ import type { Plan, SuiteReport } from "../report/report.js";
 import { listOf, swapList } from "../report/wording.js";
 import { type Command, UsageError } from "./command.js";
 import { swapScript } from "./swap-script.js";
+import { writePolicies } from "./write-policies.js";
+
+const NAME_ONE = "Name one script: agentprism-evals apply <script>";
 
 /** Makes the swaps that a saved report advises. */
 export const applyCommand: Command = {
   summary: "Make the swaps that the saved report advises in a script",
-  usage: `apply <script>
+  usage: `apply [<script>]
+
+  Without a script, it only writes the policies of cascades, as for a suite of traces.
 
   --diff           Print the change, and write nothing
   --report <file>  Default: ${REPORT_FOLDER}/report.json
@@ -28,12 +33,13 @@ export const applyCommand: Command = {
     unproven: { type: "boolean" },
   },
   async run([path, ...more], { diff, report: saved = `${REPORT_FOLDER}/report.json`, suite: name, unproven }) {
-    if (path === undefined || more.length > 0) throw new UsageError("Name one script: agentprism-evals apply <script>");
-    const workflow = parseScript(await readTextFile(path)).meta.name;
+    if (more.length > 0 || (path === undefined && !existsSync(`${saved}`))) throw new UsageError(NAME_ONE);
     const report = await readReport(`${saved}`);
     if (!report.complete || existsSync(join(dirname(`${saved}`), "unfinished.json")))
       throw new Error(`${saved}: the last run did not finish, so its advice is open. Run the evals again.`);
     const suites = report.suites.filter((suite) => name === undefined || suite.name === name);
+    if (path === undefined) return policiesAlone(suites, unproven === true, diff === true);
+    const workflow = parseScript(await readTextFile(path)).meta.name;
     const { swaps, edit } = planFor(workflow, suites, unproven === true);
     const prompted = swaps.filter(({ instructions }) => instructions).map(({ step }) => step);
     if (prompted.length > 0)
@@ -46,20 +52,36 @@ export const applyCommand: Command = {
     if (!diff) for (const [file, code] of changed) await writeFileAtomic(file, `${code}`);
     const patch = changed.map(([file, code]) => createPatch(file, code.original, `${code}`)).join("");
     const written = diff ? [] : changed.map(([file]) => file);
+    const policies = await writePolicies(swaps, path, diff === true);
     const moves = swapList(
-      swaps.map(({ step, model }) => [step, model]),
+      swaps.filter(({ policy }) => !policy).map(({ step, model }) => [step, model]),
       "on",
     );
+    const done =
+      changed.length === 0 ? `${path} already has ${moves}.` : diff ? patch : `Put ${moves}, in ${listOf(written)}.`;
     const lines = [
-      changed.length === 0 ? `${path} already has ${moves}.` : diff ? patch : `Put ${moves}, in ${listOf(written)}.`,
+      ...(moves ? [done] : []),
+      ...policies.lines,
       ...(changedSteps.length > 0 ? [`The report is from before ${listOf(changedSteps)} changed.`] : []),
     ];
     return {
       text: diff ? lines.join("\n") : plainText(lines.join("\n")),
-      json: { swaps, written, diff: patch, changedSteps },
+      json: { swaps, written: [...written, ...policies.files], diff: patch, changedSteps },
     };
   },
 };
+
+async function policiesAlone(suites: SuiteReport[], unproven: boolean, isDry: boolean): ReturnType<Command["run"]> {
+  const [only, ...others] = suites.filter(
+    ({ advice, plan }) =>
+      plan?.swaps.some(({ policy }) => policy) && (unproven || /^(Move|Comparable step by step)/.test(advice)),
+  );
+  if (!only?.plan) throw new UsageError(NAME_ONE);
+  if (others.length > 0)
+    throw new UsageError(`Choose whose advice with --suite: ${listOf([only, ...others].map(({ name }) => name))}.`);
+  const { files, lines } = await writePolicies(only.plan.swaps, undefined, isDry);
+  return { text: plainText(lines.join("\n")), json: { swaps: only.plan.swaps, written: files } };
+}
 
 function planFor(workflow: string, suites: SuiteReport[], unproven: boolean): Required<Plan> {
   const plans = suites.flatMap(({ name, advice, plan }) =>

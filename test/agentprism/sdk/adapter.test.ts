@@ -4,6 +4,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { globSync } from "tinyglobby";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { runsFolder } from "../../../src/agentprism/run-store.js";
+import { cascadeRunner } from "../../../src/cascade.js";
 import {
   agentprism,
   loadBaseline,
@@ -128,6 +129,45 @@ describe.skipIf(!built)("on the real SDK (set AGENTPRISM_SDK to a built @automat
       const { result, report } = await runPropagation({ baseline, engine, runner: simulated() });
       expect([result, report.calls.map(({ mode }) => mode)]).toEqual([true, ["served", "served"]]);
     }
+  });
+
+  test("a cascade runs inside the SDK, which counts the tokens of both its calls", async () => {
+    homeWith();
+    const keep = { rule: "outcome", field: "kind", values: ["bug"] };
+    const policy = {
+      format: 1,
+      step: "classify",
+      recorded: "sim/big",
+      first: { model: "sim/small" },
+      keep,
+      timeoutMs: 9000,
+    };
+    const asked = async (n) => {
+      const inner = simulated();
+      const run = await sdk.runDynamicWorkflow(SCRIPT, {
+        runner: cascadeRunner(policy, inner),
+        args: { n },
+        cwd: folderWith(),
+      });
+      return [run.result.kind, inner.calls.map(({ model }) => model.slice(4)).join(), run.tokenUsage.total];
+    };
+    expect(await asked(1)).toEqual(["bug", "small,big,big", 3 * USAGE.total]);
+    expect(await asked(2)).toEqual(["billing", "small,big,big,big", 4 * USAGE.total]);
+  });
+
+  test("the SDK's own runner takes over from a cheap agent that dies", async () => {
+    const agents = sdk.createAcpRunner({
+      backends: { reader: AGENT, cheap: { command: process.execPath, args: ["-e", ""] } },
+    });
+    const keep = { rule: "small", atMost: 99 };
+    const policy = { format: 1, step: "read", recorded: "reader", first: { model: "cheap" }, keep, timeoutMs: 9000 };
+    const [onDecision, onSessionOpen] = [vi.fn(), vi.fn()];
+    const runner = cascadeRunner(policy, agents, { onDecision });
+    onTestFinished(() => runner.dispose());
+    const options = { label: "read", model: "reader", cwd: folderWith({ "notes.txt": "hello" }) };
+    expect(await runner.run("Read", { ...options, onSessionOpen })).toBe(await agents.run("Read", options));
+    expect(onDecision.mock.calls).toMatchObject([[{ kept: false, reason: "failed" }]]);
+    expect(onSessionOpen.mock.calls).toMatchObject([[{ backendId: "reader", sessionId: expect.any(String) }]]);
   });
 
   test("our errors keep their meaning inside the SDK", async () => {

@@ -112,7 +112,8 @@ export function whyNotRun(cause: Cause): string {
   }
 }
 
-function challengeLines({ challenges }: Assessment): string[] {
+/** How many challenges a candidate meets. */
+export function challengeLines({ challenges }: Assessment): string[] {
   if (!challenges) return [];
   const { all, counted, met } = challenges;
   const [does, it] = all - counted === 1 ? ["does", "it"] : ["do", "them"];

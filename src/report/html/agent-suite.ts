@@ -4,7 +4,7 @@ import { shorten } from "../../data/shorten.js";
 import { agentErrors, agentPassed, LEADERBOARD, LEADERBOARD_KEY, misses } from "../agent-wording.js";
 import { count } from "../figures.js";
 import { dotted } from "../wording.js";
-import { heatButton } from "./input-chart.js";
+import { heatCell } from "./input-chart.js";
 import { column, html, type Markup, sentences, table } from "./markup.js";
 import type { TrialData } from "./trial-data.js";
 
@@ -49,17 +49,22 @@ function heatMap(name: string, cases: Map<string, string>, entrants: Entrant[], 
     html`<th scope="row">${caseName}${sentences([shorten(instruction, LONGEST_INSTRUCTION)], "facts")}</th>`,
     ...columns.map(({ agent, byName }) => {
       const one = byName.get(caseName);
-      return one ? heatCell(agent, one, data) : html`<td class="empty">not run</td>`;
+      return one ? caseCell(name, agent, one, data) : html`<td class="empty">not run</td>`;
     }),
   ]);
   return table(`${name}: cases by agents`, "heat", ["case", ...entrants.map(({ agent }) => agent)].map(column), rows);
 }
 
-function heatCell(agent: Entrant, { case: name, trials, results }: AgentCaseReport, data: TrialData): Markup {
-  const title = `${agent.agent} on ${name}`;
+function caseCell(
+  suite: string,
+  agent: Entrant,
+  { case: name, trials, results }: AgentCaseReport,
+  data: TrialData,
+): Markup {
   const summary = dotted([`passed ${agentPassed(trials)}`, agentErrors(trials)]);
-  const opener = data.opener({ title, summary, instruction: agent.instructions.get(name) ?? "", results });
-  return heatButton(trials, trials.pass / attempts(trials), `${title}: ${summary}`, opener, agentPassed(trials));
+  const instruction = agent.instructions.get(name) ?? "";
+  const href = data.add({ place: dotted([suite, name]), name: agent.agent, summary, instruction, results });
+  return heatCell(trials.pass / attempts(trials), agentPassed(trials), `${agent.agent} on ${name}`, href);
 }
 
 /** A rate as a dot on a scale from 0 to 1, with its interval as a band. */

@@ -1,70 +1,77 @@
 import { groupBy } from "../../data/group-by.js";
 import { shorten } from "../../data/shorten.js";
 import { sum } from "../../data/sum.js";
-import { pointsOf, ran, type Tally, type Trial, tally } from "../../verdict/trial.js";
+import { pointsOf, ran, type Trial, tally } from "../../verdict/trial.js";
 import { count, percent } from "../figures.js";
-import type { CaseReport, StepReport } from "../report.js";
-import { outOf } from "../wording.js";
+import type { CaseReport } from "../report.js";
+import { outOf, unsettled } from "../wording.js";
 import { column, html, type Markup, table } from "./markup.js";
-import type { Shown } from "./verdicts.js";
 
-const MOST_ROWS = 8;
+const FIRST_ROWS = 8;
 
-/** A button that is the greener the more of some trials passed, and says so without colour too. */
-export function heatButton(trials: Tally, rate: number, label: string, opener: Markup, text = outOf(trials)): Markup {
-  const sign = rate === 1 ? "✓" : rate === 0 ? "✗" : rate > 0 ? "◐" : "?";
-  return html`<td><button ${opener} ${rate >= 0 && html`style="--rate:${Math.round(rate * 100)}%"`}
-aria-label="${label}">${sign} ${text}</button></td>`;
+/** A candidate's trials, or the control's, with the address at which they open. */
+export interface Answerer {
+  name: string;
+  href: string;
+  results: Trial[];
 }
 
-/** The inputs on which trials failed, by candidate. Those that fail for most models come first. */
+/** A link that is the greener the more of some trials passed, and says so without colour too. */
+export function heatCell(rate: number, text: string, label: string, href: string): Markup {
+  const sign = rate === 1 ? "✓" : rate === 0 ? "✗" : rate > 0 ? "◐" : "?";
+  return html`<td><a href="${href}" ${rate >= 0 && html`style="--rate:${Math.round(rate * 100)}%"`}
+aria-label="${label}: ${text}">${sign} ${text}</a></td>`;
+}
+
+/** The inputs on which a trial did not pass, by candidate. Those that fail for most models come first. */
 export function inputChart(
   name: string,
-  study: Pick<StepReport, "cases" | "controls">,
-  shown: Shown[],
+  cases: CaseReport[],
+  answerers: Answerer[],
+  broken: string[] = [],
 ): Markup | false {
-  const [first] = shown;
-  if (!first) return false;
-  const again = study.controls.flatMap(({ results }) => results);
-  const columns = [
-    ...shown.map(({ name, finding, opener }) => ({ name, opener, results: finding.results })),
-    ...(again.length > 0
-      ? [{ name: "the recorded model, asked again", opener: html`${first.opener} data-again`, results: again }]
-      : []),
-  ].map((one) => ({ ...one, byCase: groupBy(one.results, (trial: Trial) => trial.case) }));
-  const rateOf = (trials: Trial[]): number => {
-    const points = trials.flatMap((trial) => pointsOf(trial) ?? []);
-    return sum(points) / points.length;
-  };
-  const inputs = study.cases.map((one) => {
+  const columns = answerers.map((one) => ({ ...one, byCase: groupBy(one.results, (trial) => trial.case) }));
+  const inputs = cases.map((one) => {
     const cells = columns.map(({ byCase }) => byCase.get(one.id) ?? []);
     const rates = cells.map(rateOf).filter((rate) => rate >= 0);
-    return {
-      one,
-      cells,
-      failures: rates.reduce((sum, rate) => sum + 1 - rate, 0),
-      always: rates.length > 1 && rates.every((rate) => rate === 0),
-    };
+    const { error, unscored } = tally(cells.flat());
+    const isAlways = rates.length > 1 && rates.every((rate) => rate === 0);
+    const flag = broken.includes(one.id) ? "broken" : isAlways && "always fails";
+    return { one, cells, flag, failures: sum(rates.map((rate) => 1 - rate)), isOpen: error + unscored > 0 };
   });
-  const failing = inputs.filter(({ failures }) => failures > 0).sort((a, b) => b.failures - a.failures);
-  if (failing.length === 0) return false;
+  const failing = inputs
+    .filter(({ failures }) => failures > 0)
+    .sort((a, b) => Number(b.flag === "broken") - Number(a.flag === "broken") || b.failures - a.failures);
+  const open = inputs.filter(({ failures, isOpen }) => failures === 0 && isOpen);
+  if (failing.length + open.length === 0) return false;
 
-  const rows = failing.slice(0, MOST_ROWS).map(({ one, cells, always }) => [
-    html`<th scope="row">${one.baseline} ${always && html`<span class="badge not-comparable">always fails</span>`}<p class="facts">${hint(one)}</p></th>`,
-    ...columns.map(({ name, opener }, at) => {
-      const [trials, rate] = [tally(cells[at] ?? []), rateOf(cells[at] ?? [])];
-      if (ran(trials) === 0) return html`<td class="empty">not tried</td>`;
-      const score = rate > trials.pass / (trials.pass + trials.fail) ? percent(rate) : undefined;
-      const label = `${name} on ${one.baseline}: ${score ? `scored ${score}` : `passed ${outOf(trials)}`}`;
-      return heatButton(trials, rate, label, html`${opener} data-case="${study.cases.indexOf(one)}"`, score);
-    }),
+  const rows = [...failing, ...open].map(({ one, cells, flag }) => [
+    html`<th scope="row">${one.baseline} ${flag && html`<span class="badge not-comparable">${flag}</span>`}<p class="facts">${hint(one)}</p></th>`,
+    ...columns.map(({ name, href }, at) =>
+      cell(cells[at] ?? [], `${name} on ${one.baseline}`, `${href}&${new URLSearchParams({ input: one.id })}`),
+    ),
   ]);
-  const rest = [
-    failing.length > MOST_ROWS && `${count(failing.length - MOST_ROWS, "more input")} had a failure.`,
-    inputs.length > failing.length && `${count(inputs.length - failing.length, "input")} had none.`,
+  const clean = inputs.length - rows.length;
+  const counts = [
+    failing.length > 0 && `${count(failing.length, "input")} with a failure`,
+    open.length > 0 && `${count(open.length, "input")} with only an error or no score`,
+    clean > 0 && `${count(clean, "input")} that always passed`,
   ];
-  return html`<h4>${name} <small>${rest.filter(Boolean).join(" ")}</small></h4>
-${table(`${name}: inputs by candidates`, "heat", ["input", ...columns.map((one) => one.name)].map(column), rows)}`;
+  return html`<h4>${name} <small>${counts.filter(Boolean).join(", ")}</small></h4>
+${table(`${name}: inputs by candidates`, "heat", ["input", ...columns.map((one) => one.name)].map(column), rows, FIRST_ROWS)}`;
+}
+
+function cell(results: Trial[], label: string, href: string): Markup {
+  const [trials, rate] = [tally(results), rateOf(results)];
+  if (ran(trials) === 0) return html`<td class="empty">not tried</td>`;
+  const score = rate > trials.pass / (trials.pass + trials.fail) ? percent(rate) : outOf(trials);
+  return heatCell(rate, [rate >= 0 && score, unsettled(trials)].filter(Boolean).join(", "), label, href);
+}
+
+/** The mean score, or `NaN` if there is none. */
+function rateOf(trials: Trial[]): number {
+  const points = trials.flatMap((trial) => pointsOf(trial) ?? []);
+  return sum(points) / points.length;
 }
 
 function hint({ reference }: CaseReport): string {

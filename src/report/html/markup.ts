@@ -18,15 +18,19 @@ export function sentences(lines: string[], className: string): Markup | false {
   return items.length > 0 && html`<ul class="${className}">${items}</ul>`;
 }
 
-/** A table that scrolls sideways, by keyboard too, where the screen is too narrow for it. */
-export function table(name: string, className: string, head: Markup[], rows: Markup[][]): Markup {
+/** A table that scrolls, by keyboard too, where the screen is too small for it. Rows after the `first` wait for a button. */
+export function table(name: string, className: string, head: Markup[], rows: Markup[][], first = rows.length): Markup {
+  const all = rows.map((cells) => html`<tr>${cells}</tr>`);
+  const more =
+    all.length > first &&
+    html`<button type="button" class="rest">Show all ${all.length} rows<template>${all.slice(first)}</template></button>`;
   return html`<div class="card scroll" role="region" tabindex="0" aria-label="${name}"><table class="${className}" style="--columns:${head.length - 1}">
-<thead><tr>${head}</tr></thead><tbody>${rows.map((cells) => html`<tr>${cells}</tr>`)}</tbody></table></div>`;
+<thead><tr>${head}</tr></thead><tbody>${all.slice(0, first)}</tbody></table></div>${more}`;
 }
 
-/** The heading of a table's column. */
+/** The heading of a table's column. A model's name may break after its provider. */
 export function column(heading: string): Markup {
-  return html`<th scope="col">${heading}</th>`;
+  return html`<th scope="col">${heading.split(/(?<=[/_])/).map((part) => html`${part}<wbr>`)}</th>`;
 }
 
 function write(value: Content): string {

@@ -41,7 +41,9 @@ export function renderHtml(runs: { name: string; report: Report }[]): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${digest}'">
 <title>${dotted([[...names].join(", "), "agentprism-evals"])}</title><style>${new Markup(STYLE)}</style></head>
 <body><header><h1>agentprism-evals</h1>${named.map(({ run, report }) => html`<p>${dotted([run, status(report)])}</p>`)}
-<button type="button" id="theme">Light or dark</button></header>
+<nav aria-label="This page"><input type="search" id="search" placeholder="Find an input" aria-label="Find an input">
+<details><summary>Contents</summary><ul id="contents" class="card"></ul></details>
+<button type="button" id="theme">Light or dark</button></nav><div id="found" aria-live="polite"></div></header>
 <main>${named.map(({ run, report }) => alerts(run, report))}${sections}${named.map(({ report }) => sentences(runNotes(report), "notes"))}</main>
 ${DIALOG}${data.element()}<script>${new Markup(script)}</script></body></html>
 `.source;

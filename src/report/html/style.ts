@@ -15,13 +15,27 @@ export const STYLE = `
 .inconclusive, ins { --tone: light-dark(#805400, #f0c362); --wash: light-dark(#fcefcb, #382d12); }
 
 * { box-sizing: border-box; }
-body { margin: 0; background: var(--page); color: var(--ink); overflow-wrap: anywhere;
+html { scroll-padding-top: 76px; scrollbar-gutter: stable; }
+html:has(dialog[open]) { overflow: hidden; }
+a { color: var(--accent); }
+body { margin: 0; background: var(--page); color: var(--ink); overflow-wrap: break-word;
   font: 15px/1.45 system-ui, -apple-system, "Segoe UI", sans-serif; font-variant-numeric: tabular-nums; }
 body > header, main { padding-inline: max(16px, 50% - 620px); }
 body > header { display: flex; flex-wrap: wrap; gap: 4px 16px; align-items: center; padding-block: 12px;
   background: var(--card); border-bottom: 1px solid var(--line); }
 body > header p { color: var(--soft); }
-#theme { margin-left: auto; }
+body > header:has(nav) { position: sticky; top: 0; z-index: 3; }
+body > header nav { position: relative; display: flex; gap: 12px; align-items: center; margin-left: auto; font-size: 13px; white-space: nowrap; }
+#search { flex: 1; min-width: 0; }
+#contents { position: absolute; top: 40px; right: 0; width: 100%; max-height: 70vh; padding: 10px 16px; overflow: auto; white-space: normal;
+  line-height: 2; box-shadow: 0 8px 24px #0003; }
+#contents .h2 { font-weight: 600; }
+#contents .h3 { padding-left: 14px; }
+#contents .h4 { padding-left: 28px; }
+#found { flex-basis: 100%; max-height: 40vh; overflow: auto; }
+#found li { padding: 6px 2px; border-top: 1px solid var(--line); }
+.links { display: flex; flex-wrap: wrap; gap: 2px 14px; margin-bottom: 8px; font-size: 13px; }
+#found .links { margin: 0; }
 main { padding-block: 8px 64px; }
 main > section { margin-top: 28px; }
 main > section + section { margin-top: 48px; padding-top: 36px; border-top: 1px solid var(--line); }
@@ -35,7 +49,7 @@ small, .facts, .empty { color: var(--soft); font-size: 13px; font-weight: 400; l
 ul, ol { list-style: none; }
 pre, code { font: 13px/1.55 ui-monospace, SFMono-Regular, Menlo, Consolas, monospace; }
 pre { padding: 10px 12px; white-space: pre-wrap; background: var(--well); border: 1px solid var(--line); border-radius: 8px; }
-button, select { font: inherit; font-size: 13px; color: var(--ink); background: var(--card);
+button, select, input { font: inherit; font-size: 13px; color: var(--ink); background: var(--card);
   border: 1px solid var(--line); border-radius: 7px; padding: 5px 11px; }
 button, summary { cursor: pointer; }
 button:hover { border-color: var(--accent); }
@@ -43,9 +57,19 @@ button:hover { border-color: var(--accent); }
 .unseen { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
 
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 12px; }
-.scroll { position: relative; overflow-x: auto; }
+.scroll { position: relative; max-height: 80vh; overflow: auto; scroll-padding: 70px 0 0 150px; }
+.scroll th { position: sticky; z-index: 1; background: var(--card); }
+.scroll th:first-child { left: 0; }
+.scroll thead th { top: 0; }
+.scroll thead th:first-child { z-index: 2; }
+.rest { margin-top: 6px; }
 .advice { padding: 16px 18px; border-left: 4px solid var(--accent); }
 .advice p { font-size: 18px; line-height: 1.45; }
+.glance { display: grid; grid-template-columns: auto minmax(0, 1fr); gap: 4px 12px; margin-top: 12px; padding-block: 12px; font-size: 14px;
+  border-top: 1px solid var(--line); }
+.glance dt { margin: 0; }
+.glance:last-child { padding-bottom: 0; }
+.glance + .why { margin: 0; padding-top: 12px; border-top: 1px solid var(--line); }
 .alert { margin-top: 16px; padding: 12px 16px; background: var(--wash); border: 1px solid var(--tone); border-radius: 10px; }
 .alert h2 { margin: 0; font-size: 16px; letter-spacing: 0; color: var(--tone); }
 main > .notes { margin-top: 28px; }
@@ -86,8 +110,8 @@ thead th { padding-block: 10px; font-size: 13px; vertical-align: bottom; color: 
 .heat .facts { margin: 0; overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }
 .heat td, .heat thead th + th { padding-inline: 4px; text-align: center; }
 .heat td { padding-block: 4px; vertical-align: middle; }
-.heat button { width: 100%; padding-block: 10px; font-weight: 600; border-color: transparent; background: var(--well); }
-.heat button[style] { background: color-mix(in oklch, light-dark(#b5e8cf, #14503a) var(--rate), light-dark(#f9bdb6, #702723)); }
+.heat a { display: block; padding: 10px 4px; font-size: 13px; font-weight: 600; color: inherit; text-decoration: none; border-radius: 7px; background: var(--well); }
+.heat a[style] { background: color-mix(in oklch, light-dark(#b5e8cf, #14503a) var(--rate), light-dark(#f9bdb6, #702723)); }
 details.card { margin-top: 8px; padding: 10px 16px; }
 summary, dt, figcaption { font-weight: 600; }
 dt { margin-top: 12px; font-size: 14px; }
@@ -101,7 +125,7 @@ dd .why { margin-top: 2px; }
 .verdict p { margin-top: 4px; }
 .verdict .more { grid-column: 1 / -1; position: relative; }
 .verdict summary { width: fit-content; margin-top: 4px; font-size: 13px; color: var(--accent); }
-.verdict button { padding: 0; border: 0; color: var(--accent); font-weight: 600; }
+.verdict .more a { font-size: 13px; font-weight: 600; }
 .verdict details:not([open]) { display: inline-block; margin-right: 14px; }
 .axis { position: relative; height: 18px; font-size: 12px; color: var(--soft); white-space: nowrap; }
 .axis span { position: absolute; }
@@ -143,7 +167,7 @@ dialog h3 { margin: 0 0 8px; }
 dialog nav { display: flex; flex-direction: column; gap: 10px; padding: 12px; background: var(--page); }
 #trials { flex: 1; min-height: 0; padding: 4px; overflow: auto; }
 #trials option { padding: 6px 8px; border-radius: 5px; }
-#trial { padding: 18px 20px; overflow: auto; outline-offset: -2px; }
+#trial { padding: 18px 20px; overflow: auto; overscroll-behavior: contain; outline-offset: -2px; }
 #trial table { font-size: 14px; border-radius: 8px; }
 #trial :is(th, td) { padding: 6px 12px; }
 #trial th { font-size: 12px; white-space: nowrap; color: var(--soft); }
@@ -154,6 +178,7 @@ dialog nav { display: flex; flex-direction: column; gap: 10px; padding: 12px; ba
 #trial .sides th:first-child { width: 22%; }
 .sides th small { display: block; font-size: 12px; }
 .sides pre, .turn pre { padding: 0; border: 0; background: none; }
+.folded button { border: 0; padding-left: 0; color: var(--accent); }
 .same { color: var(--soft); }
 .fails td:first-child { font-weight: 600; color: var(--bad); box-shadow: inset 3px 0 var(--bad); }
 .turn { display: grid; grid-template-columns: 70px minmax(0, 1fr); gap: 8px; align-items: baseline; margin-top: 6px; font-size: 14px; }
@@ -167,12 +192,24 @@ del, ins { text-decoration: underline 2px var(--tone); text-underline-offset: 3p
 .hunk { color: var(--soft); }
 
 @media (max-width: 760px) {
-  :is(.grid, .heat) thead th:first-child { width: 130px; }
-  .heat { min-width: calc(130px + var(--columns) * 90px); }
-  .heat th { padding-inline: 10px; }
-  .verdict, .money { grid-template-columns: minmax(0, 1fr); gap: 6px; }
+  body > header:has(nav) { position: relative; }
+  body > header nav { flex-basis: 100%; min-width: 0; }
+  .grid thead th:first-child { width: 130px; }
+  .heat { table-layout: auto; min-width: 0; }
+  .heat thead th:first-child { width: auto; }
+  .heat tbody th, .leaderboard tbody th { min-width: 120px; max-width: 50vw; }
+  .heat .facts { contain: inline-size; }
+  .heat a { min-width: 76px; }
+  .scroll th { padding-inline: 10px; }
+  .advice p { font-size: 16px; }
+  :is(.sides, .checks), :is(.sides, .checks) tr { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); }
+  :is(.sides, .checks) tr, .sides td:first-child, .checks td { grid-column: 1 / -1; }
+  .sides tr[hidden], .sides th:first-child, .checks tr:first-child { display: none; }
+  :is(.sides, .checks) td + td { border-top: 0; }
+  .turn, .glance, .verdict, .money { grid-template-columns: minmax(0, 1fr); gap: 6px; }
+  dialog h2 { font-size: 15px; }
   #trial { padding: 12px; }
   #trial :is(th, td) { padding: 6px; }
-  dialog[open] { grid-template: auto 170px minmax(0, 1fr) / minmax(0, 1fr); }
+  dialog[open] { grid-template: auto 140px minmax(0, 1fr) / minmax(0, 1fr); }
 }
 `;

@@ -1,36 +1,62 @@
+import { groupBy } from "../../data/group-by.js";
+import { tallyInputs } from "../../verdict/by-input.js";
 import { stepScope, suiteNotes } from "../notes.js";
-import type { Finding, SuiteReport } from "../report.js";
+import type { Finding, StepReport, SuiteReport } from "../report.js";
 import * as say from "../wording.js";
+import { atAGlance } from "./at-a-glance.js";
 import { cascadeChart } from "./cascade-chart.js";
 import { inputChart } from "./input-chart.js";
 import { html, type Markup, sentences } from "./markup.js";
 import { moneyChart } from "./money-chart.js";
 import type { TrialData } from "./trial-data.js";
-import { type Shown, verdictChart } from "./verdicts.js";
+import { type Group, verdictChart } from "./verdicts.js";
+
+const CONTROL = "the recorded model, asked again";
 
 /** One suite: the advice, the charts and the small print. `run` names it among several runs. */
 export function suiteSection(suite: SuiteReport, run: string, data: TrialData): Markup {
-  const show = (heading: string, name: string, finding: Finding, shared: number): Shown => {
-    const summary = say.dotted([say.VERDICTS[finding.verdict], ...say.figures(finding)]);
-    return {
-      name,
-      finding,
-      opener: data.opener({ title: `${heading}: ${name}`, summary, shared, results: finding.results }),
-    };
-  };
-  const plans = say.plans(suite).map(({ heading, plan }) => {
-    return { heading, about: "", study: plan, shown: [show(heading, say.planName(plan), plan, data.share(plan))] };
-  });
-  const steps = suite.steps.map((study) => {
-    const [heading, shared] = [study.name ?? study.step, data.share(study)];
-    const shown = study.candidates.map((finding) => show(heading, finding.model, finding, shared));
-    return { heading, about: stepScope(study), study, shown };
-  });
+  function group(
+    heading: string,
+    about: string,
+    { cases, controls }: Pick<StepReport, "cases" | "controls">,
+    findings: [name: string, Finding][],
+  ): Group {
+    const of = { place: say.dotted([run, suite.name, heading]), study: data.share(cases) };
+    const shown = findings.map(([name, finding]) => {
+      const { verdict, results } = finding;
+      const summary = say.dotted([say.VERDICTS[verdict], ...say.figures(finding)]);
+      return { name, finding, results, href: data.add({ ...of, name, summary, who: "Candidate", results }) };
+    });
+    // Each judge has a copy of the control's trials. Those that it did not judge are the same in all.
+    const copies = groupBy(
+      controls.flatMap(({ results }) => results),
+      (trial) => JSON.stringify([trial.case, trial.trial, trial.judgement?.model]),
+    );
+    const results = [...copies.values()].map(([first]) => first);
+    if (results.length === 0) return { heading, about, cases, shown };
+    const inputs = tallyInputs(groupBy(results, (trial) => trial.case).values());
+    const summary = `It ${say.passedOf(inputs, "inputs")}. This shows how much the recorded model differs from its own recording.`;
+    const href = data.add({ ...of, name: CONTROL, summary, who: "Asked again", results });
+    return { heading, about, cases, shown, control: { name: CONTROL, href, results } };
+  }
+
+  const plans = say.plans(suite).map(({ heading, plan }) => group(heading, "", plan, [[say.planName(plan), plan]]));
+  const steps = suite.steps.map((step) =>
+    group(
+      step.name ?? step.step,
+      stepScope(step),
+      step,
+      step.candidates.map((finding) => [finding.model, finding]),
+    ),
+  );
   const groups = suite.dryRun ? [] : [...plans, ...steps];
-  const inputs = groups.flatMap(({ heading, study, shown }) => inputChart(heading, study, shown) || []);
+  const inputs = groups.flatMap(
+    ({ heading, cases, shown, control }) =>
+      inputChart(heading, cases, control ? [...shown, control] : shown, shown[0]?.finding.broken) || [],
+  );
   const about = say.dotted([run, say.recordedRuns(suite), suite.dryRun && "dry run", suite.file]);
   return html`<section><h2>${suite.name} <small>${about}</small></h2>
-${suite.advice && html`<div class="card advice"><p>${suite.advice}</p>${sentences(say.actions(suite), "why")}</div>`}
+${suite.advice && html`<div class="card advice"><p>${suite.advice}</p>${atAGlance(suite)}${sentences(say.actions(suite), "why")}</div>`}
 ${groups.length > 0 && [verdictChart(groups, suite.margin), moneyChart(suite), suite.steps.map((step) => cascadeChart(step, suite.margin))]}
 ${inputs.length > 0 && html`<h3>Inputs that fail <small>trials passed; choose a cell to see the answers</small></h3>${inputs}`}
 <h3>Notes</h3>${sentences(suiteNotes(suite, true), "notes")}</section>`;

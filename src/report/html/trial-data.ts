@@ -1,49 +1,48 @@
 import type { AgentCaseReport } from "../../agents/agent-report.js";
 import type { Trial } from "../../verdict/trial.js";
-import type { CaseReport, ControlReport } from "../report.js";
-import { html, Markup } from "./markup.js";
+import type { CaseReport } from "../report.js";
+import { Markup } from "./markup.js";
 
-/** The cases of a step or a plan, with the control's trials: all its candidates share them. */
-interface Shared {
-  cases: CaseReport[];
-  controls: ControlReport[];
-}
-
-type View = { title: string; summary: string } & (
-  | { shared: number; results: Trial[] }
-  | { instruction: string; results: AgentCaseReport["results"] }
-);
+/** Some trials under one heading: a candidate's or the control's on a study's cases, or an agent's on one case. */
+export type View = {
+  /** The suite, with the step or the agent's case. */
+  place: string;
+  /** The candidate, the control or the agent. */
+  name: string;
+  summary: string;
+} & ({ study: number; who: string; results: Trial[] } | { instruction: string; results: AgentCaseReport["results"] });
 
 /** What the page's script reads. */
 export interface PageData {
-  views: View[];
-  shared: Shared[];
+  /** By the name that an address gives. */
+  views: Record<string, View>;
+  /** The cases of each study, which all its views share. */
+  studies: CaseReport[][];
 }
 
 /**
- * The trials behind the page's buttons. They travel as JSON and the browser draws the one that is asked for, so that
+ * The trials behind the page's links. They travel as JSON and the browser draws the one that is asked for, so that
  * neither writing nor opening the page takes markup or a diff for each.
  */
 export class TrialData {
-  readonly #views: View[] = [];
-  readonly #shared: Shared[] = [];
+  readonly #data: PageData = { views: {}, studies: [] };
 
-  /** Adds the cases and controls that several views refer to, and returns their number. */
-  share({ cases, controls }: Shared): number {
-    return this.#shared.push({ cases, controls }) - 1;
+  /** Adds the cases of a study, and returns its number. */
+  share(cases: CaseReport[]): number {
+    return this.#data.studies.push(cases) - 1;
   }
 
-  /** Adds a view, and returns the attributes of a button that opens it. */
-  opener(view: View): Markup {
-    return html`type="button" aria-haspopup="dialog" data-view="${this.#views.push(view) - 1}"`;
+  /** Adds a view, and returns its address. That is made of names, so it still holds in the next run's page. */
+  add(view: View): string {
+    let id = `${view.place}: ${view.name}`;
+    while (id in this.#data.views) id += "'";
+    this.#data.views[id] = view;
+    return `#${new URLSearchParams({ view: id })}`;
   }
 
   /** Everything added so far. With no `<` in it, nothing can end the element. */
   element(): Markup {
-    const json = JSON.stringify({ views: this.#views, shared: this.#shared } satisfies PageData).replaceAll(
-      "<",
-      "\\u003c",
-    );
+    const json = JSON.stringify(this.#data).replaceAll("<", "\\u003c");
     return new Markup(`<script type="application/json" id="data">${json}</script>`);
   }
 }

@@ -1,20 +1,20 @@
+import { challengeLines } from "../explain.js";
 import { count, percent } from "../figures.js";
-import type { Finding } from "../report.js";
+import type { CaseReport, Finding } from "../report.js";
+import { groupLine } from "../where-it-fails.js";
 import * as say from "../wording.js";
+import type { Answerer } from "./input-chart.js";
 import { html, type Markup, sentences } from "./markup.js";
 
-/** A verdict, with the attributes of a button that opens its trials. */
-export interface Shown {
-  name: string;
-  finding: Finding;
-  opener: Markup;
-}
+type Shown = Answerer & { finding: Finding };
 
 /** A step, or a rerun of the workflow, with its verdicts. */
 export interface Group {
   heading: string;
   about: string;
+  cases: CaseReport[];
   shown: Shown[];
+  control?: Answerer;
 }
 
 /** A verdict's sign and name. */
@@ -30,10 +30,11 @@ export function verdictChart(groups: Group[], margin: number): Markup {
   const at = (gap: number): string => `${(Math.max(0, (gap - from) / (to - from)) * 100).toFixed(1)}%`;
   const points = (gap: number): string => percent(gap).replace("%", "");
 
-  const line = ({ name, finding, opener }: Shown, heading: string): Markup => {
+  const line = ({ name, finding, href }: Shown, heading: string): Markup => {
     const { gap, verdict, results } = finding;
     const trials = results.filter(({ outcome }) => outcome !== "skipped").length;
-    const why = say.reasons(finding, false);
+    const checks = [...(finding.failureGroups ?? []).map(groupLine), ...challengeLines(finding)];
+    const why = [...new Set([...say.reasons(finding, false), ...checks])];
     const rest = [...finding.explanation.filter((one) => !why.includes(one)), ...say.facts(finding)];
     const track =
       gap &&
@@ -41,7 +42,7 @@ export function verdictChart(groups: Group[], margin: number): Markup {
     return html`<div class="verdict ${verdict}"><div><b>${name}</b><p>${badge(finding)} <small>${say.dotted(say.figures(finding))}</small></p></div>
 <div>${track}<small>${say.gapLine(finding)}</small></div>
 <div class="more">${sentences(why, "why")}<details><summary>Evidence</summary>${sentences(rest, "facts")}</details>
-${trials > 0 && html`<button ${opener}>See ${count(trials, "trial")}<span class="unseen"> of ${heading} on ${name}</span></button>`}</div></div>`;
+${trials > 0 && html`<a href="${href}">See ${count(trials, "trial")}<span class="unseen"> of ${heading} on ${name}</span></a>`}</div></div>`;
   };
   const axis =
     gaps.length > 0 &&
@@ -51,7 +52,8 @@ ${trials > 0 && html`<button ${opener}>See ${count(trials, "trial")}<span class=
       heading,
       about,
       shown,
-    }) => html`<div class="card"><div class="verdict head"><h4>${heading} <small>${about}</small></h4>${shown.length > 0 && axis}</div>
+      control,
+    }) => html`<div class="card"><div class="verdict head"><h4>${heading} <small>${about} ${control && html`<a href="${control.href}">See ${control.name}</a>`}</small></h4>${shown.length > 0 && axis}</div>
 ${shown.map((one) => line(one, heading))}</div>`,
   );
   const key =

@@ -9,6 +9,7 @@ type Findings = NonNullable<Trial["findings"]>[number];
 /** Draws an answer beside its reference: a row for each field, and for each pair of findings. */
 export function differences({ el, row, grid, plain, json, isRecord }: Elements, diff: typeof Diff) {
   const mostEdits = { maxEditLength: 1000 };
+  const mostUnfolded = 12;
   /** The paths of the failing differences that have no row yet. An excerpt may have lost them. */
   let unshown = new Set<string>();
   const absent = (): Child => el("small", "", "absent");
@@ -76,7 +77,7 @@ export function differences({ el, row, grid, plain, json, isRecord }: Elements, 
   }
 
   function rows(trial: Drawn, path: string, reference: unknown, answer: unknown): Child {
-    const name = path || "whole answer";
+    const name = path || "all of it";
     if (Array.isArray(reference) && Array.isArray(answer) && reference.length + answer.length > 0) {
       const findings = trial.findings?.find((one) => one.path === path);
       if (findings) return paired(findings, reference, answer);
@@ -97,14 +98,34 @@ export function differences({ el, row, grid, plain, json, isRecord }: Elements, 
     return line(fails ? "fails" : "", [name, fails && [" ", el("small", "", "fails")]], marked(reference, answer));
   }
 
+  /** In a long table, a button takes the place of each run of equal rows. */
+  function fold(table: HTMLElement): HTMLElement {
+    const runs: Element[][] = [];
+    for (const one of table.children.length > mostUnfolded ? table.querySelectorAll(".same") : []) {
+      if (one.previousElementSibling?.matches(".same")) runs.at(-1)?.push(one);
+      else runs.push([one]);
+    }
+    for (const run of runs.filter(({ length }) => length > 2)) {
+      const button = el("button", "", `Show ${run.length} equal rows`);
+      const folded = el("tr", "folded", Object.assign(el("td", "", button), { colSpan: 3 }));
+      run[0]?.before(folded);
+      for (const one of run) one.toggleAttribute("hidden");
+      button.addEventListener("click", () => {
+        for (const one of run) one.toggleAttribute("hidden");
+        folded.remove();
+      });
+    }
+    return table;
+  }
+
   return (trial: Drawn, reference: unknown, headings: [Child, Child]): Child => {
     unshown = new Set(trial.differences.map(({ path }) => path));
     const all = rows(trial, "", reference, trial.answer);
     const others = trial.differences
       .filter(({ path }) => unshown.has(path))
       .map((one) =>
-        line("fails", [one.path || "whole answer", " ", el("small", "", "fails")], marked(one.reference, one.answer)),
+        line("fails", [one.path || "all of it", " ", el("small", "", "fails")], marked(one.reference, one.answer)),
       );
-    return grid("sides", ["field", ...headings], [others, all]);
+    return fold(grid("sides", ["field", ...headings], [others, all]));
   };
 }

@@ -37,6 +37,8 @@ export function elements(active: RegExp) {
     row,
     plain,
     isRecord,
+    byId: (id: string): HTMLElement => document.getElementById(id) as HTMLElement,
+    link: (href: string, text: string): HTMLElement => Object.assign(el("a", "", text), { href }),
     /** JSON with its keys in order, so that equal values read the same. */
     json: (value: unknown): string => JSON.stringify(value, sorted, 2) ?? "",
     part: (heading: Child, ...content: Child[]): HTMLElement => el("section", "", el("h4", "", heading), content),

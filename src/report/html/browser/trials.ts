@@ -58,6 +58,7 @@ export function trials({ el, row, grid, part }: Elements, sides: Differences, tu
         `${path || "findings"}: it has ${percent(recall)} of the recorded findings (recall), and ${percent(precision)} of its own are among them (precision).`,
     );
     return [
+      trial.passedOn && el("p", "reason", "The cascade passed this input on to the recorded model."),
       reason && el("p", "reason", reason),
       scores.map((score) => el("p", "reason", score)),
       one &&
@@ -85,7 +86,7 @@ export function trials({ el, row, grid, part }: Elements, sides: Differences, tu
   }
 
   function agentRun(result: AgentResult, instruction: string): Child {
-    const { error, expectations, toolCalls, finalText, transcript } = result;
+    const { error, expectations, toolCalls, finalText, transcript, world } = result;
     const calls = toolCalls.map(
       ({ name, args }) => name + (args === undefined ? " (arguments not reported)" : `(${JSON.stringify(args)})`),
     );
@@ -96,7 +97,8 @@ export function trials({ el, row, grid, part }: Elements, sides: Differences, tu
       usage(result),
       error !== undefined && el("p", "reason", error),
       part("Instruction", el("pre", "", instruction)),
-      checks.length > 0 && part("Expectations", grid("", ["outcome", "expectation", "detail"], checks)),
+      checks.length > 0 && part("Expectations", grid("checks", ["outcome", "expectation", "detail"], checks)),
+      world && part("World", sides({ differences: [], answer: world.after }, world.before, ["Before", "After"])),
       part("Tool calls", calls.length > 0 ? el("pre", "", calls.join("\n")) : none()),
       part("Final text", finalText === undefined ? none() : el("pre", "", finalText)),
       transcript !== undefined && transcript !== null && part("Transcript", turns(transcript)),

@@ -63,7 +63,7 @@ function suitePart(suite: SuiteReport, verbose: boolean): Part {
     what,
     on,
     `${say.SIGNS[finding.verdict]} ${say.VERDICTS[finding.verdict]}`,
-    [say.passed(finding), ...say.apart(finding)].join("<br>"),
+    [say.passed(finding), ...say.apart(finding, verbose)].join("<br>"),
     say.saving(finding),
     say.reasons(finding, false).map(prose).join("<br>"),
   ]);

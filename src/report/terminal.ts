@@ -91,9 +91,12 @@ function planLines(suite: SuiteReport, screen: Screen): string[] {
 
 function under(finding: Finding, { columns, verbose }: Screen): Pick<Row, "facts" | "sentences"> {
   const sentences = say.reasons(finding, verbose);
-  if (verbose) return { sentences, facts: [...say.apart(finding), say.gapLine(finding), ...say.facts(finding)] };
+  if (verbose) return { sentences, facts: [...say.apart(finding, true), say.gapLine(finding), ...say.facts(finding)] };
   // Where no input was scored, the sentences say why.
-  return { sentences: inTwoLines(sentences, columns), facts: say.passed(finding) === "n/a" ? [] : say.apart(finding) };
+  return {
+    sentences: inTwoLines(sentences, columns),
+    facts: say.passed(finding) === "n/a" ? [] : say.apart(finding, false),
+  };
 }
 
 function agentBlocks(suite: AgentSuiteReport, { columns, colors, verbose }: Screen): string[][] {

@@ -137,14 +137,15 @@ export function passed(finding: Finding): string {
   return outOf(inputTally(finding));
 }
 
-/** What `passed` leaves out and a reader must not miss: `5 more inputs: 2 errors, 3 unscored`. */
-export function apart(finding: Finding): string[] {
+/** The inputs that `passed` leaves out. Without `verbose`, only if some of them did not pass. */
+export function apart(finding: Finding, verbose: boolean): string[] {
   const inputs = inputTally(finding);
   const { others } = finding.byInput ?? {};
   const open = inputs.error + inputs.unscored + inputs.skipped;
+  const why = open === inputs.unscored ? " unscored" : `: ${unsettled(inputs)}`;
   return [
-    open > 0 && `${count(open, inputs.pass + inputs.fail > 0 ? "more input" : "input")}: ${unsettled(inputs)}`,
-    others && others.pass < ran(others) && pickedInputs(others),
+    open > 0 && count(open, inputs.pass + inputs.fail > 0 ? "more input" : "input") + why,
+    others && ran(others) > (verbose ? 0 : others.pass) && pickedInputs(others),
   ].filter((line) => typeof line === "string");
 }
 
@@ -200,7 +201,7 @@ export function figures(finding: Finding): string[] {
   const result = labelled("passed", passed(finding))
     .replace("passed n/a", "")
     .replace(/\/[\d,]+$/, "$& inputs");
-  return [result, ...apart(finding), labelled(SAVING, saving(finding))];
+  return [result, ...apart(finding, true), labelled(SAVING, saving(finding))];
 }
 
 /** The trials that neither passed nor failed: `2 errors, 1 unscored`. */
@@ -231,7 +232,6 @@ export function facts(finding: Finding | WorkflowReport): string[] {
   const live = "liveSteps" in finding ? finding.liveSteps.join(", ") : "";
   return [
     stopped ? `${whole(trials.pass)} passed and ${whole(trials.fail)} failed before the stop` : "",
-    others?.pass && others.pass === ran(others) ? pickedInputs(others) : "",
     !stopped && (isRepeated || trials.skipped) ? `counted by trial, it ${passedOf(trials, "trials")}` : "",
     control ? `the recorded model, asked again, ${controlResult(finding)}` : "",
     uncontrolled && !finding.why ? "the recorded model was not asked again" : "",

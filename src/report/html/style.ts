@@ -122,6 +122,7 @@ dd .why { margin-top: 2px; }
 .verdict + .verdict { border-top: 1px solid var(--line); }
 .verdict.head { align-items: end; padding-block: 9px; }
 .verdict h4 { margin: 0; font-size: 15px; }
+.verdict h4 a { white-space: nowrap; }
 .verdict p { margin-top: 4px; }
 .verdict .more { grid-column: 1 / -1; position: relative; }
 .verdict summary { width: fit-content; margin-top: 4px; font-size: 13px; color: var(--accent); }

@@ -53,7 +53,7 @@ ${trials > 0 && html`<a href="${href}">See ${count(trials, "trial")}<span class=
       about,
       shown,
       control,
-    }) => html`<div class="card"><div class="verdict head"><h4>${heading} <small>${about} ${control && html`<a href="${control.href}">See ${control.name}</a>`}</small></h4>${shown.length > 0 && axis}</div>
+    }) => html`<div class="card"><div class="verdict head"><h4>${heading} <small>${about} ${control && html`<a href="${control.href}">Recorded model's trials<span class="unseen"> of ${heading}</span></a>`}</small></h4>${shown.length > 0 && axis}</div>
 ${shown.map((one) => line(one, heading))}</div>`,
   );
   const key =

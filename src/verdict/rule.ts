@@ -10,7 +10,7 @@ import {
 import { type Asking, type Comparison, inputsOf, meanOf, type Reading, usableInputs } from "./comparison.js";
 import { checkControl } from "./control-health.js";
 import { type Cause, type Decision, inconclusive } from "./decision.js";
-import { evidence, evidenceUnder, fewestInputs, SHOWN } from "./evidence.js";
+import { evidence, evidenceUnder, fewestInputs, lowerLimit, SHOWN } from "./evidence.js";
 import { checkHeavyInputs } from "./heavy-inputs.js";
 import { checkLooseValues } from "./loose-values.js";
 import { checkSteadyFindings } from "./steady-findings.js";
@@ -128,7 +128,8 @@ function isWithin(comparison: Comparison, reading: Reading, isWhole: boolean): b
 }
 
 function isWorse(comparison: Comparison, reading: Reading, isWhole: boolean): boolean {
-  const { margin } = comparison.study.rules;
+  const { margin, patient } = comparison.study.rules;
+  if (patient && !isWhole) return lowerLimit(comparison.inputGaps(reading)) > margin;
   return (
     showsWorse(comparison.inputGaps(reading), margin) ||
     (isWhole && failsRepeatedly(comparison) && showsWorse(comparison.trialGaps(reading), margin))

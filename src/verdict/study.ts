@@ -89,6 +89,8 @@ export interface Rules {
   /** Exactly this many trials for each input that is tried. */
   trials?: number;
   mostInputs?: number;
+  /** A gap is expected, so a part of the inputs rejects only by showing it to be over the margin. */
+  patient?: boolean;
   /** A verdict can fail the run. */
   gated?: boolean;
   /** The gate demands that whole reruns prove the margin. */

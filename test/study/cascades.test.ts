@@ -135,3 +135,16 @@ test("with known answers, a cascade keeps an answer that differs from a wrong re
   expect([without.policy?.keep.rule === "confident", known.policy.keep.rule]).toEqual([false, "confident"]);
   expect(known.suite.advice).toMatch(/^Move .* differs from the recorded one on 10%, for a gap of −10%/);
 });
+
+test("a cascade whose few mistakes spoil a third of the runs is not advised, and a dry run buys nothing", async () => {
+  const script = `${META} return parallel([0, 1, 2, 3, 4, 5, 6, 7, 8, 9].map((at) => () => agent("Ticket " + (args.n * 10 + at), { label: "classify", schema: ${JSON.stringify(schema)} })));`;
+  const project = await projectWith({ baselines: 20, script });
+  const small = (n, options) => (n % 30 === 1 ? honest(n, options) && wrong(n) : honest(n, options));
+  const dry = await survey({ small }, { dryRun: true }, project);
+  expect([dry.calls.length, dry.suite.estimate.calls >= 200]).toEqual([0, true]);
+  const { suite } = await survey({ small }, {}, project);
+  expect([suite.steps[0].candidates.at(-1).verdict, suite.advice]).toEqual([
+    "comparable",
+    expect.stringMatching(/^Keep/),
+  ]);
+});

@@ -30,12 +30,12 @@ export function cascadeChart({ step, name = step, candidates }: StepReport, marg
   const chosen = tried[0]?.chosen;
   const mark =
     chosen &&
-    html`<circle class="chosen" cx="${x(chosen.gap)}" cy="${y(chosen.saving)}" r="6"/><text class="chosen" x="${x(chosen.gap) + 10}" y="${y(chosen.saving) + 18}">chosen: saves ${percent(chosen.saving)}</text>`;
+    html`<circle class="chosen" cx="${x(chosen.gap)}" cy="${y(chosen.saving)}" r="6"/><text class="chosen" x="${x(chosen.gap)}" y="${y(chosen.saving) - 12}">chosen: saves ${percent(chosen.saving)}</text>`;
   return (
     tried.length > 0 &&
     html`<h3>Cascades on ${name} <small>saving against gap, at each threshold</small></h3>
 <div class="card cascades"><svg viewBox="0 0 548 252" role="img" aria-label="Saving against gap for each rule">${grid}
 <path class="margin" d="M${x(margin)} ${y(0)}V${y(1)}"/><text x="${x(margin) + 6}" y="${y(0) - 6}">margin</text><text x="${x(margin)}" y="${y(0) + 34}" text-anchor="middle">gap</text>${curves}${mark}</svg>
-<ul>${tried.map((one, at) => html`<li style="--at:${at}">${about(one)}</li>`)}</ul></div>`
+<ul>${tried.map((one, at) => html`<li style="--at:${at}"><b style="color:var(--rule)">●</b> ${about(one)}</li>`)}</ul></div>`
   );
 }

@@ -128,7 +128,9 @@ export async function confirmation(
     return first >= 0 && calls.slice(first).some(({ wrote }) => wrote);
   });
   let reason = writes && !setup.context.check ? "it writes files. Set check, to score them." : undefined;
-  const planned = await workflowStudy(setup, change, log).catch((error) => {
+  // A cascade is made to use part of the margin.
+  const rules = targets.some((target) => "policy" in target) ? { ...setup.rules, patient: true } : setup.rules;
+  const planned = await workflowStudy({ ...setup, rules }, change, log).catch((error) => {
     reason = errorMessage(error);
     return workflowStudy({ ...setup, judges: [] }, change, log);
   });

@@ -186,6 +186,16 @@ describe.skipIf(!process.env.CHROMIUM && !existsSync(executablePath))("in Chromi
     expect(await page.locator(".heat a:not([tabindex='-1'])").count()).toBe(1);
   });
 
+  test("a broken input heads its table, above one that fails more often", async () => {
+    const cases = casesOf("step", "yes", 3);
+    const results = resultsOf(cases, 2, (at, trial) =>
+      at === 0 || (at === 2 && trial === 1) ? { outcome: "fail" } : {},
+    );
+    const workflow = planOf({ ...finding(results), cases, broken: [cases[2].id] });
+    const page = await open(reportOf({ suites: [suiteOf({ steps: [], workflow })] }));
+    expect(await page.locator(".heat tbody th").first().textContent()).toMatch(/^ticket-103 broken/);
+  });
+
   test("the first screen says what comparable means, what may be lost and what is undecided", async () => {
     const workflow = planOf({ inputs: 20, gap: { estimate: 0.03, low: 0, high: 0.081 } });
     const page = await open(reportOf({ suites: [suiteOf({ workflow })] }));

@@ -23,12 +23,12 @@ export function heatCell(rate: number, text: string, label: string, href: string
 aria-label="${label}: ${text}">${sign} ${text}</a></td>`;
 }
 
-/** The inputs on which a trial did not pass, by candidate. Those that fail for most models come first. */
+/** The inputs on which a trial did not pass, by candidate. Those with `flags` come first, then those that most models fail. */
 export function inputChart(
   name: string,
   cases: CaseReport[],
   answerers: Answerer[],
-  broken: string[] = [],
+  flags: Map<string, string>,
 ): Markup | false {
   const columns = answerers.map((one) => ({ ...one, byCase: groupBy(one.results, (trial) => trial.case) }));
   const inputs = cases.map((one) => {
@@ -36,12 +36,12 @@ export function inputChart(
     const rates = cells.map(rateOf).filter((rate) => rate >= 0);
     const { error, unscored } = tally(cells.flat());
     const isAlways = rates.length > 1 && rates.every((rate) => rate === 0);
-    const flag = broken.includes(one.id) ? "broken" : isAlways && "always fails";
+    const flag = flags.get(one.id) ?? (isAlways && "always fails");
     return { one, cells, flag, failures: sum(rates.map((rate) => 1 - rate)), isOpen: error + unscored > 0 };
   });
   const failing = inputs
     .filter(({ failures }) => failures > 0)
-    .sort((a, b) => Number(b.flag === "broken") - Number(a.flag === "broken") || b.failures - a.failures);
+    .sort((a, b) => Number(flags.has(b.one.id)) - Number(flags.has(a.one.id)) || b.failures - a.failures);
   const open = inputs.filter(({ failures, isOpen }) => failures === 0 && isOpen);
   if (failing.length + open.length === 0) return false;
 

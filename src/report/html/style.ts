@@ -173,6 +173,7 @@ dialog nav { display: flex; flex-direction: column; gap: 10px; padding: 12px; ba
 #trial :is(th, td) { padding: 6px 12px; }
 #trial th { font-size: 12px; white-space: nowrap; color: var(--soft); }
 #trial td:not(:has(code), :last-child) { width: 1%; white-space: nowrap; }
+.checks td { overflow-wrap: anywhere; }
 .reason { white-space: pre-wrap; }
 .sides { table-layout: fixed; }
 #trial .sides :is(th, td) { width: auto; white-space: normal; }
@@ -194,7 +195,9 @@ del, ins { text-decoration: underline 2px var(--tone); text-underline-offset: 3p
 
 @media (max-width: 760px) {
   body > header:has(nav) { position: relative; }
-  body > header nav { flex-basis: 100%; min-width: 0; }
+  body > header nav { flex-basis: 100%; gap: 6px; min-width: 0; }
+  body > header :is(input, button) { padding-inline: 6px; }
+  #trial table.checks td { width: auto; }
   .grid thead th:first-child { width: 130px; }
   .heat { table-layout: auto; min-width: 0; }
   .heat thead th:first-child { width: auto; }

@@ -52,7 +52,7 @@ export function suiteSection(suite: SuiteReport, run: string, data: TrialData): 
   const groups = suite.dryRun ? [] : [...plans, ...steps];
   const inputs = groups.flatMap(
     ({ heading, cases, shown, control }) =>
-      inputChart(heading, cases, control ? [...shown, control] : shown, shown[0]?.finding.broken) || [],
+      inputChart(heading, cases, control ? [...shown, control] : shown, new Map(shown.flatMap(flagged))) || [],
   );
   const about = say.dotted([run, say.recordedRuns(suite), suite.dryRun && "dry run", suite.file]);
   return html`<section><h2>${suite.name} <small>${about}</small></h2>
@@ -60,4 +60,9 @@ ${suite.advice && html`<div class="card advice"><p>${suite.advice}</p>${atAGlanc
 ${groups.length > 0 && [verdictChart(groups, suite.margin), moneyChart(suite), suite.steps.map((step) => cascadeChart(step, suite.margin))]}
 ${inputs.length > 0 && html`<h3>Inputs that fail <small>trials passed; choose a cell to see the answers</small></h3>${inputs}`}
 <h3>Notes</h3>${sentences(suiteNotes(suite, true), "notes")}</section>`;
+}
+
+/** The cases that a verdict turns on: the broken inputs of a guard, or the challenges that were missed. */
+function flagged({ finding: { broken = [], cause } }: { finding: Finding }): [id: string, flag: string][] {
+  return cause?.kind === "challenge" ? cause.cases.map((id) => [id, "missed"]) : broken.map((id) => [id, "broken"]);
 }

@@ -77,7 +77,7 @@ export function differences({ el, row, grid, plain, json, isRecord }: Elements, 
   }
 
   function rows(trial: Drawn, path: string, reference: unknown, answer: unknown): Child {
-    const name = path || "all of it";
+    const name = path || "whole value";
     if (Array.isArray(reference) && Array.isArray(answer) && reference.length + answer.length > 0) {
       const findings = trial.findings?.find((one) => one.path === path);
       if (findings) return paired(findings, reference, answer);
@@ -124,7 +124,7 @@ export function differences({ el, row, grid, plain, json, isRecord }: Elements, 
     const others = trial.differences
       .filter(({ path }) => unshown.has(path))
       .map((one) =>
-        line("fails", [one.path || "all of it", " ", el("small", "", "fails")], marked(one.reference, one.answer)),
+        line("fails", [one.path || "whole value", " ", el("small", "", "fails")], marked(one.reference, one.answer)),
       );
     return fold(grid("sides", ["field", ...headings], [others, all]));
   };

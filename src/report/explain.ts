@@ -9,7 +9,7 @@ import { failureLines, findingsLines, largestFirst, noteLines } from "./explain-
 import { count, usd, whole } from "./figures.js";
 import type { Finding } from "./report.js";
 import { toReviewLine, truthLines, unruledLines } from "./review-wording.js";
-import { groupLine } from "./where-it-fails.js";
+import { shortLines, withGroups } from "./where-it-fails.js";
 import { controlResult, fileName, inputTally, listOf, moreInputs } from "./wording.js";
 
 const LONGEST_CAUSE = 300;
@@ -51,11 +51,10 @@ export function explain(
       ? `it is out of reach (${unstopped(comparison.obstacles.control.message)}). Map it to one in reach with models`
       : "control is off";
   const groups = failureGroups(comparison);
-  const faults = [
-    ...groups.map(groupLine),
-    ...failureLines(results, cases),
-    ...findingsLines(results, inOrder(comparison, "control")),
-  ];
+  const faults = withGroups(
+    [...failureLines(results, cases), ...findingsLines(results, inOrder(comparison, "control"))],
+    groups,
+  );
   const limits = [
     ...challengeLines(assessment),
     ...(uncontrolled ? [`the recorded model was not asked again, and counts as never failing: ${unasked}`] : []),
@@ -85,7 +84,9 @@ export function explain(
     controlScore,
     failureGroups: groups.length > 0 ? groups : undefined,
     explanation: [...proven, ...picked, ...lead, ...truth, ...faults, ...unruled, ...limits, ...notes],
-    why: isNoted ? ["none of its calls can be tested, and the notes say why"] : [...lead, ...reasons].slice(0, 2),
+    why: isNoted
+      ? ["none of its calls can be tested, and the notes say why"]
+      : shortLines([...lead, ...reasons], groups),
   };
 }
 
@@ -211,7 +212,9 @@ function causeLines(cause: Cause, comparison: Comparison, assessment: Assessment
         `each swap holds alone, but over all the swapped calls of a run they are about ${count(Math.round(cause.gap * 100), "point")} behind: ${verdict === "inconclusive" ? "record more runs, or " : ""}move fewer steps`,
       ];
     case "guarded":
-      return [`a guard looks for what broke, and does not prove the margin: for that, set gate: "proven"`];
+      return [
+        `a guard counts only the inputs that keep failing where the recorded workflow holds. To prove the margin, set gate: "proven"`,
+      ];
     case "redacted":
       return [
         `${cause.outcome ? `every input with the outcome ${cause.outcome}` : "every input"} was changed by redaction: record runs that hold no real secret`,

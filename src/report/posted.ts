@@ -6,7 +6,7 @@ import { count } from "./figures.js";
 import { agentProblems, suiteProblems, verdictsOf } from "./problems.js";
 import { type CaseReport, type Finding, type Report, reportSchema, type SuiteReport } from "./report.js";
 import { truthLines } from "./review-wording.js";
-import { groupAdvice, groupLine } from "./where-it-fails.js";
+import { groupAdvice, shortLines, withGroups } from "./where-it-fails.js";
 import { LEFT_OUT, withoutValues } from "./without-values.js";
 import { fileName, unsettled } from "./wording.js";
 
@@ -65,13 +65,16 @@ function explainAgain(suite: SuiteReport, whole: SuiteReport): void {
   const leads = verdictsOf(whole).map(({ finding }) => finding.explanation[0]);
   for (const [at, { finding }] of verdictsOf(suite).entries()) {
     const causes = [...causeLines(finding, cases, leads[at]), ...truthLines(finding)];
-    const faults = [...(finding.failureGroups ?? []).map(groupLine), ...faultLines(finding.results, cases)];
+    const faults = withGroups(faultLines(finding.results, cases), finding.failureGroups);
     const limits = [
       ...(finding.uncontrolled ? ["the recorded model was not asked again, and counts as never failing"] : []),
       ...(finding.setAside ? [`${count(finding.setAside, "input")} set aside, where a secret was redacted`] : []),
     ];
     finding.explanation = [...causes, ...faults, ...limits];
-    finding.why = (isPositive(finding.verdict) ? [...causes, ...limits] : finding.explanation).slice(0, 2);
+    finding.why = shortLines(
+      isPositive(finding.verdict) ? [...causes, ...limits] : finding.explanation,
+      finding.failureGroups,
+    );
   }
   suite.advice = whole.advice.replace(groupAdvice(whole), () => groupAdvice(suite));
   suite.notes = suite.notes.length > 0 ? [`The HTML report has ${count(suite.notes.length, "more note")}.`] : [];

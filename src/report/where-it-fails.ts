@@ -4,6 +4,16 @@ import type { SuiteReport } from "./report.js";
 
 const MOST_ADVISED = 2;
 
+/** The commonest reason for a failure, then where the failures cluster, and then the other reasons. */
+export function withGroups(reasons: string[], groups: FailureGroup[] = []): string[] {
+  return reasons.toSpliced(1, 0, ...groups.map(groupLine));
+}
+
+/** The lines that the short report has room for: two, or as many as it takes to say where the failures cluster. */
+export function shortLines(lines: string[], [group]: FailureGroup[] = []): string[] {
+  return lines.slice(0, Math.max(2, group ? lines.indexOf(groupLine(group)) + 1 : 0));
+}
+
 /** The line under a verdict that says where its failures cluster. */
 export function groupLine(group: FailureGroup): string {
   const { inside, outside } = group;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { type Json, sha256 } from "../data/json.js";
@@ -45,6 +45,14 @@ export function offerDifference(root: string, difference: Difference): string {
   mkdirSync(join(root, DIFFERENCES_FOLDER), { recursive: true });
   writeFileAtomic.sync(fileOf(root, id), JSON.stringify(saved), { fsync: false });
   return id;
+}
+
+/** Removes the differences that no run has left since `time`, so that users' data does not outlive its baseline there. */
+export function removeDifferencesBefore(root: string, time: number): void {
+  const folder = join(root, DIFFERENCES_FOLDER);
+  const files = existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+  for (const file of files)
+    if ((statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? time) < time) rmSync(file, { force: true });
 }
 
 /** The difference with this id, if a run has left it here. */

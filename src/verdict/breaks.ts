@@ -55,6 +55,14 @@ export function* brokenReruns(comparison: Comparison, runs: Case[], fewest = 1):
   return broken;
 }
 
+/** A new answer that a person accepted may change a run's result, but the script must still get through it. */
+export function* brokenAlthoughAccepted(comparison: Comparison, runs: Case[]): Asking<Case[]> {
+  const isExcused = (fault: string): boolean =>
+    !comparison.trials("candidate").some((trial) => graveFaultsOf(trial).includes(fault));
+  const failed = yield* brokenAmong(comparison, runs, { tries: 1, control: false, isExcused });
+  return yield* brokenAmong(comparison, failed, { isExcused });
+}
+
 /**
  * No margin for noise excuses a script that fails on the recorded answers and on fresh ones too. If it passes any of
  * those runs, it only wants other answers, as after a change of schema.

@@ -1,4 +1,4 @@
-import { brokenAmong, brokenReruns, brokenScript, MOST_NAMED, TRIES } from "./breaks.js";
+import { brokenAlthoughAccepted, brokenAmong, brokenReruns, brokenScript, MOST_NAMED, TRIES } from "./breaks.js";
 import { acceptedTrial, callsByRun, runGaps } from "./by-run.js";
 import { admitted, checkAnswers, checkRareOutcomes } from "./checks.js";
 import { type Asking, type Comparison, inputsOf } from "./comparison.js";
@@ -32,7 +32,10 @@ export function* guard(whole: Comparison): Asking<Decision> {
     faults.push(undone ?? (broken.size < limit ? yield* followFault(whole, step) : undefined));
   }
   if (broken.size < limit && !gravest(faults)) {
-    const unaccepted = runs.filter((run) => !acceptedTrial(whole, run));
+    const accepted = runs.filter((run) => acceptedTrial(whole, run));
+    for (const run of yield* brokenAlthoughAccepted(whole, accepted.slice(0, Math.max(limit, MOST_NAMED))))
+      broken.add(run);
+    const unaccepted = runs.filter((run) => !accepted.includes(run));
     const hidden = yield* rerunFew(whole, unaccepted);
     for (const run of hidden) broken.add(run);
     const undone = yield* tryAll(whole, hidden.length > 0 ? unaccepted : runs.filter(({ changed }) => !changed));

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { DIFFERENCES_FOLDER } from "../../src/rulings/differences.js";
 import { openSandbox } from "../project.js";
 import { baselineFiles, numberIn, oneStep, shape } from "../study/project.js";
 
@@ -71,6 +72,11 @@ test("one sitting turns to-review into Move, and prune then lists a ruling whose
   expect((await project.cli(["prune"])).stdout).toContain("Unused: 1 ruling on step");
   await project.cli(["prune", "--remove"]);
   expect(project.lines()).toHaveLength(8);
+  const left = readdirSync(project.path(DIFFERENCES_FOLDER)).map(
+    (name) => JSON.parse(project.read(`${DIFFERENCES_FOLDER}/${name}`)).prompt,
+  );
+  expect(left).toContain("Input 20");
+  expect(left).not.toContain("Input 10");
 }, 60_000);
 
 test("rulings hold in a suite by hand", async () => {

@@ -26,7 +26,8 @@ async function tried(wrong, options) {
 test("a candidate that is equal on short requests is said to fail on long ones", async () => {
   const { finding, suite } = await tried((n) => n % 2 === 1);
   expect(finding.failureGroups).toMatchObject([{ by: "longer", outside: { failed: 0 } }]);
-  expect(finding.why[0]).toMatch(/^it fails (\d+) of \1 requests of 2,0\d\d characters or more, and 0 of the other/);
+  expect(finding.why[0]).toMatch(/^id: /);
+  expect(finding.why[1]).toMatch(/^it fails (\d+) of \1 requests of 2,0\d\d characters or more, and 0 of the other/);
   expect(suite.advice).toMatch(/^Keep.*failed all \d+ requests of 2,0\d\d characters or more/);
 });
 

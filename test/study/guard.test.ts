@@ -145,3 +145,19 @@ test.each(["extract", "$result"])(
     expect(await run(REWORDED, { mode: "off" })).toMatchObject({ problems: [], calls: [] });
   },
 );
+
+test("review shows today's request, and an accepted answer on which the script crashes is still a break", async () => {
+  const run = await guarding({ baselines: 10 });
+  const options = { answers: wrongOn([3]) };
+  const { results } = (await run(REWORDED, options)).suite.workflow;
+  const difference = readDifference(".", results.find((one) => one.case === "ticket-3#1").review.difference);
+  expect(difference.prompt).toBe("Take the amount from ticket 3");
+  rulingWriter(RULINGS_FOLDER)(rulingFor(difference, blind(difference).a.amount === 987654 ? "a" : "b"));
+  expect((await run(REWORDED, options)).problems).toEqual([]);
+
+  const strict = REWORDED.replace("const reply", 'if (amount > 9999) throw new Error("Too much"); const reply');
+  expect((await run(strict, options)).suite.workflow).toMatchObject({
+    verdict: "not-comparable",
+    broken: ["ticket-3"],
+  });
+});

@@ -121,11 +121,12 @@ describe("rulings", () => {
     expect([outcomes(afresh), afresh.bought["sim/judge"]]).toEqual([["fail", "pass"], undefined]);
   });
 
-  test("a conversation is ruled whole", async () => {
+  test("a conversation is ruled whole, and shown without the recorded model's turns", async () => {
     const { run } = await agentProject({ count: 40 });
     const plan = (n) => (n % 5 ? usual(n) : usual(n).with(2, [refund(n, { amount: n * 30 })]));
     const [shown] = review(await run(plan), () => true);
-    expect(shown.conversation.map(({ role }) => role)).toContain("tool");
+    expect(shown.conversation.map(({ role }) => role)).toEqual(["system", "tools", "user", "tool", "tool", "tool"]);
+    expect(shown.prompt).not.toContain("assistant:");
     expect((await run(plan)).finding.verdict).toBe("comparable");
   });
 

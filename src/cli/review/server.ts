@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { errorMessage } from "../../data/errors.js";
 import type { Sitting } from "../../report/html/browser/review.js";
 import { reviewPage } from "../../report/html/review-page.js";
-import { blind, choiceIn, readDifference, rulingFor } from "../../rulings/differences.js";
+import { blind, choiceIn, rulingFor } from "../../rulings/differences.js";
 import { RULINGS_FOLDER, type Ruling, readRulings, removeRulings, rulingWriter } from "../../rulings/rulings.js";
 import type { Queue } from "./queue.js";
 
@@ -17,8 +17,8 @@ export async function serveReview(queue: Queue): Promise<string> {
   /** Does what the page asks, and says what it is to show next. */
   function answer(query: URLSearchParams): Sitting {
     // A damaged file is refused before anything is added to it.
-    readRulings(RULINGS_FOLDER);
-    const [difference, choice] = [readDifference(".", query.get("id") ?? ""), choiceIn(query.get("choice"))];
+    const open = queue.waiting(readRulings(RULINGS_FOLDER)).map(({ difference }) => difference);
+    const [difference, choice] = [open.find(({ id }) => id === query.get("id")), choiceIn(query.get("choice"))];
     const undone = query.get("choice") === "undo" ? made.pop() : undefined;
     if (undone) removeRulings(RULINGS_FOLDER, [undone.ruling]);
     if (difference && choice) made.push({ id: difference.id, ruling: write(rulingFor(difference, choice)) });

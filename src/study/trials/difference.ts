@@ -2,11 +2,11 @@ import { canonicalJson, isRecord, type Json, own, sha256 } from "../../data/json
 import { requestKey } from "../../model/request.js";
 import type { Difference } from "../../rulings/differences.js";
 import { turnsOf } from "../log/conversation-excerpt.js";
-import { type Answered, liveCalls, type Recorded, referenceOf } from "./work.js";
+import { type Answered, liveCalls, type Recorded, referenceOf, type Work } from "./work.js";
 
 /** An answer to a case. One that broke has none. */
 export interface CaseAnswer {
-  work: Recorded;
+  work: Recorded & Pick<Extract<Work, { call: unknown }>, "requests">;
   answer?: Json;
   files?: { diff: string };
 }
@@ -26,16 +26,26 @@ export function rulingKey({ source: { baseline }, call, turns }: Recorded): stri
 /** An answer beside the recorded one, as rulings know them and as `review` shows them. */
 export function differenceOf({ work, answer = null, files }: CaseAnswer): Difference {
   const { source, call } = work;
-  const { task, reference } = referenceOf(work);
+  const shown = { source, call: shownCall(work) };
   const changes = source.baseline.files?.changes.filter(({ by }) => (call ? by === call.index : by !== undefined));
   return {
     step: call?.step ?? "$result",
     request: rulingKey(work),
-    prompt: task,
-    conversation: turnsOf(work),
-    recorded: { answer: reference, diff: changes?.map(({ change }) => change).join("") || undefined },
+    prompt: referenceOf(shown).task,
+    conversation: turnsOf(shown),
+    recorded: { answer: referenceOf(work).reference, diff: changes?.map(({ change }) => change).join("") || undefined },
     fresh: { answer, diff: files?.diff || undefined },
   };
+}
+
+/** Today's request. A conversation keeps its tools' results, and not the recorded model's turns, which would give it away. */
+function shownCall({ call: first, turns, requests }: CaseAnswer["work"]): Recorded["call"] {
+  if (!first) return undefined;
+  const last = turns?.at(-1)?.call ?? first;
+  const { prompt, options } = requests?.get(last) ?? last;
+  const given = (requests?.get(first) ?? first).options.messages?.length ?? 0;
+  const messages = options.messages?.filter(({ role }, at) => at < given || role !== "assistant");
+  return { ...last, prompt, options: { ...options, messages } };
 }
 
 /**

@@ -18,6 +18,9 @@ export async function ruledScore(
   const compared = await compare(isRight !== undefined);
   if (answered.answer === undefined || !isOpinion(compared))
     return wrongRecording ? { ...compared, review: { wrongRecording } } : compared;
+  const differs = compared.outcome !== "pass" || compared.judgement !== undefined;
+  // One that has a ruling is left too, so that the ruling can be changed.
+  const id = differs && limit !== "quote" ? offerDifference(root, difference) : undefined;
   if (isRight !== undefined) {
     const ruled = isRight ? bareScore("pass") : bareScore("fail", "it was ruled wrong");
     const differences = compared.differences;
@@ -27,8 +30,6 @@ export async function ruledScore(
       { by: "ruling", wrongRecording },
     );
   }
-  const differs = compared.outcome !== "pass" || compared.judgement !== undefined;
-  const id = differs && limit !== "quote" ? offerDifference(root, difference) : undefined;
   if (!wrongRecording) return id ? { ...compared, review: { difference: id } } : compared;
   const reason = compared.reason ?? "it repeats a recorded answer that was ruled wrong";
   return overruled(

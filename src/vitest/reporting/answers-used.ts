@@ -5,6 +5,7 @@ import { answerFiles } from "../../model/answers/answer-file.js";
 import { readAnswerUse } from "../../model/answers/answer-use.js";
 import { LAST_RUN_FILE, type LastRun, writeLastRun } from "../../model/answers/last-run.js";
 import { REPORT_FOLDER } from "../../report/files.js";
+import { removeDifferencesBefore } from "../../rulings/differences.js";
 import type { RunState } from "./collect.js";
 
 type Ending = Omit<RunState, "root">;
@@ -19,6 +20,9 @@ export function startLastRun(root: string, scratch: string): (modules: readonly 
     if (!existsSync(scratch)) return;
     const { used, hasFailed } = readAnswerUse(scratch);
     const partial = whyPartial(modules, run) ?? (hasFailed ? "failed" : undefined);
+    // The last whole report, which such a run leaves in place, may still be reviewed.
+    if (partial !== "unfinished" && partial !== "shard" && partial !== "dry-run")
+      removeDifferencesBefore(root, Date.parse(started.startedAt));
     if (partial) return writeLastRun(file, { ...started, partial });
     const folders = [...used].map(([folder, keys]) => ({
       folder: relative(root, folder),

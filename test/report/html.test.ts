@@ -46,7 +46,7 @@ describe.skipIf(!process.env.CHROMIUM && !existsSync(executablePath))("in Chromi
   test("a failed trial is reached by keyboard, with its difference marked", async () => {
     const page = await open(reportOf());
     const focused = () => page.evaluate(() => document.querySelector("a:focus")?.textContent ?? "");
-    for (let presses = 0; presses < 30 && !(await focused()).includes("extract"); presses++)
+    for (let presses = 0; presses < 30 && !(await focused()).includes("extract on"); presses++)
       await page.keyboard.press("Tab");
     await page.keyboard.press("Enter");
     await page.locator("dialog").waitFor();

@@ -15,7 +15,7 @@ export const STYLE = `
 .inconclusive, ins { --tone: light-dark(#805400, #f0c362); --wash: light-dark(#fcefcb, #382d12); }
 
 * { box-sizing: border-box; }
-html { scroll-padding-top: 76px; scrollbar-gutter: stable; }
+html { scroll-padding-top: 76px; }
 html:has(dialog[open]) { overflow: hidden; }
 a { color: var(--accent); }
 body { margin: 0; background: var(--page); color: var(--ink); overflow-wrap: break-word;

@@ -53,6 +53,7 @@ jobs:
           name: shard-${{ matrix.shard }}
           path: |
             .vitest-reports
+            .vitest/blob
             fixtures/answers
             accepted-*.patch
           include-hidden-files: true

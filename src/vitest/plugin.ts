@@ -25,7 +25,6 @@ export interface PluginOptions {
   budget?: { usd?: number; calls?: number };
 }
 
-const SUPPORTED_VITEST = 4;
 /** Is added to `test.projects`, and runs the eval files that no other project includes. */
 const OWN_PROJECT = "agentprism-evals";
 /** By default V8 lets garbage grow to three times what is in use, and a worker has all its baselines in use. */
@@ -40,6 +39,7 @@ const OPTIONS = z.strictObject({
 export function evalsPlugin(options: PluginOptions = {}): Plugin {
   checkShape(OPTIONS, options, (cause) => new Error(`evalsPlugin: ${cause.replace(/^: /, "")}.`));
   let active = false;
+  let ownFiles: string[] = [];
   return {
     name: "agentprism-evals",
     config(config) {
@@ -49,11 +49,12 @@ export function evalsPlugin(options: PluginOptions = {}): Plugin {
       active = options.evals ?? named.length > 0;
       if (active || flags.mergeReports) config.test?.projects?.push({ extends: true, test: { name: OWN_PROJECT } });
       if (!active) return;
-      config.test ??= {};
-      const { projects, name, include = configDefaults.include } = config.test;
+      // In Vitest 5, a project that shared the root's server would not pass through this hook.
+      config.test = Object.assign(config.test ?? {}, { sharedViteServer: false });
+      const { projects, include = configDefaults.include } = config.test;
       const alsoTests = !projects && named.length > 0 && named.length < filter.length;
-      // A project that extends the root config has its `projects` too, and keeps the files that it names itself.
-      if (!projects || name === OWN_PROJECT) config.test.include = [EVAL_GLOB, ...(alsoTests ? include : [])];
+      ownFiles = include;
+      config.test.include = [EVAL_GLOB, ...(alsoTests ? include : [])];
       // Files that ran side by side would spend the shared budget in another order each time.
       config.test.fileParallelism ??= false;
       config.test.maxConcurrency ??= DEFAULTS.concurrency;
@@ -61,14 +62,11 @@ export function evalsPlugin(options: PluginOptions = {}): Plugin {
     },
     async configureVitest({ vitest, project }) {
       if (!active && !vitest.config.mergeReports) return;
-      if (Number.parseInt(vitest.version, 10) !== SUPPORTED_VITEST) {
-        throw new Error(
-          `agentprism-evals runs on Vitest ${SUPPORTED_VITEST}, as vitest-evals does, and this is Vitest ${vitest.version}. ` +
-            `Install it: npm install --save-dev vitest@${SUPPORTED_VITEST}`,
-        );
-      }
       addReporter(vitest, { evals: active, budget: options.budget });
       if (!active) return;
+      // A project that extends the root config keeps the files that it names itself.
+      const extendsRoot = vitest.config.projects && project.vite.config.configFile === vitest.vite.config.configFile;
+      if (extendsRoot && project.name !== OWN_PROJECT) project.config.include = ownFiles;
       // Suites spend from one budget in their order, and a rerun on every save would spend again.
       project.config.sequence.shuffle = false;
       if (vitest.config.sequence.sequencer === BaseSequencer) vitest.config.sequence.sequencer = ByPath;
@@ -113,7 +111,8 @@ function addReporter({ config }: Vitest, { evals, budget }: PluginOptions): void
     if (reporter[0] === "agentprism-evals/reporter") return [];
     if (reporter[0] === "json") return [new VerdictJsonReporter(reporter[1] as JsonOptions)];
     if (reporter[0] === "github-actions") return [new UnitTestAnnotations(reporter[1] as object)];
-    return evals && reporter[0] === "default" ? [["minimal", { silent: config.silent }]] : [reporter];
+    // Vitest also calls this one "minimal", but only from 4.1.5 on.
+    return evals && reporter[0] === "default" ? [["agent", { silent: config.silent }]] : [reporter];
   });
   config.reporters = [...others, new EvalsReporter({ evals, budget: lowerOf(earlier, budget) })];
 }

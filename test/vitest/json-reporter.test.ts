@@ -14,9 +14,9 @@ test("in the JSON that vitest-evals serves, what did not hold has failed, and th
     { eval: { avgScore: 0 } },
   ];
   const reporter = new VerdictJsonReporter({ outputFile: "results.json" });
-  reporter.onInit({ config: { root }, logger: { log() {} } });
-  const assertionResults = metas.map((meta) => ({ status: "passed", meta }));
-  await reporter.writeReport(JSON.stringify({ success: true, testResults: [{ assertionResults }] }));
+  reporter.onInit({ config: { root }, logger: { log() {} }, snapshot: {} });
+  const tasks = metas.map((meta) => ({ type: "test", result: { state: "pass" }, meta }));
+  await reporter.onTestRunEnd([{ task: { type: "suite", result: { state: "pass" }, tasks } }]);
   const { success, testResults } = JSON.parse(readFileSync(join(root, "results.json"), "utf8"));
   expect([success, testResults[0].assertionResults.map(({ status }) => status)]).toEqual([
     true,

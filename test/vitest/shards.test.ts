@@ -25,7 +25,8 @@ test("merged shards give the report of one run, and a missing shard is not green
   expect(project.read("summary.md")).toContain(project.read(".agentprism-evals/report.md"));
   expect(merged.report.suites).toHaveLength(2);
 
-  rmSync(project.path(".vitest-reports/blob-2-2.json"));
+  for (const folder of [".vitest-reports", ".vitest/blob"])
+    rmSync(project.path(`${folder}/blob-2-2.json`), { force: true });
   const partial = await project.vitest(["run", "--merge-reports"]);
   expect([partial.code, partial.report.complete, partial.report.problems]).toEqual([
     1,

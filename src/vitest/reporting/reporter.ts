@@ -2,7 +2,15 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import picocolors from "picocolors";
-import type { Reporter, SerializedError, TestCase, TestModule, TestSpecification, Vitest } from "vitest/node";
+import type {
+  BaseSequencer,
+  Reporter,
+  SerializedError,
+  TestCase,
+  TestModule,
+  TestSpecification,
+  Vitest,
+} from "vitest/node";
 import { errorMessage } from "../../data/errors.js";
 import { type BudgetLimits, shareOf } from "../../model/money/budget.js";
 import { openLedger } from "../../model/money/ledger.js";
@@ -28,6 +36,7 @@ export class EvalsReporter implements Reporter {
   #vitest!: Vitest;
   #progress: ProgressLine | undefined;
   #files: string[] = [];
+  #unsharded: readonly TestSpecification[] | undefined;
   #scratch: string | undefined;
   #endLastRun: ReturnType<typeof startLastRun> | undefined;
 
@@ -39,11 +48,25 @@ export class EvalsReporter implements Reporter {
 
   onInit(vitest: Vitest): void {
     this.#vitest = vitest;
+    const { shard, sequence } = vitest.config;
+    if (!shard) return;
+    // From 5.1 on, a reporter is told only of its shard's files, and the sequencer alone sees those of the whole run.
+    const note = (files: TestSpecification[]): void => {
+      this.#unsharded = [...files];
+    };
+    sequence.sequencer = class extends (sequence.sequencer as typeof BaseSequencer) {
+      override shard(files: TestSpecification[]): Promise<TestSpecification[]> {
+        note(files);
+        return super.shard(files);
+      }
+    };
   }
 
   onTestRunStart(specifications: readonly TestSpecification[]): void {
     const { root, mergeReports } = this.#vitest.config;
-    this.#files = specifications.map(({ moduleId }) => relative(root, moduleId).replaceAll("\\", "/"));
+    this.#files = (this.#unsharded ?? specifications).map(({ moduleId }) =>
+      relative(root, moduleId).replaceAll("\\", "/"),
+    );
     if (mergeReports) return;
     const ledger = this.#shareSettings(specifications);
     if (!this.#isForEvals()) return;

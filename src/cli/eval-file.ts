@@ -7,37 +7,27 @@ import type { BaselineCall } from "../baseline/baseline.js";
 import { groupBy } from "../data/group-by.js";
 import { isRecord } from "../data/json.js";
 import { readJsonFile } from "../data/json-file.js";
-import { backendName, isApiModel, isCodingAgent } from "../model/spec.js";
+import { isApiModel, isCodingAgent } from "../model/spec.js";
 import { usd } from "../report/figures.js";
 import { plainLine } from "../report/plain-text.js";
 import { hasFreeText } from "../scoring/fields/has-free-text.js";
-import { modelFamily } from "../scoring/judge/model-family.js";
 import { modelOf } from "../study/money/pricing.js";
 import { toolCallsIn } from "../traces/lacks.js";
-import { firstRoundCost } from "./first-round.js";
+import { missingKey, suggestedModels } from "./suggested-models.js";
+import { verdictCost } from "./verdict-cost.js";
 
 /** Some lines of a suite's options, with what they import and what the user should be told of them. */
 interface Section {
   imports?: string[];
   lines: string[];
+  /** The steps that cannot be tested until the user fills these lines in. */
+  waiting?: string[];
   notes: string[];
 }
 
-/** A cheaper model and a mid-priced judge from another maker, as a place to start. */
-const SUGGESTIONS = {
-  agents: { anthropic: ["claude/haiku", "codex/gpt-5.6-terra"], openai: ["codex/gpt-5.6-luna", "claude/sonnet"] },
-  apis: {
-    anthropic: ["anthropic/claude-haiku-4-5", "openai/gpt-5.6-terra"],
-    openai: ["openai/gpt-5.4-mini", "anthropic/claude-sonnet-5-5"],
-  },
-} as const;
-/** The same for a workflow on one of these providers, which needs no other key for its candidate. */
-const BY_PROVIDER = new Map([
-  ["google", ["google/gemini-3.5-flash-lite", "anthropic/claude-sonnet-5-5"] as const],
-  ["gemini", ["google/gemini-3.5-flash-lite", "anthropic/claude-sonnet-5-5"] as const],
-  ["openrouter", ["openrouter/openai/gpt-5.4-mini", "openrouter/anthropic/claude-sonnet-5.5"] as const],
-]);
 const SMALLEST_BUDGET = 5;
+/** A call starts only if the budget has room for its longest answer. */
+const HEADROOM = 1;
 const NOTHING: Section = { lines: [], notes: [] };
 
 /** The text of a first eval file for a workflow, its budget in USD, and what to tell the user about it. */
@@ -50,39 +40,63 @@ export async function evalFile(
   const traced = named.flatMap(({ baseline }) => (baseline.script === undefined ? baseline.calls : []));
   const agents =
     traced.length === 0 && calls.some((call) => call.backend !== undefined || isCodingAgent(modelOf(call)));
-  const model = calls.map(modelOf).find(Boolean) ?? "";
-  const maker = modelFamily(model) === "openai" || backendName(model) === "openai" ? "openai" : "anthropic";
-  const [candidate, judge] = BY_PROVIDER.get(backendName(model)) ?? SUGGESTIONS[agents ? "agents" : "apis"][maker];
   const isJudged = ({ result, options }: BaselineCall): boolean => hasFreeText(result, { schema: options.schema });
   const judged = calls.some(isJudged) || named.some(({ baseline }) => hasFreeText(baseline.result));
   // What a call lacks, the user is about to fill in.
   const testable = calls.filter(({ untestable, lacks }) => !untestable || lacks);
-  const firstRound = firstRoundCost(testable, candidate, (call) => (isJudged(call) ? judge : undefined));
-  const budget = Math.max(SMALLEST_BUDGET, Math.ceil(firstRound));
+  const { candidates, judges: offered, cheaper } = suggestedModels(calls, agents);
+  const judges = judged ? offered : [];
+  const cost = verdictCost(testable, candidates, (call) => (isJudged(call) ? offered[0] : undefined));
+  const budget = Math.max(SMALLEST_BUDGET, Math.ceil(cost) + HEADROOM);
   const globs = await globsFor(
     named.map(({ file }) => relative(root, file)),
     root,
   );
-  const sections = [appOf(named), await writing(calls, root), lacking(traced), unreachable(traced)];
+  const sections = [
+    judged ? judging(judges, calls.filter(isJudged)) : NOTHING,
+    appOf(named),
+    await writing(calls, root),
+    lacking(traced),
+    unreachable(traced),
+  ];
+  const waiting = sections.flatMap((section) => section.waiting ?? []);
+  const ready = [...new Set(calls.map(({ step }) => step))].filter((step) => !waiting.includes(step));
   const text = [
     ...sections.flatMap(({ imports = [] }) => imports),
     ...(agents ? ['import * as sdk from "@automatalabs/workflows";'] : []),
     `import { ${agents ? "agentprism, " : ""}describeSubstitution } from "agentprism-evals";`,
     "",
     `await describeSubstitution(${quoted(workflow)}, {`,
-    `  baselines: ${JSON.stringify(globs.length === 1 ? globs[0] : globs)},`,
+    `  baselines: ${oneOrList(globs)},`,
     ...(agents ? ["  engine: agentprism(sdk),"] : []),
-    `  candidates: ["${candidate}"],`,
-    ...(judged ? [`  judge: "${judge}",`] : []),
+    `  candidates: [${candidates.map(quoted).join(", ")}],`,
+    "  cascades: true,",
     `  budget: { usd: ${budget} },`,
     ...sections.flatMap(({ lines }) => lines.map((line) => `  ${line}`)),
+    ...(waiting.length > 0 && ready.length > 0
+      ? [`  steps: [${ready.map(quoted).join(", ")}], // Remove this line once the above is filled in.`]
+      : []),
     "});\n",
   ].join("\n");
   const money =
     testable.length === 0
       ? "None of its calls can be tested. To see why, run npx agentprism-evals steps."
-      : `Its budget is ${usd(budget)} a run. The first round of trials should cost ${usd(firstRound)} at most.`;
-  return { text, budget, notes: [money, ...sections.flatMap(({ notes }) => notes)] };
+      : `Its budget is ${usd(budget)} a run. Its verdicts should cost less than ${usd(cost)}, and a dry run says more.`;
+  const tried = cheaper
+    ? `It tries ${candidates.join(", ")}.`
+    : "No suggested model with a key is cheaper than the recorded one. Put in a candidate of your own.";
+  const keys = [...new Set([...candidates, ...judges, ...calls.map(modelOf)])].flatMap((one) => missingKey(one) ?? []);
+  return { text, budget, notes: [money, tried, ...new Set(keys), ...sections.flatMap(({ notes }) => notes)] };
+}
+
+/** A judge with no key would have the whole suite refused, and without one the typed steps still get their verdicts. */
+function judging(judges: string[], judged: BaselineCall[]): Section {
+  if (judges.length > 0) return { lines: [`judge: ${oneOrList(judges)},`], notes: [] };
+  return {
+    lines: ["// Free text needs a judge from another maker than the candidates':", '// judge: "provider/model",'],
+    waiting: judged.map(({ step }) => step),
+    notes: ["Only one maker has a key. To have free text compared, set another's and fill in its judge."],
+  };
 }
 
 /** A baseline knows the command of its app. Only the user knows where a function is. */
@@ -91,7 +105,7 @@ function appOf(named: NamedBaseline[]): Section {
     .toSorted((a, b) => (b.baseline.recordedAt ?? "").localeCompare(a.baseline.recordedAt ?? ""))
     .flatMap(({ baseline }) => baseline.app ?? []);
   if (!app) return NOTHING;
-  const guard = "Without its candidates, the suite guards the app's prompts.";
+  const guard = "Without its candidates and cascades, the suite guards the app's prompts.";
   if (app.command)
     return { lines: [`// ${TOOLS_RUN}`, `app: { command: [${app.command.map(quoted).join(", ")}] },`], notes: [guard] };
   return {
@@ -113,16 +127,13 @@ async function writing(calls: BaselineCall[], root: string): Promise<Section> {
   const manifest = existsSync(join(root, "package-lock.json")) && (await readJsonFile(join(root, "package.json")));
   if (isRecord(manifest) && isRecord(manifest.scripts) && manifest.scripts.test)
     return { imports: [imported], lines: check, notes: [`Its check runs npm test on the files written by ${names}.`] };
-  const others = [...new Set(calls.map(({ step }) => step))].filter((step) => !writers.has(step));
   return {
     imports: [`// ${imported}`],
     lines: [
       "// A step that writes files needs a check, which says whether the files are right:",
       ...check.map((line) => `// ${line}`),
-      ...(others.length > 0
-        ? [`steps: [${others.map(quoted).join(", ")}], // Remove this line once there is a check.`]
-        : []),
     ],
+    waiting: [...writers],
     notes: [`To test the steps that write files (${names}), give it a check. It has an example.`],
   };
 }
@@ -179,6 +190,11 @@ function unreachable(traced: BaselineCall[]): Section {
       `No default runner serves ${models.join(", ")}. Fill in its models, so that failures can be weighed against the recorded model's.`,
     ],
   };
+}
+
+function oneOrList(texts: string[]): string {
+  const items = texts.map(quoted).join(", ");
+  return texts.length === 1 ? items : `[${items}]`;
 }
 
 /** A string literal that stays on its line, even in a comment. */

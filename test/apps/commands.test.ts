@@ -41,7 +41,7 @@ test("record goes on after a crash without paying twice, and init writes a suite
   expect((await project.cli(["init"])).stdout).toMatch(/^The app's own tools really run/);
   const suite = project.read("evals/shop.eval.ts");
   expect(suite).toContain('app: { command: ["node", "app.js", "--json"] }');
-  project.write({ "evals/shop.eval.ts": suite.replace(/ *(candidates|judge):.*\n/g, "") });
+  project.write({ "evals/shop.eval.ts": suite.replace(/ *(candidates|cascades|judge):.*\n/g, "") });
   const unchanged = await project.vitest();
   expect([unchanged.code, unchanged.report.spend.calls], unchanged.output).toEqual([0, 0]);
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { parse } from "acorn";
-import { expect, test } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { evalFile } from "../../src/cli/eval-file.js";
 import { folderWith } from "../folders.js";
 
@@ -15,6 +15,10 @@ const call = (step, more = {}) => ({
   ...more,
 });
 
+beforeEach(() => {
+  for (const name of Object.keys(process.env).filter((one) => one.endsWith("_API_KEY"))) vi.stubEnv(name, undefined);
+});
+
 async function made(calls, more = {}, files = {}) {
   const root = folderWith({ "a.json": "", ...files });
   const file = await evalFile(
@@ -26,11 +30,12 @@ async function made(calls, more = {}, files = {}) {
   return file;
 }
 
-test("the budget covers eight inputs of each step on the candidate and the recorded model", async () => {
+test("the budget covers every input of each step on the candidates and the recorded model", async () => {
   const dear = (step) =>
     Array(30).fill(call(step, { options: { model: "claude/opus" }, usage: { ...usage, cost: 2 } }));
   const { budget, text, notes } = await made([...dear("plan"), ...dear("review")], { script: "" });
-  expect([budget >= 2 * 8 * 2, budget <= 2 * 8 * 4]).toEqual([true, true]);
+  expect(budget).toBeGreaterThan(2 * 30 * 2);
+  expect(budget).toBeLessThan(2 * 30 * 2 * 3);
   expect([text, notes[0]]).toEqual([
     expect.stringContaining(`budget: { usd: ${budget} }`),
     expect.stringContaining(`$${budget}.00`),
@@ -41,6 +46,26 @@ test("the budget covers eight inputs of each step on the candidate and the recor
 test("a judge is named only where there is free text", async () => {
   expect((await made([call("sort")])).text).not.toContain("judge");
   expect((await made([call("reply", { result: "We have sent it again." })])).text).toContain('judge: "anthropic/');
+});
+
+const opus = "anthropic/claude-opus-4-8";
+const [haiku, sonnet] = ["anthropic/claude-haiku-5-5", "anthropic/claude-sonnet-5-5"];
+const [luna, terra] = ["openai/gpt-5.6-luna", "openai/gpt-5.6-terra"];
+
+test.each([
+  [opus, [], [haiku, sonnet, "anthropic/claude-haiku-4-5"], terra, /Set ANTHROPIC_API_KEY.*Set OPENAI_API_KEY/],
+  [opus, ["ANTHROPIC"], [haiku, sonnet, "anthropic/claude-haiku-4-5"], undefined, /Only one maker has a key/],
+  [opus, ["ANTHROPIC", "OPENAI"], [haiku, luna, sonnet], [terra, sonnet], /It tries/],
+  [opus, ["OPENAI", "GEMINI", "ANTHROPIC"], [haiku, luna, "google/gemini-3.5-flash-lite"], [terra, sonnet], /It tries/],
+  [opus, ["OPENAI"], [luna, terra, "openai/gpt-5.4-mini"], undefined, /Set ANTHROPIC_API_KEY/],
+  [luna, ["OPENAI", "ANTHROPIC"], [haiku, "openai/gpt-4.1-nano"], [terra, sonnet], /It tries/],
+  [haiku, ["ANTHROPIC"], [haiku], undefined, /No suggested model with a key is cheaper/],
+])("a step on %s, with keys for %j, tries %j", async (model, keys, candidates, judge, note) => {
+  for (const key of keys) vi.stubEnv(`${key}_API_KEY`, "a-key");
+  const { text, notes } = await made([call("reply", { options: { model }, result: "We have sent it again." })]);
+  const option = (name) => new RegExp(`^  ${name}: (.*),$`, "m").exec(text)?.slice(1).map(JSON.parse)[0];
+  expect(["candidates", "judge", "cascades"].map(option)).toEqual([candidates, judge, true]);
+  expect(notes.join(" ")).toMatch(note);
 });
 
 test("steps that lack something get a commented form, whatever their names hold", async () => {

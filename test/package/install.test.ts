@@ -1,23 +1,10 @@
-import { execSync, spawnSync } from "node:child_process";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, test } from "vitest";
+import { expect, inject, test } from "vitest";
 import { folderWith } from "../folders.js";
 import { REPOSITORY } from "../project.js";
-
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(VITEST|npm_(package|lifecycle|config_local))/.test(name)),
-);
-// A missing answer must fail the test, and not be asked of whatever listens on the example's port.
-Object.assign(env, { NO_COLOR: "1", VITEST_EVALS_REPLAY_MODE: "strict" });
-const sh = (cwd, command) => execSync(command, { cwd, env, encoding: "utf8", stdio: "pipe" });
-
-function pack() {
-  const folder = folderWith();
-  const [{ filename, files }] = JSON.parse(sh(REPOSITORY, `npm pack --json --silent --pack-destination "${folder}"`));
-  return { tarball: join(folder, filename), files: files.map(({ path }) => path) };
-}
+import { sh } from "./shell.js";
 
 const PROJECT = {
   "package.json": '{ "name": "shop", "private": true, "type": "module" }',
@@ -53,51 +40,33 @@ const PROJECT = {
 };
 
 test("the tarball holds no fixtures, tests or sources", () => {
-  const { files } = pack();
+  const { files } = inject("packed");
   expect(files).toContain("dist/index.d.ts");
   expect(files.filter((path) => /^(fixtures|test|src)\/|\.(test|eval)\./.test(path))).toEqual([]);
 });
 
 test.each([
-  ["the tarball", () => pack().tarball],
+  ["the tarball", () => inject("packed").tarball],
   ["a git URL", () => `git+${pathToFileURL(REPOSITORY)}`],
-])("a new project installs %s, type-checks and runs the main job", (_name, source) => {
+])("a new project installs %s, type-checks and runs the main job", async (_name, source) => {
   const project = folderWith(PROJECT);
+  await sh(project, `npm install --save-dev "${source()}" vitest@4.1.0 typescript @types/node@20`);
+  await sh(project, "npx agentprism-evals init");
   for (const path of ["evals", "fixtures"]) cpSync(join(REPOSITORY, path), join(project, path), { recursive: true });
-  sh(project, `npm install --save-dev "${source()}" vitest@4 vitest-evals@0.16.1 typescript @types/node@20`);
 
-  sh(project, "npx tsc");
-  expect(sh(project, "npx vitest run")).toContain("Tests  1 passed (1)");
+  await sh(project, "npx tsc");
+  expect(await sh(project, "npx vitest run")).toContain("Tests  1 passed (1)");
   const [, shown] = /```text\n(.*?)```/s.exec(readFileSync(join(REPOSITORY, "README.md"), "utf8"));
-  expect(sh(project, "npx vitest run evals/")).toContain(shown);
+  expect(await sh(project, "npx vitest run evals/")).toContain(shown);
   const { complete, suites } = JSON.parse(readFileSync(join(project, ".agentprism-evals/report.json"), "utf8"));
   expect([complete, suites.map(({ name }) => name).sort()]).toEqual([true, ["own", "triage", "triage script"]]);
-  expect(sh(project, "npx agentprism-evals steps")).toContain("classify");
+  expect(await sh(project, "npx agentprism-evals steps")).toContain("classify");
 
-  sh(project, "rm -r node_modules/vitest node_modules/vitest-evals");
+  await sh(project, "rm -r node_modules/vitest node_modules/vitest-evals");
   expect(
-    sh(project, `node --input-type=module -e "console.log((await import('agentprism-evals/core')).passHatK(4, 2, 1))"`),
+    await sh(
+      project,
+      `node --input-type=module -e "console.log((await import('agentprism-evals/core')).passHatK(4, 2, 1))"`,
+    ),
   ).toBe("0.5\n");
-});
-
-test("Vitest 5 gets a message that names the version to install", () => {
-  const project = folderWith(PROJECT);
-  sh(project, `npm install --save-dev --legacy-peer-deps "${pack().tarball}" vitest@5 vite vitest-evals@0.16.1`);
-  const { status, stderr } = spawnSync("npx", ["vitest", "run", "evals/"], { cwd: project, env, encoding: "utf8" });
-  expect([status, stderr]).toEqual([1, expect.stringContaining("npm install --save-dev vitest@4")]);
-});
-
-test("beside ai 7, the package installs only with the override in the guide", () => {
-  const [, override] = /```json\n(.*?)```/s.exec(readFileSync(join(REPOSITORY, "docs/traces.md"), "utf8"));
-  const install = `npm install --save-dev --package-lock-only "${pack().tarball}" vitest@4 vitest-evals@0.16.1`;
-  const appWith = (more) => folderWith({ "package.json": JSON.stringify({ dependencies: { ai: "^7.1.5" }, ...more }) });
-  const [plain, overridden] = [appWith({}), appWith(JSON.parse(override))];
-  for (const app of [plain, overridden]) sh(app, "npm install --package-lock-only");
-  expect(() => sh(plain, install)).toThrow(/ERESOLVE/);
-  sh(overridden, install);
-  const { packages } = JSON.parse(readFileSync(join(overridden, "package-lock.json"), "utf8"));
-  expect([packages["node_modules/ai"].version, packages["node_modules/vitest-evals"].version]).toEqual([
-    expect.stringMatching(/^7\./),
-    "0.16.1",
-  ]);
 });

@@ -80,7 +80,7 @@ export async function fromRecording(
   };
   const { concurrency, agentRetries, maxAgents } = recording.limits ?? {};
   const baseline: Baseline = {
-    ...{ format: 1, workflow: recording.workflowName, id: recording.runId, recordedAt: recording.startedAt },
+    ...{ format: 3, workflow: recording.workflowName, id: recording.runId, recordedAt: recording.startedAt },
     ...{ script, workflows, args, result, git, routing, limits: { concurrency, agentRetries, maxAgents } },
     ...{ unreplayable, calls },
   };

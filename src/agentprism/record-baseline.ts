@@ -52,7 +52,7 @@ export async function recordBaseline(script: string, options: CaptureOptions): P
   const agents = agentsUsed([script, workflows, args], options.agents, cwd);
   const routing = { mainModel, tiers: tiersUsed(calls, options.tiers), agents };
   const limits = { concurrency, agentRetries, maxAgents };
-  const whole: Baseline = { format: 1, workflow, id: "", script, workflows, args, result, git, routing, limits, calls };
+  const whole: Baseline = { format: 3, workflow, id: "", script, workflows, args, result, git, routing, limits, calls };
   // The user also works in a folder that was not given to the run, so there a call must report a tool to be a writer.
   addFiles(whole, { events, calls: byId, cwd, silent: options.cwd !== undefined });
   if (whole.filesLost) for (const call of calls) if (call.tools?.some(isShell)) call.wrote = true;

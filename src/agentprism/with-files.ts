@@ -14,11 +14,11 @@ interface Watched {
   silent: boolean;
 }
 
-/** Adds the files of a run to its baseline, which is not yet portable. A run that used none stays in format 1. */
+/** Adds the files of a run to its baseline, which is not yet portable. */
 export function addFiles(baseline: Baseline, { events, calls, cwd, silent }: Watched): void {
   const { git } = baseline;
   if (events.length === 0 || !(silent || baseline.calls.some(({ tools }) => tools?.length))) return;
   const top = resolve(cwd, git?.folder?.replace(/[^/]+/g, "..") ?? "");
   const history = fileHistory(events, calls, { top, inGit: git !== undefined, silent });
-  Object.assign(baseline, typeof history === "string" ? { filesLost: history } : { format: 2, files: history });
+  Object.assign(baseline, typeof history === "string" ? { filesLost: history } : { files: history });
 }

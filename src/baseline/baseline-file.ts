@@ -121,7 +121,7 @@ const callShape = z.object({
 });
 
 const baselineShape = z.object({
-  format: z.literal([1, 2]),
+  format: z.literal([1, 2, 3]),
   workflow: z.string(),
   id: z.string(),
   recordedAt: z.iso.datetime({ offset: true }).optional(),
@@ -153,14 +153,14 @@ const baselineShape = z.object({
 
 /** Checks the content of a baseline file. Anything wrong is an error that starts with `path`. */
 export function parseBaseline(file: Record<string, unknown>, path: string): Baseline {
-  if (typeof file.format === "number" && file.format > 2) {
-    throw new Error(`${path}: the baseline has format ${file.format}, newer than 2. Upgrade agentprism-evals.`);
+  if (typeof file.format === "number" && file.format > 3) {
+    throw new Error(`${path}: the baseline has format ${file.format}, newer than 3. Upgrade agentprism-evals.`);
   }
   const damaged = (cause: string): Error =>
     new Error(`${path}: the baseline is damaged: ${cause}. Restore it from version control, or record it again.`);
   const baseline: Baseline = checkShape(baselineShape, file, damaged);
   if (hasSortedKeys(file)) throw damaged("a tool has sorted its keys, and key order is part of schemas and prompts");
-  const needsScript = baseline.format === 1 || baseline.files !== undefined;
+  const needsScript = baseline.format === 1 || (baseline.files ?? baseline.routing) !== undefined;
   if (needsScript && baseline.script === undefined) throw damaged("it has no script");
   for (const [position, { index, outcome, result, saw = 0 }] of baseline.calls.entries()) {
     if (index !== position) throw damaged(`calls[${position}] has the index ${index}`);

@@ -76,7 +76,7 @@ export interface AppRecord {
 
 /** A completed run in portable form: its folder is a placeholder everywhere. */
 export interface Baseline {
-  format: 1 | 2;
+  format: 1 | 2 | 3;
   /** The script's `meta.name`. */
   workflow: string;
   /** AgentPrism's run id, or a digest of the content. */

@@ -65,9 +65,9 @@ function wholeReportIn(folder: string): Report | undefined {
 /** The report saved at `path`. Anything else is an error that names the file and the field. */
 export async function readReport(path: string): Promise<Report> {
   const value = await readJsonFile(path);
-  if (isRecord(value) && typeof value.format === "number" && value.format > 2) {
+  if (isRecord(value) && typeof value.format === "number" && value.format > 3) {
     throw new Error(
-      `${path}: the report is in format ${value.format}, and this version reads formats 1 and 2. Upgrade agentprism-evals.`,
+      `${path}: the report is in format ${value.format}, and this version reads formats 1 to 3. Upgrade agentprism-evals.`,
     );
   }
   const issue = reportSchema.safeParse(value).error?.issues[0];

@@ -192,7 +192,7 @@ const suiteSchema = z.object({
 
 /** `report.json`, in every format so far. Each format only adds keys and values to the one before. */
 export const reportSchema = z.object({
-  format: z.literal([1, 2]),
+  format: z.literal([1, 2, 3]),
   /** False when trials, files or shards are missing, or the run was interrupted. */
   complete: z.boolean(),
   /** Why the run fails, one line each. Empty exactly when it exits 0. */

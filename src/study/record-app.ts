@@ -87,7 +87,7 @@ export async function recordRun(
   if (unseen) throw new WorkflowError(`The run of "${workflow}" is no baseline.${unseen}`, "APP_NOT_REDIRECTED");
   const id = sha256(canonicalJson([args, calls.map((call) => call.result)])).slice(0, 16);
   const app = { command: typeof setting.app === "function" ? undefined : setting.app.command, others };
-  return redactTrace(JSON.parse(JSON.stringify({ format: 2, workflow, id, recordedAt, app, args, result, calls })));
+  return redactTrace(JSON.parse(JSON.stringify({ format: 3, workflow, id, recordedAt, app, args, result, calls })));
 }
 
 /** Runs an app with each of its calls bought within the budget, unless its answer is stored. */

@@ -44,7 +44,7 @@ export function toBaseline({ id, workflow, start, attributes, calls: read }: Rea
   const args = { trace: id };
   const recordedAt = start > 0 && start < LAST_TIME ? new Date(start).toISOString() : undefined;
   return defined({
-    format: 2,
+    format: 3,
     workflow,
     id,
     recordedAt,

@@ -50,7 +50,7 @@ test("the log holds no credential, and one that is damaged is named", async () =
   });
   expect(readFileSync(log, "utf8")).not.toContain("made-up-4-this-test");
   appendFileSync(log, '{"event":"cut sh');
-  expect((await loadBaseline(file)).format).toBe(2);
+  expect((await loadBaseline(file)).format).toBe(3);
   appendFileSync(log, "\n");
   await expect(loadBaseline(file)).rejects.toThrow(/calls\.jsonl: line \d+ is damaged/);
 });

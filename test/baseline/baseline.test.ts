@@ -105,7 +105,7 @@ test.each([
   ["a file that is cut short", (run) => JSON.stringify(run).slice(0, 200), /run\.json: not valid JSON/],
   ["a merge conflict", () => '{\n<<<<<<< HEAD\n"a": 1\n', /run\.json: line 2 starts a merge conflict/],
   ["some other JSON", () => ({ name: "x" }), /neither a baseline nor/],
-  ["a newer format", () => ({ format: 3 }), /format 3.*Upgrade/],
+  ["a newer format", () => ({ format: 4 }), /format 4.*Upgrade/],
   ["endless nesting", () => "[".repeat(1e6), /nesting is deeper than the limit of 200/],
   ["an endless list", () => `[${"0,".repeat(2e6)}0]`, /longer than the limit of 1,000,000/],
 ])("%s is refused by name", async (_name, change, message) => {

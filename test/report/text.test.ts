@@ -74,7 +74,7 @@ test("Markdown fits in a GitHub comment at any size, and keeps its problems", ()
 });
 
 test("a saved report is read back whole, and a newer one says to upgrade", async () => {
-  const folder = folderWith({ "newer.json": '{ "format": 3 }' });
+  const folder = folderWith({ "newer.json": '{ "format": 4 }' });
   writeReport(folder, full);
   expect(await readReport(join(folder, "report.json"))).toEqual(JSON.parse(JSON.stringify(full)));
   await expect(readReport(join(folder, "newer.json"))).rejects.toThrow("Upgrade");

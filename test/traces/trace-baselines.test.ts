@@ -8,7 +8,7 @@ test("a trace is a baseline with no script and one call for each model call", as
   const { baselines } = await importOf(exported([chat({ parent: 9 }), span({ id: 9, name: "reply" })]));
   expect(baselines).toEqual([
     {
-      format: 2,
+      format: 3,
       workflow: "shop",
       id: traceId(1),
       recordedAt: "2027-01-15T08:00:01.000Z",

@@ -25,7 +25,7 @@ async function fixed() {
 test("a case starts from the files that its call saw, uncommitted ones included", async () => {
   const { baseline, isolate, workspaces } = await fixed();
   const [look, review] = await Promise.all(["look", "review"].map((one) => isolate(baseline, one, codingAgent(FIX))));
-  expect([baseline.format, look.answer, review.answer]).toEqual([2, "a - b\nuncommitted", "a + b\n"]);
+  expect([baseline.format, look.answer, review.answer]).toEqual([3, "a - b\nuncommitted", "a + b\n"]);
   expect(await review.files.diff()).toBe("");
   expect(await whyBoundToError({ baseline, call: baseline.calls[2] }, { workspaces })).toBeUndefined();
 });

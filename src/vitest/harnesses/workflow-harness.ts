@@ -143,7 +143,7 @@ async function runLive(
 ): Promise<Ended> {
   const { name } = parseScript(script).meta;
   const git = await gitState(context.root);
-  const blank: Baseline = { format: 1, workflow: name, id: scope.sample, script, result: null, git, calls: [] };
+  const blank: Baseline = { format: 3, workflow: name, id: scope.sample, script, result: null, git, calls: [] };
   const secrets = credentialsIn(args);
   const workspace = context.workspaces.open({ baseline: blank, secrets });
   const receipts: Receipt[] = [];

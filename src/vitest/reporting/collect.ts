@@ -63,7 +63,7 @@ export function collectReport(modules: readonly TestModule[], run: RunState): Re
   const portable = (text: string): string => (run.root.length > 1 ? text.replaceAll(`${run.root}/`, "") : text);
   const redact = redactor();
   const report: Report = {
-    format: 2,
+    format: 3,
     complete:
       (measured || run.dryRun) && !run.interrupted && missing.length === 0 && files.every((file) => file.complete),
     problems: redact(problems).map((problem) => shorten(problem, LONGEST_PROBLEM)),

@@ -74,7 +74,7 @@ export class EvalsReporter implements Reporter {
     // If the run is killed, an earlier run's verdicts must not pass for its own.
     const problems = ["The run did not finish."];
     this.#save(
-      { format: 2, complete: false, problems, suites: [], agentSuites: [] },
+      { format: 3, complete: false, problems, suites: [], agentSuites: [] },
       isDryRun() ? "dry-run" : "unfinished",
     );
     this.#progress = new ProgressLine(openLedger(ledger), shareOf(this.budget, this.#shards()).usd);

@@ -135,7 +135,7 @@ describe.skipIf(!built)("on the real SDK (set AGENTPRISM_SDK to a built @automat
     homeWith();
     const keep = { rule: "outcome", field: "kind", values: ["bug"] };
     const policy = {
-      format: 1,
+      format: 3,
       step: "classify",
       recorded: "sim/big",
       first: { model: "sim/small" },

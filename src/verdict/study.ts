@@ -77,8 +77,11 @@ interface WorkflowSubject {
   share?: number;
   /** It changes no model, so it is searched for what broke, and need not prove the margin. */
   guard?: boolean;
-  /** A changed script. Of `probedSteps`, it is known to leave alone all but `changedSteps`. */
-  script?: { path: string; changedSteps: string[]; probedSteps: string[] };
+  /**
+   * A changed script. Of `probedSteps`, it is known to leave alone all but `changedSteps`. It `isSwap` if it changes a
+   * model, and gives the recorded results on the recorded answers.
+   */
+  script?: { path: string; changedSteps: string[]; probedSteps: string[]; isSwap?: boolean };
 }
 
 /** The settings that decide which trials are run. */

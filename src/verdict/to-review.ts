@@ -24,12 +24,12 @@ export function awaitsReview(comparison: Comparison, isWhole: boolean): boolean 
 
 /**
  * Whether it is too early to reject a candidate: it would be within the margin if its open differences went as the
- * rulings so far did. A small sample gets the benefit of the doubt. A changed script gets none.
+ * rulings so far did. A small sample gets the benefit of the doubt. A script that is no swap gets none.
  */
 export function isSpared(comparison: Comparison, isWhole: boolean): boolean {
   const { study, sample } = comparison;
   const { subject, rules } = study;
-  if (subject.kind === "workflow" && subject.script) return false;
+  if (subject.kind === "workflow" && subject.script && !subject.script.isSwap) return false;
   const trials = sample.map((slot) => comparison.trial("candidate", slot));
   const differing = inputsOf(sample.filter((_, at) => isUnruled(trials[at]))).length;
   const inputs = inputsOf(sample);

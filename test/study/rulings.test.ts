@@ -130,6 +130,22 @@ describe("rulings", () => {
     expect((await run(plan)).finding.verdict).toBe("comparable");
   });
 
+  test("a swap that is written into the script awaits the same rulings, which excuse no fault of the script's", async () => {
+    const run = await totals(40, oneInFive);
+    const swapped = TOTAL.replace('label: "step"', 'label: "step", model: "sim/small"');
+    const runScript = (text) => {
+      writeFileSync("w.js", text);
+      return run(faultless, { candidates: undefined, script: "w.js" });
+    };
+    const first = await runScript(swapped);
+    expect([first.suite.workflow.cause?.kind, first.problems.length]).toEqual(["to-review", 1]);
+    review(await run(faultless));
+    const second = await runScript(swapped);
+    expect([second.suite.workflow.verdict, review(second)]).toEqual(["comparable", []]);
+    const wrapped = await runScript(swapped.replace(/return (.*);$/, "return { total: await $1 };"));
+    expect(wrapped.suite.workflow.verdict).toBe("not-comparable");
+  });
+
   test("a whole workflow's result is ruled by itself where it is more than a step's answer", async () => {
     const script = TOTAL.replace(/return (.*);$/, "return { twice: 2 * (await $1).total };");
     const run = await totals(40, oneInFive, script);

@@ -52,7 +52,8 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
   const isBroken = (source: Source): boolean => !probeOf(source).hasNewLabel && outcomeOf(source) === "fail";
   const broken = new Set(script && touched.filter(isBroken).map(({ name }) => name));
   const newModels = overProbes((one) => one.newModels);
-  const guard = !!script && moves.length + newModels.length === 0 && !rules.proven;
+  const isSwap = moves.length + newModels.length > 0;
+  const guard = !!script && !isSwap && !rules.proven;
   const rewritten = touched.flatMap((source) => {
     const { successors } = probeOf(source);
     const isAlone = [...(successors?.keys() ?? [])].every(({ wrote, wroteInWorktree }) => !wrote && !wroteInWorktree);
@@ -95,6 +96,7 @@ export async function workflowStudy(setup: Setup, change: WorkflowChange, log: L
     share: touched.filter(isToday).length / (setup.sources.filter(isToday).length || 1),
     script: script && {
       path: script.path,
+      isSwap: isSwap && broken.size === 0,
       changedSteps: overProbes(({ changedSteps }) => changedSteps),
       probedSteps: overProbes(({ rows }) => rows.flatMap(({ step }) => step ?? [])),
     },

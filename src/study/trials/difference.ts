@@ -1,3 +1,4 @@
+import type { RunCall } from "../../baseline/run-call.js";
 import { canonicalJson, isRecord, type Json, own, sha256 } from "../../data/json.js";
 import { requestKey } from "../../model/request.js";
 import type { Difference } from "../../rulings/differences.js";
@@ -14,13 +15,17 @@ export interface CaseAnswer {
 /** The digest by which rulings know a case. It is of what was asked, and not of which model, file or run it was in. */
 export function rulingKey({ source: { baseline }, call, turns }: Recorded): string {
   const { git, files, workflow, args, calls } = baseline;
-  const { prompt = "", options, saw = 0 } = call ?? calls[0] ?? {};
-  const { instructions, messages, tools, schema, images } = options ?? {};
-  const request = requestKey({ prompt, options: { instructions, messages, tools, schema, images } });
+  const { prompt = "", options = {}, saw = 0 } = call ?? calls[0] ?? {};
+  const request = askedKey({ prompt, options });
   const results = turns?.flatMap(({ sequel }) => sequel?.results.map(({ content }) => content) ?? []).sort();
   const usesTools = (call ? [call] : calls).some((one) => one.wrote || one.tools?.length);
   const seen = usesTools && [git?.commit, files?.start, files?.changes.slice(0, saw)];
   return sha256(canonicalJson([request, call ? results : [workflow, args], seen])).slice(0, 16);
+}
+
+function askedKey({ prompt, options }: Pick<RunCall, "prompt" | "options">): string {
+  const { instructions, messages, tools, schema, images } = options;
+  return requestKey({ prompt, options: { instructions, messages, tools, schema, images } });
 }
 
 /** An answer beside the recorded one, as rulings know them and as `review` shows them. */
@@ -54,16 +59,17 @@ function shownCall({ call: first, turns, requests }: CaseAnswer["work"]): Record
  */
 export function ruledPart(answered: Answered): CaseAnswer {
   const { work, answer, files, report, calls } = answered;
-  if ("call" in work || work.script || files || answer === undefined) return answered;
+  if ("call" in work || files || answer === undefined) return answered;
   const { source } = work;
-  const live = liveCalls(answered).map((one) => ({
-    one,
-    call: source.baseline.calls[report.calls[calls.indexOf(one)]?.recordedIndex ?? -1],
-  }));
+  const recordedAs = (one: RunCall): Recorded["call"] =>
+    work.script
+      ? source.baseline.calls.find((call) => call.label === one.label && askedKey(call) === askedKey(one))
+      : source.baseline.calls[report.calls[calls.indexOf(one)]?.recordedIndex ?? -1];
+  const live = liveCalls(answered).map((one) => ({ one, call: recordedAs(one) }));
   const changed = live.filter(({ one, call }) => !isSame(one.result, call?.result) || one.prompt !== call?.prompt);
   const [only, ...others] = changed.length > 0 ? changed : live;
   if (!only?.call || others.length > 0 || only.one.prompt !== only.call.prompt) return answered;
-  const isPassedOn = changed.length === 0 || !isSame(answer, source.baseline.result);
+  const isPassedOn = (changed.length === 0) === isSame(answer, source.baseline.result);
   return isPassedOn && differsOnlyBy(only.one.result, answer, source.baseline.result)
     ? { work: { source, call: only.call }, answer: only.one.result }
     : answered;

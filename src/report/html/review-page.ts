@@ -15,7 +15,7 @@ const KEYS = [
 /** Both sides are marked alike, since red and green would take a side. */
 const OWN_STYLE = `
 .sides del, .sides ins { background: var(--accent-wash); color: var(--accent); text-decoration: none; }
-.sides th:first-child { width: 18%; }
+.sides th:first-child { width: 28%; }
 .patches { table-layout: fixed; }
 footer { position: sticky; bottom: 0; display: flex; flex-wrap: wrap; gap: 8px; justify-content: center; padding: 12px; background: var(--card);
   border-top: 1px solid var(--line); }

@@ -20,6 +20,14 @@ export async function app({ n, calls }, { env }) {
   return answers;
 }`;
 
+/** The provider is in this process too, so its CPU time is on both sides. */
+async function withCpu(work) {
+  const before = process.cpuUsage();
+  const { ms } = await timed(work);
+  const { user, system } = process.cpuUsage(before);
+  return { ms, cpu: (user + system) / 1000 };
+}
+
 export async function apps() {
   const { openaiRunner, recordApp, saveBaseline } = await load("core.js");
   const provider = await openProvider(() => "billing");
@@ -34,8 +42,8 @@ export async function apps() {
   const record = (args) => recordApp(app, { workflow: "bench", args, runner });
   const [proxied, direct] = await race(
     5,
-    () => timed(() => record({ n: 0, calls: CALLS })),
-    () => timed(() => app({ n: 0, calls: CALLS }, provider)),
+    () => withCpu(() => record({ n: 0, calls: CALLS })),
+    () => withCpu(() => app({ n: 0, calls: CALLS }, provider)),
   );
   for (let n = 1; n <= RUNS; n++)
     await saveBaseline(project.path(`fixtures/bench/${n}.json`), await record({ n, calls: 3 }));
@@ -47,7 +55,7 @@ export async function apps() {
       "What the proxy adds to a recorded call",
       each(proxied.ms - direct.ms),
       "under 5 ms",
-      `${each(proxied.ms)} and ${each(direct.ms)}`,
+      `${each(proxied.ms)} and ${each(direct.ms)}; CPU ${each(proxied.cpu)} and ${each(direct.cpu)}`,
     ],
     [
       "A free replay of 100 runs of a function, 3 calls each",

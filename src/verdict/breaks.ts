@@ -60,7 +60,9 @@ export function* brokenAlthoughAccepted(comparison: Comparison, runs: Case[]): A
   const isExcused = (fault: string): boolean =>
     !comparison.trials("candidate").some((trial) => graveFaultsOf(trial).includes(fault));
   const failed = yield* brokenAmong(comparison, runs, { tries: 1, control: false, isExcused });
-  return yield* brokenAmong(comparison, failed, { isExcused });
+  const broken = yield* brokenAmong(comparison, failed, { isExcused });
+  comparison.forget(runs.filter((run) => !broken.includes(run)));
+  return broken;
 }
 
 /**

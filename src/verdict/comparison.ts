@@ -82,6 +82,12 @@ export class Comparison {
     return found.every((trial) => trial && !trial.obstacle);
   }
 
+  /** Takes the candidate's trials on some cases out of what is weighed and reported. */
+  forget(cases: Case[]): void {
+    for (const [key, trial] of this.#asked.candidate)
+      if (cases.some(({ id }) => id === trial.case)) this.#asked.candidate.delete(key);
+  }
+
   /** A trial that was asked for and has run. */
   trial(role: Asked, slot: Slot): Trial | undefined {
     return this.#asked[role].get(slotKey(slot.case.id, slot.trial));

@@ -153,7 +153,7 @@ test("review shows today's request, and an accepted answer on which the script c
   const difference = readDifference(".", results.find((one) => one.case === "ticket-3#1").review.difference);
   expect(difference.prompt).toBe("Take the amount from ticket 3");
   rulingWriter(RULINGS_FOLDER)(rulingFor(difference, blind(difference).a.amount === 987654 ? "a" : "b"));
-  expect((await run(REWORDED, options)).problems).toEqual([]);
+  expect(await run(REWORDED, options)).toMatchObject({ problems: [], suite: { workflow: { trials: { fail: 0 } } } });
 
   const strict = REWORDED.replace("const reply", 'if (amount > 9999) throw new Error("Too much"); const reply');
   expect((await run(strict, options)).suite.workflow).toMatchObject({

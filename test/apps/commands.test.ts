@@ -48,7 +48,7 @@ test("record goes on after a crash without paying twice, and init writes a suite
   const crashed = await project.vitest(undefined, { CRASH: "c" });
   expect([crashed.code, crashed.output]).toEqual([1, expect.stringContaining("a private detail")]);
   expect(project.read(".agentprism-evals/report.md") + crashed.suite.advice).not.toContain("a private detail");
-}, 60_000);
+});
 
 test("record stops at its budget, and names a bad line before it runs anything", async () => {
   const { provider, project } = await projectWith({ "bad.jsonl": '{"ticket":"a"}\n{ticket}\n' });
@@ -71,7 +71,7 @@ test("an app does not outlive a record command that is killed", async () => {
   started.signal("SIGKILL");
   const isStill = async (before) => new Promise((done) => setTimeout(() => done(project.read("beat") === before), 500));
   await expect.poll(() => isStill(project.read("beat")), { timeout: 10_000 }).toBe(true);
-}, 40_000);
+});
 
 test("agents and workflowHarness get their cost and stored answers from the proxy", async () => {
   const { provider, project } = await projectWith({
@@ -95,4 +95,4 @@ test("agents and workflowHarness get their cost and stored answers from the prox
   expect(results).toMatchObject(Array(2).fill({ tokens: 1020, cost: expect.closeTo(0.00216, 5) }));
   const second = await project.vitest();
   expect([second.code, second.report.spend.calls], second.output).toEqual([0, 0]);
-}, 60_000);
+});

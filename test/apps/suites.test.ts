@@ -77,7 +77,7 @@ test("a survey confirms its plan on the app, with another provider's model, and 
   withoutKeys();
   const again = await run({ app, candidates });
   expect([again.suite.advice.slice(0, 90), again.sent]).toEqual([suite.advice.slice(0, 90), []]);
-}, 30_000);
+});
 
 test("a bad swap flows on into later calls, whose answers are found again at another time", async () => {
   const run = await recorded(triage());

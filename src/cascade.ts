@@ -1,4 +1,4 @@
-// `agentprism-evals/cascade`: runs a tested cascade in production. docs/cascades.md describes each export.
+// `agentprism-evals/cascade`: runs a tested cascade in production. docs/reference/policies.md describes each export.
 
 export { type CascadeFetchOptions, cascadeFetch } from "./cascade/fetch.js";
 export type { CascadePolicy } from "./cascade/policy.js";

@@ -1,4 +1,4 @@
-// `agentprism-evals/core`: all that loads in plain Node, without Vitest. docs/api.md describes each export.
+// `agentprism-evals/core`: all that loads in plain Node, without Vitest. docs/reference/api.md describes each export.
 
 export type { CaptureOptions } from "./agentprism/capture-run.js";
 export { runDynamicWorkflow } from "./agentprism/embedded/run-workflow.js";

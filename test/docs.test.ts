@@ -5,12 +5,13 @@ import { expect, test } from "vitest";
 import { openSandbox, REPOSITORY } from "./project.js";
 
 const read = (file) => readFileSync(join(REPOSITORY, file), "utf8");
-const pages = [
-  "README.md",
-  ...readdirSync(join(REPOSITORY, "docs"))
+const pagesIn = (folder) =>
+  readdirSync(join(REPOSITORY, folder))
     .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
+    .map((name) => `${folder}/${name}`);
+const guide = pagesIn("docs");
+const manual = [...guide, ...pagesIn("docs/reference")];
+const pages = ["README.md", "CHANGELOG.md", ...manual];
 const blocks = (page, language) =>
   [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, "gms"))].map(([, code]) => code);
 
@@ -28,7 +29,8 @@ const PUBLIC_OPTIONS = [
 
 /** Code that does not compile if an option has no row in any table of the manual. The error names the option. */
 function optionsHaveRows() {
-  const rows = pages.flatMap((page) => [...read(page).matchAll(/^\| `(\w+)` +\|/gm)].map(([, name]) => `"${name}"`));
+  const firstCells = manual.flatMap((page) => read(page).match(/^\| `\w+`(, `\w+`)* +\|/gm) ?? []);
+  const rows = firstCells.flatMap((cell) => cell.match(/\w+/g)).map((name) => `"${name}"`);
   const checks = PUBLIC_OPTIONS.map((type, at) => `export const _${at}: Record<Exclude<keyof ${type}, Row>, 1> = {};`);
   return [`type Row = ${rows.join(" | ")};`, ...checks].join("\n");
 }
@@ -76,13 +78,28 @@ test("every link leads to a file, and to a heading if it names one", () => {
   expect(broken).toEqual([]);
 });
 
+test("the guide has at most 9,000 words", () => {
+  expect(guide.flatMap((page) => read(page).match(/\S+/g)).length).toBeLessThanOrEqual(9000);
+});
+
+test("the README lists every page", () => {
+  expect(manual.filter((page) => !read("README.md").includes(`](${page})`))).toEqual([]);
+});
+
+test("every page that the source names exists", () => {
+  const files = readdirSync(join(REPOSITORY, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
+  const named = files.flatMap((file) => read(`src/${file}`).match(/\bdocs\/[\w/-]+\.md/g) ?? []);
+  expect(named).not.toEqual([]);
+  expect(named.filter((page) => !manual.includes(page))).toEqual([]);
+});
+
 test("the workflow that users copy is the one that this repository runs", () => {
-  expect(blocks("docs/ci.md", "yaml")).toEqual([read(".github/workflows/evals.yml")]);
+  expect(blocks("docs/reference/runs.md", "yaml")).toEqual([read(".github/workflows/evals.yml")]);
 });
 
 test.for(["index", "core", "plugin"])("the API page names every value and type that %s exports", (entry) => {
   const lists = [...read(`src/${entry}.ts`).matchAll(/\{(.*?)\} from/gs)];
   const names = lists.flatMap(([, list]) => list.match(/\b(?!type\b)\w+/g));
   expect(names.length).toBeGreaterThan(1);
-  expect(names.filter((name) => !new RegExp(`\`${name}\\b`).test(read("docs/api.md")))).toEqual([]);
+  expect(names.filter((name) => !new RegExp(`\`${name}\\b`).test(read("docs/reference/api.md")))).toEqual([]);
 });

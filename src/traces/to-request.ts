@@ -79,7 +79,7 @@ function defectOf(
     ? " If your exporter also writes logs, import them with the spans."
     : "";
   if (missing.length > 0)
-    return `it cannot be rebuilt from its trace, for lack of ${missing.join(", and of ")}.${logs} See "What a trace can lose" in docs/traces.md.`;
+    return `it cannot be rebuilt from its trace, for lack of ${missing.join(", and of ")}.${logs} See "What a trace can lose" in docs/reference/trace-sources.md.`;
   return result === undefined ? "its recorded answer is not the JSON that its schema asks for." : undefined;
 }
 

@@ -1,4 +1,4 @@
-// Prints the table of docs/cascades.md. Its arguments are a folder of real models' answers, and a number of runs.
+// Prints the table of docs/reference/policies.md. Its arguments are a folder of real models' answers, and a number of runs.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { generator } from "../random.js";

@@ -1,4 +1,4 @@
-// Prints the table of docs/cost.md: how often a dry run's likely range holds what the run then spends.
+// Prints the table of docs/reference/cost.md: how often a dry run's likely range holds what the run then spends.
 import { rmSync } from "node:fs";
 import { generator } from "../random.js";
 import { answer, FAMILIES, PRICES, SCRIPT } from "../simulated.js";

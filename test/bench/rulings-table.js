@@ -1,4 +1,4 @@
-// Prints the table of docs/reviewing.md: the product's scorer and rule on real models' answers, with the recorded
+// Prints the table of docs/reference/verdicts.md: the product's scorer and rule on real models' answers, with the recorded
 // model's mistakes left in, and a simulated reviewer who has the answer key.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -18,7 +18,7 @@ const longAnswer = new Function(
   `return { text: "Thanks for " + prompt.slice(0, 20) + ${JSON.stringify(SENTENCE)}.repeat(${Math.ceil(50_000 / SENTENCE.length)}) };`,
 );
 
-async function againstBare(measure, target, ours, calls = 1000) {
+async function againstBare(measure, ours, calls = 1000) {
   const bare = sandbox.project({
     "vitest.config.js": 'export default { test: { include: ["evals/*.eval.ts"] } };',
     "evals/a.eval.ts": `import { createHarness, createJudge, describeEval } from "vitest-evals";
@@ -33,18 +33,14 @@ async function againstBare(measure, target, ours, calls = 1000) {
     () => run(bare),
   );
   const from = `${seconds(a.ms)} and ${seconds(b.ms)}; CPU ${seconds(a.cpu)} and ${seconds(b.cpu)}`;
-  return [[measure, times(a.ms / b.ms), target, from]];
+  return [[measure, times(a.ms / b.ms), "none", from]];
 }
 
 export async function overhead() {
   const single = await suiteProject(fanOut(1), 1, `${ALL_TRIALS}, trials: 1, gate: false, runner: runner()`);
   return [
-    ...(await againstBare(
-      "1,000 trials against 1,000 bare vitest-evals cases",
-      "at most 1.25×",
-      await trialsProject(1000),
-    )),
-    ...(await againstBare("A single trial against those 1,000 cases", "none", single, 1)),
+    ...(await againstBare("1,000 trials against 1,000 bare vitest-evals cases", await trialsProject(1000))),
+    ...(await againstBare("A single trial against those 1,000 cases", single, 1)),
   ];
 }
 
@@ -56,7 +52,7 @@ export async function tools() {
   const script = `${META} await agent("Classify " + args.n, { label: "classify", schema: ${KIND} });
     return agent("Extract " + args.n, { label: "extract", schema: { type: "object" } });`;
   await suiteProject(script, 20, `${ALL_TRIALS}, trials: 25, runner: runner({ tools: undefined })`, { project });
-  return againstBare("The same with two steps, 20 baselines and `tools` unset", "at most 1.5×", project);
+  return againstBare("The same with two steps, 20 baselines and `tools` unset", project);
 }
 
 export async function rerun() {

@@ -1,4 +1,4 @@
-// Prints how often the interval of a saving holds the true one, on simulated costs. See docs/cost.md.
+// Prints how often the interval of a saving holds the true one, on simulated costs. See docs/reference/cost.md.
 import { generator } from "../random.js";
 import { load } from "./projects.js";
 

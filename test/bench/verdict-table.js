@@ -1,4 +1,4 @@
-// Prints the tables of docs/verdicts.md and docs/reviewing.md. Its argument is a folder of real models' pass rates.
+// Prints the tables of docs/reference/verdicts.md. Its argument is a folder of real models' pass rates.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { generator } from "../random.js";

@@ -94,7 +94,7 @@ test("every page that the source names exists", () => {
 });
 
 test("the workflow that users copy is the one that this repository runs", () => {
-  expect(blocks("docs/reference/runs.md", "yaml")).toEqual([read(".github/workflows/evals.yml")]);
+  expect(blocks("docs/ci.md", "yaml")).toEqual([read(".github/workflows/evals.yml")]);
 });
 
 test.for(["index", "core", "plugin"])("the API page names every value and type that %s exports", (entry) => {

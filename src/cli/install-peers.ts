@@ -1,7 +1,7 @@
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 
 /**
  * Installs vitest-evals in a project that lacks it, and gives the lines that say so. It accepts neither Vitest 5 nor the
@@ -19,9 +19,11 @@ export function installPeers(project: string): string[] {
   if (!modules || !existsSync(join(modules, ".package-lock.json")))
     return [`Add ${specs} to your devDependencies, and install with your package manager.`];
 
-  const npm = (command: string, cwd: string): unknown => execSync(`npm ${command}`, { cwd, stdio: ["ignore", 2, 2] });
-  // In a workspace, only the overrides of its root count.
-  npm(`pkg set "overrides.vitest-evals.vitest=${peers.vitest}" "overrides.vitest-evals.ai=>=4"`, dirname(modules));
-  npm(`install --save-dev --save-exact --include=dev --no-audit --no-fund ${specs}`, project);
-  return [`added ${missing.join(" and ")} to package.json, with an override that keeps your versions of Vitest and ai`];
+  // In a workspace, an override holds only for what the root itself depends on.
+  const cwd = dirname(modules);
+  const npm = (command: string): unknown => execSync(`npm ${command}`, { cwd, stdio: ["ignore", 2, 2] });
+  npm(`pkg set "overrides.vitest-evals.vitest=${peers.vitest}" "overrides.vitest-evals.ai=>=4"`);
+  npm(`install --save-dev --save-exact --include=dev --no-audit --no-fund ${specs}`);
+  const manifest = relative(project, join(cwd, "package.json"));
+  return [`added ${missing.join(" and ")} to ${manifest}, with an override that keeps your versions of Vitest and ai`];
 }

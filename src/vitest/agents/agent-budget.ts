@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { createRequire } from "node:module";
 import { beforeEach, type TestContext } from "vitest";
 import type { Observed } from "../../agents/observed.js";
 import { costOf } from "../../agents/run-artifacts.js";
@@ -23,6 +24,12 @@ type Run = (byCall?: Pay["byCall"]) => Promise<Observed>;
 
 /** The wait for room is no part of a trial's time. */
 const NO_TIME_LIMIT = 0;
+
+/** Vitest before 4.1.11 starts all concurrent tests at once. Those that wait for room would hold every slot, for ever. */
+export function mayWaitSideBySide(): boolean {
+  const { version } = createRequire(import.meta.url)("vitest/package.json");
+  return version.localeCompare("4.1.11", "en", { numeric: true }) >= 0;
+}
 
 /** Has each trial of the `describeAgent` that is being declared wait for room in the budget, or be skipped if there is none. */
 export function payForTrials(budget: Budget, isPaidFor: (agent: string) => boolean): Map<Test, Pay> {

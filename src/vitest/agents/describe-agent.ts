@@ -18,7 +18,7 @@ import { EvalFailure } from "../meta.js";
 import { roomForEach } from "../reporting/publish-test.js";
 import { runSettings } from "../run-settings.js";
 import { type JudgeOptions, judgeAccess } from "../scorers/judge-access.js";
-import { payForTrials } from "./agent-budget.js";
+import { mayWaitSideBySide, payForTrials } from "./agent-budget.js";
 import type { AgentHarness } from "./agent-harness.js";
 import type { ProxyTerms } from "./agent-proxy.js";
 import { runTrial } from "./agent-trial.js";
@@ -100,6 +100,7 @@ async function declare<World, Setup>(
     declared();
     // A workflow's calls reserve their own money.
     const unpaid = payForTrials(budget, (agent) => options.agents[agent]?.name !== "workflow");
+    const concurrent = mayWaitSideBySide();
     const terms = new Map<AbortSignal | undefined, ProxyTerms>();
     const proxied = (own: AgentHarness): AgentHarness =>
       own.takesSetup
@@ -123,7 +124,7 @@ async function declare<World, Setup>(
         },
       };
       const title = `${agent}: ${one.name}${times > 1 ? `, trial ${trial}` : ""}`;
-      tests.get(agent)?.(title, { concurrent: true, retry: 0, repeats: 0, meta }, async ({ run, expect, task }) => {
+      tests.get(agent)?.(title, { concurrent, retry: 0, repeats: 0, meta }, async ({ run, expect, task }) => {
         const sample = sha256(JSON.stringify([name, agent, one.name])).slice(0, 16);
         terms.set(task.context.signal, { buying: access.context(), sample, trial, byCall: unpaid.get(task)?.byCall });
         const scoring = {

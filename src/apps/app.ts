@@ -20,6 +20,8 @@ export interface AppSetting {
   cwd: string;
   /** 0 is no limit. */
   timeoutMs: number;
+  /** Set for the function of an agent eval, which may also call its provider by itself. */
+  mayCallDirectly?: boolean;
 }
 
 /** The shape of the option `app`. */

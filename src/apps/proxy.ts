@@ -6,6 +6,7 @@ import { errorMessage } from "../data/errors.js";
 import { isRecord, jsonIn } from "../data/json.js";
 import type { Protocol, Verbatim } from "../model/runner.js";
 import type { AppContext } from "./app.js";
+import type { Leaving } from "./direct-calls.js";
 
 /** A request that reached the proxy. `path` is within the provider's API, as in `/chat/completions`. */
 export interface Incoming extends Pick<Verbatim, "protocol" | "method" | "path" | "query" | "headers"> {
@@ -20,6 +21,8 @@ export interface Outgoing {
 
 /** One run's proxy. */
 export interface ModelProxy extends Omit<AppContext, "signal"> {
+  /** Whether a request goes past the proxy to a provider, or with a provider's real key. */
+  isMissedBy(request: Leaving): boolean;
   close(): void;
 }
 
@@ -55,7 +58,15 @@ export async function openProxy(handle: (incoming: Incoming) => Promise<Outgoing
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const base = `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}`;
-  return { env: environmentFor(base), fetch: fetchFor(base), close: () => server.close().closeAllConnections() };
+  const given = Object.entries(process.env as Record<string, string>);
+  const keys = given.flatMap(([name, value]) => (PROVIDERS_KEY.test(name) && value.trim()) || []);
+  const hasKey = (header: string): boolean => keys.includes(header.replace(/^Bearer /, ""));
+  return {
+    env: environmentFor(base, given, keys),
+    fetch: fetchFor(base),
+    isMissedBy: ({ url, headers }) => !url.startsWith(base) && (OFFICIAL.test(url) || headers.some(hasKey)),
+    close: () => server.close().closeAllConnections(),
+  };
 }
 
 async function read(request: IncomingMessage, token: string): Promise<Incoming | undefined> {
@@ -73,12 +84,9 @@ async function read(request: IncomingMessage, token: string): Promise<Incoming |
   };
 }
 
-function environmentFor(base: string): Record<string, string> {
-  const given = Object.entries(process.env as Record<string, string>);
-  const keys = given.filter(([name]) => PROVIDERS_KEY.test(name));
+function environmentFor(base: string, given: [string, string][], keys: string[]): Record<string, string> {
   // A key may have a second name.
-  const isKey = (name: string, value: string): boolean =>
-    /KEY|TOKEN|SECRET/i.test(name) && keys.some(([, key]) => key === value && key !== "");
+  const isKey = (name: string, value: string): boolean => /KEY|TOKEN|SECRET/i.test(name) && keys.includes(value.trim());
   const direct = [process.env.no_proxy ?? process.env.NO_PROXY ?? [], "127.0.0.1"].flat().join();
   return {
     ...Object.fromEntries(given.map(([name, value]) => [name, isKey(name, value) ? PLACEHOLDER : value])),

@@ -3,6 +3,7 @@ import type { Json } from "../data/json.js";
 import { untilAborted } from "../model/calls/observe-call.js";
 import { redactor } from "../secrets/secrets.js";
 import type { AppSetting } from "./app.js";
+import { type Leaving, withCheckedFetch } from "./direct-calls.js";
 import { type Answerer, ModelCalls } from "./model-calls.js";
 import { ADDRESS_VARIABLES, openProxy } from "./proxy.js";
 import { runCommand } from "./run-command.js";
@@ -20,7 +21,7 @@ export const NOT_REDIRECTED =
 
 /** Runs an app once, behind a proxy of its own. It never rejects. */
 export async function runApp(
-  { app, cwd, timeoutMs }: AppSetting,
+  { app, cwd, timeoutMs, mayCallDirectly }: AppSetting,
   { args, answerer, signal: outer }: { args: Json | undefined; answerer: Answerer; signal?: AbortSignal },
 ): Promise<AppRun> {
   const stop = new AbortController();
@@ -51,11 +52,19 @@ export async function runApp(
     return handling.finally(() => pending.delete(noted));
   });
   const context = { env: proxy.env, fetch: proxy.fetch, signal: stop.signal };
+  const refuseMiss = (request: Leaving): void => {
+    if (mayCallDirectly || !proxy.isMissedBy(request)) return;
+    const { host, pathname } = new URL(request.url);
+    const error = new Error(`A call to ${host}${pathname} went past the proxy, and was not sent. ${NOT_REDIRECTED}`);
+    fail("error", "APP_NOT_REDIRECTED", error.message);
+    if (pending.size === 0) stop.abort(error);
+    throw error;
+  };
   let result: Json | undefined;
   try {
     outer?.throwIfAborted();
     const given = await (typeof app === "function"
-      ? untilAborted(stop.signal, () => app(structuredClone(args), context))
+      ? untilAborted(stop.signal, () => withCheckedFetch(refuseMiss, () => app(structuredClone(args), context)))
       : runCommand(app.command, args, { ...context, cwd }));
     result = JSON.parse(JSON.stringify(given) ?? "null");
   } catch (error) {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { toFile } from "openai";
+import Anthropic from "@anthropic-ai/sdk";
+import OpenAI, { toFile } from "openai";
 import { expect, test, vi } from "vitest";
 import { loadBaseline, recordApp, saveBaseline, trajectory } from "../../src/core.js";
 import { folderWith } from "../folders.js";
@@ -131,6 +132,33 @@ test("a run is no baseline if a provider's error was swallowed, or the budget ra
 test("an app that misses the proxy is told which variables were set", async () => {
   await useProvider();
   await expect(record(() => "done")).rejects.toThrow(/No model call was seen.*OPENAI_BASE_URL.*ANTHROPIC_BASE_URL/);
+});
+
+test.each([
+  ["OpenAI", () => new OpenAI().chat.completions],
+  ["Anthropic", () => new Anthropic().messages],
+])(
+  "a function whose %s client reads process.env is stopped before it spends, retries included",
+  async (_name, apiOf) => {
+    const provider = await useProvider(() => "Fine.");
+    const api = apiOf();
+    const body = { model: "any", max_tokens: 9, messages: [{ role: "user", content: "Hello" }] };
+    const app = vi.fn(() => api.create(body, { maxRetries: 1 }).catch(() => "a fallback"));
+    await expect(record(app)).rejects.toThrow(/went past the proxy, and was not sent.*OPENAI_BASE_URL/);
+    expect([await app.mock.results[0].value, provider.requests]).toEqual(["a fallback", []]);
+    await api.create(body);
+    expect(provider.requests.length).toBe(1);
+  },
+);
+
+test("a function's client may have the real key if its calls go to the proxy", async () => {
+  await useProvider(() => "Fine.");
+  const { result } = await record(async (input, { env, fetch }) => {
+    const clients = [new OpenAI({ fetch }), new OpenAI({ baseURL: env.OPENAI_BASE_URL })];
+    const replies = await Promise.all(clients.map(({ responses }) => responses.create({ model: "gpt-4.1", input })));
+    return replies.map(({ output_text }) => output_text);
+  });
+  expect(result).toEqual(["Fine.", "Fine."]);
 });
 
 test("no app is run in a dry run", async () => {

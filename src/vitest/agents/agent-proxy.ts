@@ -29,7 +29,11 @@ export async function observeProxied(
     await running;
   };
   const paying = { ...buying, budget: { ...buying.budget, reserve } };
-  const { calls, receipts, failure } = await runAppLive(paying, { app, cwd: "", timeoutMs: 0 }, run);
+  const { calls, receipts, failure } = await runAppLive(
+    paying,
+    { app, cwd: "", timeoutMs: 0, mayCallDirectly: true },
+    run,
+  );
   const observed = (await running) ?? { toolCalls: [], error: failure?.message };
   if (calls.length + receipts.length === 0) return observed;
   byCall?.(receipts);

@@ -50,6 +50,23 @@ test("record goes on after a crash without paying twice, and init writes a suite
   expect(project.read(".agentprism-evals/report.md") + crashed.suite.advice).not.toContain("a private detail");
 });
 
+test("a guard runs no app while its tests are listed, or left out by a filter", async () => {
+  const { provider, project } = await projectWith({
+    "inputs.jsonl": '{"ticket":"a"}',
+    "app.js": `${APP} (await import("node:fs")).appendFileSync("calls.log", "1\\n");`,
+    "evals/a.eval.ts": `import { describeSubstitution } from "agentprism-evals";
+    import { test } from "vitest";
+    await describeSubstitution("shop", { baselines: "fixtures/shop", app: { command: ["node", "app.js"] } });
+    test("another", () => {});`,
+  });
+  await project.cli([...RECORD, ...COMMAND], provider.env);
+  const listed = await project.vitest(["list", "evals/"]);
+  expect([listed.stdout, listed.calls]).toEqual([expect.stringContaining("shop > verdict: the whole workflow"), []]);
+  expect((await project.vitest(["run", "evals/", "-t", "another"])).calls).toEqual([]);
+  const chosen = await project.vitest(["run", "evals/", "-t", "the whole workflow"]);
+  expect([chosen.code, chosen.calls], chosen.output).toEqual([0, [1]]);
+});
+
 test("record stops at its budget, and names a bad line before it runs anything", async () => {
   const { provider, project } = await projectWith({ "bad.jsonl": '{"ticket":"a"}\n{ticket}\n' });
   const bad = await project.cli(["record", "--inputs", "bad.jsonl", ...COMMAND], provider.env);

@@ -29,6 +29,8 @@ export interface PlannedSuite {
   header: SuiteHeader;
   setup: Setup;
   studies: PlannedStudy[];
+  /** The study of an app's guard. Planning it runs the app, so that waits until the suite itself runs. */
+  appGuard?(log: Log): Promise<PlannedStudy>;
   /** The studies, and notes on them. */
   entries: Entry[];
   /** Whether the cheapest plan is to be tried once the steps have their verdicts. */
@@ -37,7 +39,7 @@ export interface PlannedSuite {
   accepts?: ChangedScript;
 }
 
-/** Loads a suite's baselines and lays out its studies. It calls no model. */
+/** Loads a suite's baselines and lays out its studies. It calls no model, and runs no app. */
 export async function planSuite(
   name: string,
   given: Pick<Setup, "context" | "options" | "judges" | "ownJudges">,
@@ -94,7 +96,8 @@ export async function planSuite(
       text: `${carried} recorded answers were given to an earlier form of their request, and carried over when the script was accepted.`,
     });
   const change = await namedChange(setup, script, steps, log);
-  if (change) studies.push(await workflowStudy(setup, change, log));
+  const appGuard = change?.script === TODAYS_APP ? (later: Log) => workflowStudy(setup, change, later) : undefined;
+  if (change && !appGuard) studies.push(await workflowStudy(setup, change, log));
   entries.push(...studies.map(({ study }): Entry => ({ kind: "study", study })));
   const baselines = sources.map(({ baseline }) => baseline);
   const header = {
@@ -120,6 +123,7 @@ export async function planSuite(
     header,
     setup,
     studies,
+    appGuard,
     entries,
     accepts,
     confirms: !change && (header.scripted || !!context.app) && options.confirm !== false,

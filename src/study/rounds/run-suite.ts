@@ -19,10 +19,13 @@ import { runStudy } from "./run-study.js";
  * anything is bought, if the suite cannot start. `onEnd` is told of each study that has ended.
  */
 export async function runSuite(
-  { header, setup, studies, confirms, accepts }: PlannedSuite,
+  { header, setup, studies: known, appGuard, confirms, accepts }: PlannedSuite,
   given: Omit<SuiteRun, "room">,
   onEnd: (id: string) => void = () => {},
 ): Promise<void> {
+  const guard = await appGuard?.(given.log);
+  if (guard) given.log({ kind: "study", study: guard.study });
+  const studies = guard ? [...known, guard] : known;
   const mostOf = (what: "candidates" | "cases"): number =>
     studies.reduce(
       (sum, { study }) =>

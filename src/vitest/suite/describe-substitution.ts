@@ -104,8 +104,9 @@ function declare(suite: OpenSuite): void {
   }
 }
 
-function testsOf({ header, studies, confirms }: OpenSuite): VerdictTest[] {
+function testsOf({ header, studies, appGuard, confirms }: OpenSuite): VerdictTest[] {
   if (header.dryRun) return [{ title: "the estimate" }];
+  if (appGuard) return [{ title: "verdict: the whole workflow" }];
   const tests = studies.flatMap((study): VerdictTest[] => {
     const { subject, candidates } = study.study;
     const titleOf = (name: string): string =>

@@ -1,6 +1,6 @@
 import type { AppSetting } from "../apps/app.js";
 import { passOn } from "../apps/live-calls.js";
-import type { Answerer } from "../apps/model-calls.js";
+import type { Answerer, AppCall } from "../apps/model-calls.js";
 import { callPairer } from "../apps/pair-calls.js";
 import { NOT_REDIRECTED, runApp } from "../apps/run-app.js";
 import type { Baseline } from "../baseline/baseline.js";
@@ -20,12 +20,16 @@ import { targetFor } from "./targets.js";
 export interface RerunApp extends AppSetting {
   /** The steps of all its baselines. A call under any other name may be an edit of one. */
   steps: Set<string>;
+  /** The places in its result that are known to hold a new UUID in every run. */
+  newIds: Set<string>;
   isDryRun: boolean;
   /** How many of its runs may go at once. */
   concurrency: number;
 }
 
 type Ending = { result?: Json; error?: Failure };
+/** Whether the app itself made the `token` that stands at `place` in its result, where the baseline has `old`. */
+type IsOwn = (token: string, old: string, place: string) => boolean;
 
 const LONGEST_RUN_MS = 600_000;
 const DAY_MS = 86_400_000;
@@ -36,12 +40,11 @@ export async function rerunApp(app: RerunApp, rerun: Rerun, propagator: Propagat
   if (app.isDryRun)
     return { error: { outcome: "error", code: NOT_BOUGHT, message: "A dry run does not run the app." } };
   const started = Date.now();
-  const answerer = answererOf(app, rerun, propagator);
+  const [answerer, repeater] = withRepeater(answererOf(app, rerun, propagator));
   // A trial brings its own time limit, which allows for its waits.
-  const run = await runApp(
-    { ...app, timeoutMs: signal ? 0 : app.timeoutMs },
-    { args: unredacted(baseline.args, []), answerer, signal },
-  );
+  const setting = { ...app, timeoutMs: signal ? 0 : app.timeoutMs };
+  const args = unredacted(baseline.args, []);
+  const run = await runApp(setting, { args, answerer, signal });
   if (run.failure?.outcome === "error") return { error: run.failure };
 
   const { visits } = propagator;
@@ -57,9 +60,45 @@ export async function rerunApp(app: RerunApp, rerun: Rerun, propagator: Propagat
   }
   if (run.failure) return { error: run.failure };
   const clock = { before: Date.parse(baseline.recordedAt ?? ""), now: started };
-  const isOwn = (token: string, old = ""): boolean =>
-    !run.data.has(token) && (run.volatile.has(token) || (movedWith(clock, token, old) ?? true));
-  return { result: withRecordedMoments(redactedLike(run.result, baseline.result), baseline.result, isOwn) as Json };
+  const doubted = new Map<string, string>();
+  const isOwn: IsOwn = (token, old, place) => {
+    if (run.data.has(token)) return false;
+    if (withoutVolatile(token) !== "<uuid>") return run.volatile.has(token) || (movedWith(clock, token, old) ?? true);
+    if (!app.newIds.has(place)) doubted.set(place, token);
+    return app.newIds.has(place);
+  };
+  const given = redactedLike(run.result, baseline.result);
+  const result = withRecordedMoments(given, baseline.result, isOwn) as Json;
+  if (doubted.size === 0) return { result };
+
+  // On the same answers, a UUID that the app looks up comes again, and one that it makes does not.
+  const again = await runApp(setting, { args, answerer: repeater, signal });
+  if (again.failure) return { error: { ...again.failure, outcome: "error" } };
+  for (const [place, token] of doubted) if (!volatileIn(again.result).includes(token)) app.newIds.add(place);
+  return { result: withRecordedMoments(given, baseline.result, isOwn) as Json };
+}
+
+/** `answerer`, and one that gives a later run the answers that it gave, and buys none. */
+function withRepeater(answerer: Answerer): [Answerer, Answerer] {
+  const given: { asked: AppCall; answer: Promise<unknown> }[] = [];
+  const keep = <T>(asked: AppCall, answer: Promise<T>): Promise<T> => {
+    given.push({ asked, answer });
+    return answer;
+  };
+  const repeat = async <T>(call: AppCall): Promise<T> => {
+    const key = requestKey(call);
+    const found =
+      given.find(({ asked }) => requestKey(asked) === key) ??
+      given.find(({ asked }) => asked.options.label === call.options.label);
+    if (!found) throw new Error(`On the same answers, its first run did not ask for "${call.options.label}".`);
+    given.splice(given.indexOf(found), 1);
+    return found.answer as Promise<T>;
+  };
+  const keeping: Answerer = {
+    step: (call, signal) => keep(call, answerer.step(call, signal)),
+    other: (call, signal) => keep(call, answerer.other(call, signal)),
+  };
+  return [keeping, { step: repeat, other: repeat }];
 }
 
 /** What an app that has not changed would ask, without running it. */
@@ -101,7 +140,7 @@ function answererOf({ steps }: RerunApp, { baseline, live, runner }: Rerun, prop
   };
 }
 
-/** Whether a timestamp is as far from the `old` one as this run is from the recording. Nothing is known of a UUID. */
+/** Whether a timestamp is as far from the `old` one as this run is from the recording. Not every form can be read. */
 function movedWith({ before, now }: { before: number; now: number }, token: string, old: string): boolean | undefined {
   const timeOf = (text: string): number => Number(text) * (Number(text) < 1e10 ? 1000 : 1) || Date.parse(text);
   const shift = timeOf(token) - timeOf(old);
@@ -112,18 +151,17 @@ function movedWith({ before, now }: { before: number; now: number }, token: stri
 }
 
 /** A result with the recorded value wherever it differs only in timestamps and UUIDs that are the app's own. */
-function withRecordedMoments(
-  value: unknown,
-  recorded: unknown,
-  isOwn: (token: string, old?: string) => boolean,
-): unknown {
+function withRecordedMoments(value: unknown, recorded: unknown, isOwn: IsOwn, path = ""): unknown {
   const within = (item: unknown, key: string | number) =>
-    withRecordedMoments(item, own(Object(recorded), `${key}`), isOwn);
+    withRecordedMoments(item, own(Object(recorded), `${key}`), isOwn, `${path}/${Array.isArray(value) ? "" : key}`);
   if (Array.isArray(value)) return value.map(within);
   if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, within(item, key)]));
   if (typeof value !== typeof recorded || typeof value === "object") return value;
   const [now, then] = [String(value), String(recorded)];
+  if (withoutVolatile(now) !== withoutVolatile(then)) return value;
   const old = volatileIn(then);
-  const isSame = volatileIn(now).every((token, at) => token === old[at] || isOwn(token, old[at]));
-  return isSame && withoutVolatile(now) === withoutVolatile(then) ? recorded : value;
+  const foreign = volatileIn(now).filter(
+    (token, at) => token !== old[at] && !isOwn(token, old[at] ?? "", `${path} ${at}`),
+  );
+  return foreign.length === 0 ? recorded : value;
 }

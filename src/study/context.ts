@@ -101,7 +101,7 @@ export function openContext(options: ContextOptions, run: RunSettings): SuiteCon
     engine,
     app: app && {
       ...{ app, cwd: root, timeoutMs: run.timeout, concurrency: run.concurrency || 1 },
-      ...{ steps: new Set(), isDryRun: isDryRun(), unchanged: new WeakMap() },
+      ...{ steps: new Set(), newIds: new Set(), isDryRun: isDryRun(), unchanged: new WeakMap() },
     },
     models,
     workspaces,

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
+import OpenAI from "openai";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { formatBaseline } from "../../src/baseline/baseline-file.js";
 import { recordApp } from "../../src/core.js";
+import { DEFAULTS } from "../../src/vitest/meta.js";
 import { projectWith } from "../study/project.js";
 import { AGENTS, agentModel, ask, openai, useProvider } from "./apps.js";
 
@@ -14,6 +16,8 @@ const typed = (name, schema) => ({
 });
 const TEAM = typed("team", { enum: TEAMS });
 const PRIORITY = typed("priority", { type: "integer" });
+/** The first runs, which go side by side, are repeated to see that the app makes its id itself. */
+const AT_ONCE = DEFAULTS.concurrency;
 const ROUTE = "Route this ticket to the right team.";
 
 /** Nano gets every second team wrong, and so does any model that is told to guess. */
@@ -72,7 +76,7 @@ test("a survey confirms its plan on the app, with another provider's model, and 
   );
   expect(suite.workflow.verdict).toBe("comparable");
   expect(sent.filter(({ path }) => path.includes("embeddings"))).toEqual([]);
-  expect(app.mock.calls.length).toBeLessThanOrEqual(40);
+  expect(app.mock.calls.length).toBeLessThanOrEqual(40 + AT_ONCE);
 
   withoutKeys();
   const again = await run({ app, candidates });
@@ -119,9 +123,10 @@ test("a dry run never runs the app", async () => {
 });
 
 test("an unchanged app passes its guard with one run of each input, no call and no key", async () => {
-  const run = await recorded(triage());
+  const after = ({ id: _id, ...rest }) => rest;
+  const run = await recorded(triage({ after }));
   withoutKeys();
-  const app = triage();
+  const app = triage({ after });
   const { problems, sent, suite } = await run({ app });
   expect([problems, sent, app.mock.calls.length]).toEqual([[], [], 10]);
   expect(suite.workflow.changedSteps).toEqual([]);
@@ -247,4 +252,29 @@ test("a lower output cap is tried as the app wrote it, also on a model that may 
     ask(context, ROUTE, `Ticket ${args.n}`, { ...TEAM, model: "gpt-5.4", max_completion_tokens }).then(JSON.parse);
   const run = await recorded(capped(900), { inputs: 2 });
   expect((await run({ app: capped(16) })).sent.map(({ body }) => body.max_completion_tokens)).toEqual([16, 16]);
+});
+
+test("a UUID that the app looks up is compared, and one that it makes is not", async () => {
+  const desks = Object.fromEntries(TEAMS.map((team) => [team, randomUUID()]));
+  const lookingUp = (table) => triage({ after: ({ id, team }) => ({ id, desk: table[team] }) });
+  const run = await recorded(lookingUp(desks), { inputs: 6 });
+  const unchanged = await run({ app: lookingUp(desks) });
+  expect([unchanged.problems, unchanged.sent]).toEqual([[], []]);
+  const miswired = await run({ app: lookingUp({ ...desks, billing: desks.returns }) });
+  expect([miswired.suite.workflow.verdict, miswired.sent]).toEqual(["not-comparable", []]);
+
+  const failsOn = async (plan) => (await run({ app: lookingUp(desks), plan })).suite.workflow.trials.fail;
+  expect(await failsOn("openai/gpt-4.1-mini")).toBe(0);
+  expect(await failsOn("openai/gpt-4.1-nano")).toBeGreaterThan(0);
+});
+
+test("a guard fails, and spends nothing, once one of a function's clients reads process.env", async () => {
+  const run = await recorded(triage(), { inputs: 2 });
+  const client = new OpenAI({ maxRetries: 0 });
+  const after = async (result) => {
+    await client.responses.create({ model: "gpt-4.1", input: "Ticket 1" }).catch(() => {});
+    return result;
+  };
+  const { problems, sent } = await run({ app: triage({ after }) });
+  expect([problems.join(), sent]).toEqual([expect.stringMatching(/went past the proxy.*OPENAI_BASE_URL/), []]);
 });

@@ -94,11 +94,18 @@ test("agents and workflowHarness get their cost and stored answers from the prox
   const { provider, project } = await projectWith({
     "evals/a.eval.ts": `import { agentHarness, describeAgent, expectation, trajectory, workflowHarness } from "agentprism-evals";
     import { describeEval } from "vitest-evals";
+    import OpenAI from "openai";
     import { ask } from "../ask.js";
     const agent = agentHarness(async (text, { env }) => ({ finalText: await ask(env, "It is " + Date.now(), text) }));
     const cases = ["a", "b"].map((name) => ({ name, instruction: name, expect: [expectation.finalTextEquals("for-" + name)] }));
     await describeAgent("agent", { agents: { agent }, cases, trials: 2 });
     describeEval("by hand", { harness: agent }, (it) => it("answers", async ({ run, expect }) => expect((await run("c")).output).toBe("for-c")));
+    const direct = agentHarness(async (text) => {
+      const { output_text } = await new OpenAI().responses.create({ model: "gpt-4.1", input: text });
+      return { finalText: output_text };
+    });
+    if (process.env.OPENAI_API_KEY)
+      describeEval("past the proxy", { harness: direct }, (it) => it("is allowed", async ({ run, expect }) => expect((await run("e")).output).toBe("for-e")));
     const app = ({ ticket }, { env }) => ask(env, "Name the team.", ticket);
     describeEval("app", { harness: workflowHarness({ app }) }, (it) =>
       it("runs", async ({ run, expect }) => {
@@ -107,7 +114,7 @@ test("agents and workflowHarness get their cost and stored answers from the prox
       }));`,
   });
   const first = await project.vitest(undefined, provider.env);
-  expect([first.code, provider.requests.length, first.report.spend.calls], first.output).toEqual([0, 6, 6]);
+  expect([first.code, provider.requests.length, first.report.spend.calls], first.output).toEqual([0, 7, 7]);
   const [{ results }] = first.report.agentSuites[0].agents[0].cases;
   expect(results).toMatchObject(Array(2).fill({ tokens: 1020, cost: expect.closeTo(0.00216, 5) }));
   const second = await project.vitest();

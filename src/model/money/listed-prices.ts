@@ -78,7 +78,8 @@ export function behindDeployment(spec: string, served: string): string {
 export function listedRates(): (spec: string, terms: Terms) => Rates | undefined {
   const listings = new Map<string, Listing | undefined>();
   return (spec, { promptTokens, tier, at, asListed }) => {
-    const key = JSON.stringify([spec, tier, at]);
+    // Prices change only on whole minutes.
+    const key = JSON.stringify([spec, tier, Math.floor(Number(at) / 60_000)]);
     if (!listings.has(key)) listings.set(key, lookUp(spec, tier, at));
     const listing = listings.get(key);
     if (asListed && listing?.share !== 1) return undefined;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { simulated, USAGE } from "../simulated.js";
+import { PRICES, simulated, USAGE } from "../simulated.js";
 import { numberIn, projectWith } from "./project.js";
 
 /** A user's cascade, which asks `sim/big` on every second input. Each model call reports as `report` has it. */
@@ -7,7 +7,7 @@ function cascade(report) {
   const inner = simulated();
   const run = async (prompt, options) => {
     if (options.model !== "own/cascade") return inner.run(prompt, options);
-    for (const id of numberIn(prompt) % 2 ? ["small"] : ["small", "big"]) report(options, id);
+    for (const id of numberIn(prompt) % 2 ? ["small"] : ["small", "big"]) report(options, id, numberIn(prompt));
     return inner.run(prompt, { ...options, onUsage: undefined });
   };
   return { ...inner, run };
@@ -34,6 +34,37 @@ test.for([
     expect(finding.cost.candidate, name).toBeCloseTo(0.006, 6);
     if (mode === "auto") expect(suite.spend.usd.candidates).toBeCloseTo(30 * 0.006, 6);
   }
+});
+
+const both = (to, id) => [to.onModelResolved(id), to.onUsage(USAGE)];
+const isLast = (id, n) => id === "big" || n % 2 === 1;
+
+test.for([
+  ["each model, under a name with no price", both, undefined],
+  [
+    "each cost, and the last model",
+    (to, id, n) => [to.onUsage({ ...USAGE, cost: cost(id) }), isLast(id, n) && to.onModelResolved(id)],
+    undefined,
+  ],
+  [
+    "the whole cost and the last model, under a name with a price",
+    (to, id, n) =>
+      isLast(id, n) && [to.onUsage({ ...USAGE, cost: id === "big" ? 0.011 : 0.001 }), to.onModelResolved(id)],
+    { "own/cascade": { input: 1, output: 1 } },
+  ],
+])("a runner that reports %s is one candidate, and priced whole", async ([, report, more]) => {
+  const { run } = await projectWith({ baselines: 6 });
+  const options = { candidates: ["own/cascade"], steps: ["classify"], confirm: false, trials: 5 };
+  const { finding } = await run({ ...options, prices: { ...PRICES, ...more }, runner: cascade(report) });
+  expect([finding.verdict, finding.cost.candidate]).toEqual(["promising", expect.closeTo(0.006, 6)]);
+});
+
+test("one price for calls that two models answer gives no verdict", async () => {
+  const { run } = await projectWith({ baselines: 6 });
+  const runner = cascade((to, id, n) => isLast(id, n) && both(to, id));
+  const prices = { ...PRICES, "own/cascade": { input: 1, output: 1 } };
+  const { finding } = await run({ candidates: ["own/cascade"], steps: ["classify"], confirm: false, prices, runner });
+  expect(finding.cause.kind).toBe("mixed-models");
 });
 
 test("a call with two usages of models that nobody names has no known price", async () => {

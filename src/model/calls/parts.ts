@@ -11,8 +11,13 @@ export type Reported = { id: string } | { usage: Usage };
 export function partsIn(reports: Reported[]): CallPart[] | undefined {
   const ids = reports.flatMap((one) => ("id" in one ? one.id : []));
   const usages = reports.flatMap((one) => ("usage" in one ? one.usage : []));
-  if (usages.length < 2 || ids.length === 1 || (ids.length === 0 && !areSeparate(usages))) return undefined;
-  if ([0, usages.length].includes(ids.length)) return usages.map((usage, at) => ({ modelResolved: ids[at], usage }));
+  if (usages.length < 2) return undefined;
+  if (ids.length < 2) {
+    // A model that is named after all the usage is the one that answered last.
+    if (reports.slice(0, -1).some((one) => "id" in one) || !areSeparate(usages)) return undefined;
+    return usages.map((usage, at) => ({ modelResolved: ids[at + 1 - usages.length], usage }));
+  }
+  if (ids.length === usages.length) return usages.map((usage, at) => ({ modelResolved: ids[at], usage }));
   const parts: CallPart[] = [];
   let at = "id" in (reports[0] ?? {}) ? -1 : 0;
   for (const report of reports) {

@@ -1,7 +1,7 @@
 import { isRecord } from "../../data/json.js";
 import { sum } from "../../data/sum.js";
 import type { CallPart, Usage } from "../runner.js";
-import { API_BACKENDS, backendName } from "../spec.js";
+import { API_BACKENDS, backendName, isApiModel, isCodingAgent } from "../spec.js";
 import { behindDeployment, listedRates, type Rates, resolveAlias } from "./listed-prices.js";
 import { NO_USAGE } from "./usage.js";
 
@@ -20,8 +20,10 @@ export interface PriceList {
   cost(spec: string | undefined, usage: Usage | undefined, at?: Date): number | null;
   /** Tokens × price, whatever the backend reported. Usage with only a `total` is unknown. */
   ofTokens(spec: string | undefined, usage: Usage | undefined, at?: Date): number | null;
-  /** The spec by which to price a call that `served` answered. It is another only for a deployment with no price of the user's. */
+  /** The spec by which to price a call that `served` answered. It is another only for a deployment or a name of the user's, with no price. */
   billedAs(spec: string | undefined, served: string | undefined): string | undefined;
+  /** The priced model that `served` is, if `spec` is the user's name for a way of answering, such as a cascade. */
+  behindOwnName(spec: string, served: string): string | undefined;
   /** The spec by which to price one part of a call to `spec`. It has no price if nothing tells its model. */
   specOfPart(spec: string | undefined, part: CallPart): string;
   /** `cost` of all the parts of a call. */
@@ -52,13 +54,14 @@ export function priceList(prices: Prices = {}, date: Date = new Date(PRICE_DATE)
       forHour * (rates.cacheWriteHour ?? 2 * rates.input);
     return (input * rates.input + output * rates.output + cached) / 1e6;
   };
+  const isPriced = (spec: string): boolean => ofTokens(spec, { ...NO_USAGE, input: 1 }) !== null;
   const list: PriceList = {
     ofTokens,
     specOfPart(spec, { model, modelResolved: id }) {
       if (model || !id) return list.billedAs(model, id) ?? "an unnamed model";
       const known = [...own.keys()].filter((name) => name.endsWith(`/${id}`));
       const names = [id, ...known, ...[backendName(spec), ...API_BACKENDS].map((backend) => `${backend}/${id}`)];
-      return names.find((name) => ofTokens(name, { ...NO_USAGE, input: 1 }) !== null) ?? id;
+      return names.find(isPriced) ?? id;
     },
     ofCall(spec, { usage, modelResolved, parts }, at) {
       if (!parts) return list.cost(list.billedAs(spec, modelResolved), usage, at);
@@ -66,7 +69,13 @@ export function priceList(prices: Prices = {}, date: Date = new Date(PRICE_DATE)
       return costs.includes(null) ? null : sum(costs as number[]);
     },
     cost: (spec, usage, at) => (usage && usage.cost > 0 ? usage.cost : ofTokens(spec, usage, at)),
-    billedAs: (spec, served) => (spec && served && !ownRates(spec) ? behindDeployment(spec, served) : spec),
+    billedAs: (spec, served) =>
+      spec && served && !ownRates(spec) ? (list.behindOwnName(spec, served) ?? behindDeployment(spec, served)) : spec,
+    behindOwnName(spec, served) {
+      const isModel = isApiModel(spec) || isCodingAgent(spec) || served.includes(spec.replace(/.*\//s, ""));
+      if (isModel || listed(resolveAlias(spec), { promptTokens: 0, tier: undefined, at: date })) return undefined;
+      return [list.specOfPart(spec, { modelResolved: served })].find(isPriced);
+    },
     listsTier: (spec = "", tier) =>
       !ownRates(spec) && listed(spec, { promptTokens: 0, tier, at: date, asListed: true }) !== undefined,
   };

@@ -100,15 +100,25 @@ export function unjudgedTrial(context: SuiteContext, answered: Answered): Trial 
     unable: hasFault || played?.departure !== undefined || cutPrompt !== undefined || undefined,
     cutPrompt,
     unanswered: report.notes?.[0],
-    answeredBy: live
-      .flatMap((call) => partsOf(context, call))
-      .flatMap(({ options: { model = "default" }, modelResolved: id }) => (id ? [{ model, id }] : [])),
+    answeredBy: live.flatMap((call) => partsOf(context, call)).flatMap((call) => answererOf(context, call)),
     answeredAt: receipts
       .map(({ at }) => at)
       .sort()
       .at(-1),
     liveSteps: isolated ? undefined : [...new Set(live.map(({ step }) => step))],
   };
+}
+
+/** A user's own cascade may answer as several models, as long as the price of a call follows the one that answered. */
+function answererOf({ prices }: SuiteContext, call: RunCall): NonNullable<Trial["answeredBy"]> {
+  const {
+    options: { model = "default" },
+    modelResolved: id,
+    usage,
+  } = call;
+  if (!id) return [];
+  const behind = prices.behindOwnName(model, id);
+  return [{ model: behind && (usage?.cost || prices.billedAs(model, id) === behind) ? behind : model, id }];
 }
 
 /** A call as one call for each model that was asked in it. The first has the time of them all. */

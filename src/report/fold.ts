@@ -46,9 +46,9 @@ interface Folded {
 export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated = new Set<string>()): FoldedSuite {
   const { name, baselines, runCost, budget, margin, gate, dryRun } = header;
   const byStudy = groupBy(entries, studyOf);
-  const studies = entries.flatMap((entry) =>
-    entry.kind === "study" ? [foldStudy(entry, byStudy.get(entry.study.id) ?? [], lost)] : [],
-  );
+  // A study that was taken up again counts in its last form.
+  const opened = new Map(entries.flatMap((entry) => (entry.kind === "study" ? [[entry.study.id, entry]] : [])));
+  const studies = [...opened].map(([id, entry]) => foldStudy(entry, byStudy.get(id) ?? [], lost));
   const complete = !lost && studies.every(({ standings }) => standings.every((standing) => "verdict" in standing));
   const notRun = studies.filter(
     ({ optional, findings }) => optional && findings[0]?.inputs === 0 && findings[0].results.length === 0,
@@ -57,7 +57,7 @@ export function foldSuite({ file, header, entries, lost }: SuiteLog, estimated =
     .flatMap(stepReport)
     .map((step) => (dryRun ? { ...step, candidates: [], controls: [], cases: [] } : step));
   const reruns = dryRun ? [] : studies.filter((study) => !notRun.includes(study)).flatMap(workflowReport);
-  const workflow = reruns.find(holdsAndPays) ?? reruns[0] ?? null;
+  const workflow = reruns.findLast(holdsAndPays) ?? reruns[0] ?? null;
   const attempts = reruns.filter((rerun) => rerun !== workflow);
   const stopped = dryRun ? undefined : notRun[0]?.findings[0]?.cause;
   const receipts = entries.flatMap((entry) => (entry.kind === "receipts" ? entry.receipts : []));

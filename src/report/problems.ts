@@ -1,5 +1,6 @@
 import type { AgentSuiteReport } from "../agents/agent-report.js";
 import { type Gate, passes } from "../verdict/gate.js";
+import { holdsAndPays } from "../verdict/plan.js";
 import { ran } from "../verdict/trial.js";
 import { whyNotRun } from "./explain.js";
 
@@ -16,6 +17,8 @@ export interface Labelled {
   label: string;
   finding: CandidateReport | WorkflowReport;
   controls: ControlReport[];
+  /** Another way of answering is on offer in its place, so the gate is about that one. */
+  isReplaced?: boolean;
 }
 
 /** Why a suite fails its run, one line each. */
@@ -56,22 +59,33 @@ export function unconfirmedProblem({ gate, unconfirmed }: SuiteReport): string[]
 
 /** A suite's verdicts. That of the plan on offer comes last. */
 export function verdictsOf({ steps, workflow, attempts }: SuiteReport): Labelled[] {
+  const isMended =
+    Object.keys(attempts[0]?.swaps ?? {}).every((step) => Object.hasOwn(workflow?.swaps ?? {}, step)) &&
+    !!workflow &&
+    holdsAndPays(workflow);
   return [
     ...steps.flatMap(({ step, name = step, candidates, controls }) =>
-      candidates.map((finding) => ({ label: `${name} on ${finding.model}`, finding, controls })),
+      candidates.map((finding) => ({
+        label: `${name} on ${finding.model}`,
+        finding,
+        controls,
+        isReplaced: finding.cascades?.some(({ chosen }) => chosen),
+      })),
     ),
     ...[...attempts, ...(workflow ? [workflow] : [])].map((finding) => ({
       label: `the whole workflow (${planName(finding)})`,
       finding,
       controls: finding.controls,
+      isReplaced: finding !== workflow && isMended,
     })),
   ];
 }
 
 /** Free text without a judge is a fault in the suite, and fails it whatever its gate. */
-function verdictProblem(gate: Gate, { label, finding }: Labelled): string[] {
+function verdictProblem(gate: Gate, { label, finding, isReplaced }: Labelled): string[] {
   const { verdict, cause } = finding;
-  if (passes(gate, { verdict, cause }, "guard" in finding && finding.guard) && cause?.kind !== "no-judge") return [];
+  const isLetThrough = isReplaced || passes(gate, { verdict, cause }, "guard" in finding && finding.guard);
+  if (isLetThrough && cause?.kind !== "no-judge") return [];
   return [[`${label} is ${VERDICTS[verdict]}`, reasons(finding, false).join("; ")].filter(Boolean).join(": ")];
 }
 

@@ -7,9 +7,11 @@ import type { Study, Trials } from "./study.js";
 
 /** Where all candidates of a study stand, each with the cascades in which it was tried first, and then the best cascade. */
 export function standingsOf(study: Study, trials: Trials): (Standing & { cascades?: Tried[] })[] {
-  const plain = plainStandings(study, trials);
-  if (!study.cascades || plain.some((standing) => "round" in standing)) return plain;
-  const next = searchCascades(study, trials, plain).next();
+  if (!study.cascades) return plainStandings(study, trials);
+  const haveEnded = (some: Standing[]): boolean => some.every((standing) => "verdict" in standing);
+  const plain = trials.conclude("plain", () => plainStandings(study, trials), haveEnded);
+  if (!haveEnded(plain)) return plain;
+  const next = searchCascades(study, trials, plain);
   const all = plain.map((standing) => {
     const { comparison } = standing;
     const { name } = comparison.candidate;

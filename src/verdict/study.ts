@@ -116,6 +116,8 @@ export interface Cascading extends Pick<CascadePolicy, "step" | "recorded" | "fi
   candidates: Record<string, CascadePolicy["first"]>;
   /** An answer that changed files, or is one turn of several, cannot be taken back. */
   onlySmall: boolean;
+  /** A candidate that held at the step, and then failed the whole workflow. */
+  refuted?: string;
 }
 
 /** One question: are these candidates comparable on these cases? It is plain data. */
@@ -165,6 +167,14 @@ export interface Slot {
 export class Trials {
   readonly #bySide = new Map<string, Map<string, Trial>>();
   readonly #byStep = new Map<string, Trials>();
+  readonly #concluded = new Map<string, unknown>();
+
+  /** What `work` gives. Once that `isFinal`, further trials cannot change it, so it is not worked out again. */
+  conclude<T>(key: string, work: () => T, isFinal: (found: T) => unknown = () => true): T {
+    const found = (this.#concluded.get(key) as T | undefined) ?? work();
+    if (isFinal(found)) this.#concluded.set(key, found);
+    return found;
+  }
 
   /** The trials of the one of the study's `steps` that has this id. */
   within(step: string): Trials {
@@ -186,6 +196,7 @@ export class Trials {
 
   /** Drops some trials, so that they are asked for again. */
   forget(isOutdated: (trial: Trial) => boolean): void {
+    this.#concluded.clear();
     for (const trials of this.#bySide.values())
       for (const [key, trial] of trials) if (isOutdated(trial)) trials.delete(key);
   }

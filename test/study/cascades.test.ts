@@ -118,6 +118,7 @@ test("a model that is sure of its mistakes gets no cascade, and too few inputs a
     undefined,
     expect.stringContaining("none was shown to hold"),
   ]);
+  expect(many.problems).toEqual([expect.stringContaining("classify on sim/small is not comparable")]);
   const few = await survey({ small: honest }, { casesPerStep: 30 });
   expect([few.policy, few.suite.notes.join()]).toEqual([undefined, expect.stringContaining("raise casesPerStep")]);
 });
@@ -147,4 +148,25 @@ test("a cascade whose few mistakes spoil a third of the runs is not advised, and
     "comparable",
     expect.stringMatching(/^Keep/),
   ]);
+});
+
+test.for([
+  ["", "classify"],
+  [
+    'await agent("Extract " + args.n, { label: "extract", schema: { type: "object" } });',
+    "extract to sim/small, and classify",
+  ],
+])("a plain swap that holds at its step and spoils whole runs gives way to a cascade %#", async ([before, moved]) => {
+  const calls = `[0, 1, 2, 3, 4].map((at) => () => agent("Ticket " + (args.n * 5 + at), { label: "classify", schema: ${JSON.stringify(schema)} }))`;
+  const project = await projectWith({ baselines: 40, script: `${META} ${before} return parallel(${calls});` });
+  const small = (n, { label, onLogprobs }) => {
+    if (label === "extract") return undefined;
+    onLogprobs([{ token: "b", logprob: n % 12 ? -0.01 : -1 }]);
+    return n % 12 ? right(n) : wrong(n);
+  };
+  const { suite, finding, problems } = await survey({ small }, { margin: 0.2 }, project);
+  expect([finding.verdict, suite.attempts[0].swaps.classify, problems]).toEqual(["comparable", "sim/small", []]);
+  expect(suite.advice).toContain(`Move ${moved} to a cascade from sim/small.`);
+  const again = await survey({ small }, { margin: 0.2, mode: "strict" }, project);
+  expect([again.calls, again.suite.advice]).toEqual([[], suite.advice]);
 });

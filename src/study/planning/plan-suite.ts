@@ -157,13 +157,13 @@ function withAppOf(context: Setup["context"], sources: Source[], { dryRun }: Set
   return { ...context, app: { ...app, steps, isDryRun: app.isDryRun || dryRun === true } };
 }
 
-function gateOf({ gate, script, app, plan, cascades, candidates = [] }: Setup["options"]): Gate {
+function gateOf({ gate, script, app, plan, candidates = [] }: Setup["options"]): Gate {
   if (gate !== undefined)
     return { on: gate !== false, reason: "as set", ...(typeof gate === "string" && { level: gate }) };
   if (script) return { on: true, reason: "the suite guards a script" };
   if (plan) return { on: true, reason: "a plan is named" };
   if (app && candidates.length === 0) return { on: true, reason: "the suite guards an app" };
-  if (candidates.length > 1 || cascades) return { on: false, reason: "several candidates are being compared" };
+  if (candidates.length > 1) return { on: false, reason: "several candidates are being compared" };
   return { on: true, reason: "there is one candidate" };
 }
 

@@ -3,6 +3,7 @@ import { own } from "../../data/json.js";
 import { targetFor } from "../../replay/targets.js";
 import { hasFreeText } from "../../scoring/fields/has-free-text.js";
 import { assess } from "../../verdict/assess.js";
+import { mayGoFirst } from "../../verdict/cascades/ways.js";
 import { isProven } from "../../verdict/decision.js";
 import type { Standing } from "../../verdict/next-round.js";
 import { cheapestPlan, holdsAndPays, type StepChoices, type Swap } from "../../verdict/plan.js";
@@ -21,20 +22,18 @@ export interface Ended {
   standings: Standing[];
 }
 
-/** Tries the cheapest plan on the whole workflow. If it fails, leaves out one swap at a time, the least saving first. */
+/**
+ * Tries the cheapest plan on the whole workflow. If it fails, leaves out one swap at a time, the least saving first.
+ * With cascades, the swap that is to blame then gives way to its step's next best option, which `restudy` finds.
+ */
 export async function confirm(
   setup: Setup,
   ended: Ended[],
   run: Pick<SuiteRun, "log">,
   rerun: (change: WorkflowChange) => Promise<Ended>,
+  restudy?: (planned: PlannedStudy) => Promise<Ended>,
 ): Promise<void> {
-  const steps = ended.map(({ planned: { study }, standings }) => ({
-    step: study.subject.kind === "step" ? study.subject.name : "",
-    candidates: standings.map((standing) => {
-      const { name: model, policy } = standing.comparison.candidate;
-      return { model, policy, ...assess(standing) };
-    }),
-  }));
+  const steps = ended.map(choicesOf);
   const order = [...new Set(setup.sources.flatMap(({ baseline }) => baseline.calls.map(({ step }) => step)))];
   const stepOf = new Map(
     ended.flatMap(
@@ -66,16 +65,38 @@ export async function confirm(
     ended.push({ planned, standings });
     return assess(standings[0] as Standing);
   };
+  const replace = async (blamed: Swap): Promise<void> => {
+    const at = steps.findIndex(({ step }) => step === blamed.step);
+    const { planned } = ended[at] as Ended;
+    if (!restudy || !planned.study.cascades || blamed.policy) return;
+    const cascades = { ...planned.study.cascades, refuted: blamed.model };
+    const { step, candidates } = choicesOf(await restudy({ ...planned, study: { ...planned.study, cascades } }));
+    steps[at] = { step, candidates };
+    const [next] = cheapestPlan([{ step, candidates: candidates.filter(({ model }) => model !== blamed.model) }]);
+    if (next) await tryPlan(plan.map((swap) => (swap === blamed ? next : swap)));
+  };
   const whole = await tryPlan(plan);
-  if (plan.length === 1 || whole.verdict === "inconclusive" || holdsAndPays(whole)) return;
+  if (plan.length === 1) return mayGoFirst(whole) ? replace(plan[0] as Swap) : undefined;
+  if (whole.verdict === "inconclusive" || holdsAndPays(whole)) return;
   for (const suspect of plan.toSorted((a, b) => a.saving - b.saving)) {
     const without = await tryPlan(plan.filter((swap) => swap !== suspect));
-    if (without.inputs === 0 || holdsAndPays(without)) return;
+    if (without.inputs === 0) return;
+    if (holdsAndPays(without)) return replace(suspect);
   }
   run.log({
     kind: "note",
     text: "No single swap is to blame: the plan does not hold without any one of them. Name a smaller one in plan.",
   });
+}
+
+function choicesOf({ planned: { study }, standings }: Ended): StepChoices {
+  return {
+    step: study.subject.kind === "step" ? study.subject.name : "",
+    candidates: standings.map((standing) => {
+      const { name: model, policy } = standing.comparison.candidate;
+      return { model, policy, ...assess(standing) };
+    }),
+  };
 }
 
 function substituteOf(setup: Setup, { model, policy }: Pick<Swap, "model" | "policy">): Substitute {

@@ -58,12 +58,12 @@ export async function runSuite(
       await acceptScript(setup, accepts, standings[0], run);
     onEnd(planned.study.id);
   }
+  const follow = async (planned: PlannedStudy): Promise<Ended> => {
+    log({ kind: "study", study: planned.study, optional: planned.optional });
+    return { planned, standings: await runStudy(setup, planned, run) };
+  };
   if (confirms)
-    await confirm(setup, ended, run, async (change) => {
-      const planned = await confirmation(setup, change, run);
-      log({ kind: "study", study: planned.study, optional: true });
-      return { planned, standings: await runStudy(setup, planned, run) };
-    });
+    await confirm(setup, ended, run, async (change) => follow(await confirmation(setup, change, run)), follow);
   if (header.dryRun) log(await estimateSuite(setup, forecast, ended, confirms));
 }
 

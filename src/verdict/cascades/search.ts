@@ -4,7 +4,7 @@ import { isAsked } from "../../cascade/rules.js";
 import { own } from "../../data/json.js";
 import { assess } from "../assess.js";
 import { admitted, checkAnswers } from "../checks.js";
-import { type Asking, Comparison, sideOf } from "../comparison.js";
+import { type Asking, Comparison, type Round, sideOf } from "../comparison.js";
 import { isSaving } from "../cost.js";
 import { causeSchema, inconclusive, isPositive } from "../decision.js";
 import { barFor, fewestInputs } from "../evidence.js";
@@ -57,57 +57,81 @@ const MOST_POINTS = 30;
 const PATIENCE = { times: 3, seconds: 10 };
 
 /** Tries the cascades that could save more than the best plain swap, on the trials of the `plain` candidates. */
-export function* searchCascades(study: Study, trials: Trials, plain: Standing[]): Asking<Search> {
-  const { cascades: cascading, rules, perRun } = study;
-  if (!cascading || !perRun.cost) return { tried: [] };
-  const assessed = plain.map((standing) => ({ ...assess(standing), candidate: standing.comparison.candidate }));
+export function searchCascades(study: Study, trials: Trials, plain: Standing[]): IteratorResult<Round, Search> {
+  const { cascades: cascading, perRun } = study;
+  const search: Search = { tried: [] };
+  if (!cascading || !perRun.cost) return { done: true, value: search };
+  const assessed = trials.conclude("assessed", () =>
+    plain.map((standing) => {
+      const { candidate } = standing.comparison;
+      const isRefuted = candidate.name === cascading.refuted;
+      return { ...assess(standing), candidate, ...(isRefuted && { verdict: "not-comparable" as const }) };
+    }),
+  );
   const held = assessed.filter(({ verdict, cost }) => isPositive(verdict) && isSaving(cost));
   const ways = waysOf(assessed, cascading);
   const options = (study.options ?? 1) + ways.length;
-  const search: Search = { tried: [] };
   let toBeat = Math.max(0, ...held.map(({ cost }) => -(cost.delta ?? 0) / (perRun.cost ?? 1))) + WORTHWHILE;
 
-  for (const way of ways) {
+  for (const [at, way] of ways.entries()) {
     if (way.most / perRun.cost <= toBeat) break;
     const models = comparisonsFor(way, study, trials);
-    const [first] = models;
-    const tried: Tried = { rule: way.rule, models: way.models.map(({ name }) => name), inputs: 0, points: [] };
-    search.tried.push(tried);
-    const cases = yield* admitted(first, inputsToTry(study));
-    const lacking = fewestInputs(rules.margin, barFor(options)) - cases.length;
-    if (lacking > 0) {
-      const moreRuns = Math.ceil(lacking / Math.max(perRun.calls, 1));
-      tried.cause = { kind: "too-few-inputs", moreRuns, capped: study.cases.length > inputLimit(rules) };
-      continue;
+    const next = trials.conclude(
+      `way ${at} ${toBeat} ${models[0].candidate.logprobs}`,
+      () => tryWay(way, models, { trials, cascading, options, toBeat }).next(),
+      ({ done }) => done,
+    );
+    if (!next.done) return next;
+    const { tried, standing } = next.value;
+    if (tried.chosen) {
+      for (const other of search.tried) delete other.chosen;
+      search.best = standing;
+      toBeat = tried.chosen.saving;
     }
-    let found: Sweep = { points: [] };
-    for (const size of [...LOOKS.filter((one) => one < cases.length && way.rule !== "small"), cases.length]) {
-      const slots = slotsOf(cases.slice(0, size), 1);
-      const isHad = way.rule === "small" || (yield* askAll(way, models, slots));
-      const terms =
-        size < cases.length
-          ? { limit: (rules.margin / 2) * Math.sqrt(LENIENCE / size), bar: -Infinity }
-          : { limit: rules.margin / 2, bar: barFor(options) };
-      found = isHad ? yield* sweep(way, models, slots, { ...terms, cascading }) : { points: found.points };
-      Object.assign(tried, { inputs: size, points: thinned(found.points), cause: obstacleTo(models) });
-      if ((found.chosen?.saving ?? 0) <= toBeat) break;
-    }
-    const { chosen } = found;
-    if (!chosen || chosen.saving <= toBeat) continue;
-    const standing = yield* weighCascade(way, models, chosen, {
-      trials,
-      cascading,
-      slots: slotsOf(cases, rules.trials ?? 1),
-    });
-    const { verdict, cause, cost, gap } = assess(standing);
-    tried.cause = cause;
-    if (verdict !== "comparable" || !isSaving(cost)) continue;
-    for (const other of search.tried) delete other.chosen;
-    tried.chosen = { gap: gap?.estimate ?? chosen.gap, saving: chosen.saving };
-    search.best = { ...standing, choice: { options, proven: true } };
-    toBeat = chosen.saving;
+    search.tried.push({ ...tried });
   }
-  return search;
+  return { done: true, value: search };
+}
+
+/** Tries one way. It has a `standing` if it holds, and saves a larger share of the step's cost than `toBeat`. */
+function* tryWay(
+  way: Way,
+  models: [Comparison, ...Comparison[]],
+  { trials, cascading, options, toBeat }: { trials: Trials; cascading: Cascading; options: number; toBeat: number },
+): Asking<{ tried: Tried; standing?: Standing }> {
+  const { study } = models[0];
+  const { rules, perRun } = study;
+  const tried: Tried = { rule: way.rule, models: way.models.map(({ name }) => name), inputs: 0, points: [] };
+  const cases = yield* admitted(models[0], inputsToTry(study));
+  const lacking = fewestInputs(rules.margin, barFor(options)) - cases.length;
+  if (lacking > 0) {
+    const moreRuns = Math.ceil(lacking / Math.max(perRun.calls, 1));
+    tried.cause = { kind: "too-few-inputs", moreRuns, capped: study.cases.length > inputLimit(rules) };
+    return { tried };
+  }
+  // Where a plain swap has spoiled whole runs, the calls of a run share what the gap may be.
+  const limit = rules.margin / 2 / (cascading.refuted ? Math.max(perRun.calls, 1) : 1);
+  let found: Sweep = { points: [] };
+  for (const size of [...LOOKS.filter((one) => one < cases.length && way.rule !== "small"), cases.length]) {
+    const slots = slotsOf(cases.slice(0, size), 1);
+    const isHad = way.rule === "small" || (yield* askAll(way, models, slots));
+    const terms =
+      size < cases.length
+        ? { limit: limit * Math.sqrt(LENIENCE / size), bar: -Infinity }
+        : { limit, bar: barFor(options) };
+    found = isHad ? yield* sweep(way, models, slots, { ...terms, cascading }) : { points: found.points };
+    Object.assign(tried, { inputs: size, points: thinned(found.points), cause: obstacleTo(models) });
+    if ((found.chosen?.saving ?? 0) <= toBeat) break;
+  }
+  const { chosen } = found;
+  if (!chosen || chosen.saving <= toBeat) return { tried };
+  const slots = slotsOf(cases, rules.trials ?? 1);
+  const standing = yield* weighCascade(way, models, chosen, { trials, cascading, slots });
+  const { verdict, cause, cost, gap } = assess(standing);
+  tried.cause = cause;
+  if (verdict !== "comparable" || !isSaving(cost)) return { tried };
+  tried.chosen = { gap: gap?.estimate ?? chosen.gap, saving: chosen.saving };
+  return { tried, standing: { ...standing, choice: { options, proven: true } } };
 }
 
 /** Answers that were stored without log-probabilities are bought again only here, where a rule needs them. */
@@ -146,7 +170,7 @@ function* weighCascade(
   { trials, cascading, slots }: { trials: Trials; cascading: Cascading; slots: Slot[] },
 ): Asking<Standing> {
   const [first] = models;
-  const { candidates, onlySmall: _, ...rest } = cascading;
+  const { candidates, onlySmall: _, refuted: __, ...rest } = cascading;
   const waits = models.flatMap((model) => model.trials("candidate").map(({ price }) => price?.latencyMs ?? 0));
   const timeoutMs = 1000 * Math.max(PATIENCE.seconds, Math.ceil((PATIENCE.times * Math.max(...waits)) / 1000));
   const policy = { format: 1, ...rest, first: own(candidates, first.candidate.name), keep, timeoutMs } as CascadePolicy;

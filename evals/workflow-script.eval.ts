@@ -1,5 +1,5 @@
 import { describeSubstitution } from "agentprism-evals";
-import { local } from "./triage/local-models.js";
+import { local } from "./local-models.js";
 
 // Guards the script on pull requests. While it is unchanged, this calls nothing.
 await describeSubstitution("triage script", {

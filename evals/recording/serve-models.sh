@@ -1,5 +1,5 @@
 #!/bin/sh
-# Serves the example's models at http://127.0.0.1:8080/v1.
+# Serves the example's models on loopback, at the port $LLAMA_ARG_PORT or else 8080.
 # The first run downloads, converts and quantises them into $MODELS_DIR.
 # Needs hf, and llama.cpp's convert_hf_to_gguf.py, llama-quantize and llama-server, on PATH.
 # Any arguments go to llama-server.
@@ -25,9 +25,8 @@ build granite-3.3-2b ibm-granite/granite-3.3-2b-instruct BF16
 build granite-3.3-2b-q8 ibm-granite/granite-3.3-2b-instruct Q8_0
 build granite-3.3-2b-q4 ibm-granite/granite-3.3-2b-instruct Q4_K_M
 build smollm2-360m HuggingFaceTB/SmolLM2-360M-Instruct Q8_0
-build olmo-2-1b allenai/OLMo-2-0425-1B-Instruct Q8_0
 rm -rf "$models/.build"
 
 # Twelve slots keep the instructions of three steps cached for four calls at a time.
-exec llama-server --host 127.0.0.1 --port 8080 --models-dir "$models" --temp 0.2 \
+exec llama-server --host 127.0.0.1 --models-dir "$models" --temp 0.2 \
   --parallel 12 --kv-unified --no-cache-idle-slots --ctx-size 8192 --slot-prompt-similarity 0.5 "$@"

@@ -9,7 +9,7 @@ import { local } from "../local-models.js";
 async function recordMissing(workflow, inputsFile, record) {
   const inputs = JSON.parse(await readFile(inputsFile, "utf8"));
   // llama.cpp takes less processor time for calls that it answers together.
-  await pLimit(4).map(inputs, async (input) => {
+  await pLimit(6).map(inputs, async (input) => {
     const file = `fixtures/${workflow}/${input.id}.json`;
     if (existsSync(file)) return;
     const baseline = await record(input);

@@ -27,6 +27,6 @@ build granite-3.3-2b-q4 ibm-granite/granite-3.3-2b-instruct Q4_K_M
 build smollm2-360m HuggingFaceTB/SmolLM2-360M-Instruct Q8_0
 rm -rf "$models/.build"
 
-# Twelve slots keep the instructions of three steps cached for four calls at a time.
+# Twelve slots keep the instructions of two steps cached for six calls at a time.
 exec llama-server --host 127.0.0.1 --models-dir "$models" --temp 0.2 \
   --parallel 12 --kv-unified --no-cache-idle-slots --ctx-size 8192 --slot-prompt-similarity 0.5 "$@"

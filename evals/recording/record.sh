@@ -19,7 +19,8 @@ done
 npm run build
 node evals/recording/record-baselines.js
 for name in triage expenses; do
-  VITEST_EVALS_REPLAY_MODE=auto npx vitest run "evals/$name.eval.ts" --maxConcurrency=6
+  # On a slow processor, a trial can take longer than the project gives a test.
+  VITEST_EVALS_REPLAY_MODE=auto npx vitest run "evals/$name.eval.ts" --maxConcurrency=6 --testTimeout=1800000
   # A run stores its answers in a file that is named after its start.
   for file in fixtures/answers/[0-9]*.jsonl; do
     [ -f "$file" ] || continue

@@ -2,10 +2,11 @@ import { randomUUID } from "node:crypto";
 import OpenAI from "openai";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { formatBaseline } from "../../src/baseline/baseline-file.js";
-import { recordApp } from "../../src/core.js";
+import { modelRouter, openaiRunner, recordApp } from "../../src/core.js";
 import { DEFAULTS } from "../../src/vitest/meta.js";
 import { projectWith } from "../study/project.js";
 import { AGENTS, agentModel, ask, openai, useProvider } from "./apps.js";
+import { openProvider } from "./provider.js";
 
 const TEAMS = ["billing", "shipping", "returns"];
 const typed = (name, schema) => ({
@@ -277,4 +278,14 @@ test("a guard fails, and spends nothing, once one of a function's clients reads 
   };
   const { problems, sent } = await run({ app: triage({ after }) });
   expect([problems.join(), sent]).toEqual([expect.stringMatching(/went past the proxy.*OPENAI_BASE_URL/), []]);
+});
+
+test("a candidate on a compatible server gets the app's system prompt, with no schema added to it", async () => {
+  const app = async ({ n }, context) => JSON.parse(await ask(context, ROUTE, `Ticket ${n}`, TEAM));
+  const run = await recorded(app, { inputs: 3 });
+  const server = await openProvider(triageModel);
+  onTestFinished(server.close);
+  const runner = modelRouter({ openai: openaiRunner(), local: openaiRunner({ baseURL: server.env.OPENAI_BASE_URL }) });
+  await run({ app, runner, candidates: ["local/small"], prices: { small: { input: 0.1, output: 0.1 } } });
+  expect(new Set(server.requests.map(({ body }) => body.messages[0].content))).toEqual(new Set([ROUTE]));
 });

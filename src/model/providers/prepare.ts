@@ -56,8 +56,10 @@ function fit(call: Call, keeps: (name: Concession) => boolean): Prepared {
   if (schema) schemaViolation(schema, null);
   const structured = schema && options.structuredOutput !== false && keeps("structuredOutput");
   const adapted = structured ? adaptSchema(schema, provider.dialect) : undefined;
-  // A compatible server may enforce a schema without ever showing it to the model.
-  const shown = adapted ? (endpoint.foreign || endpoint.service === "openrouter") && adapted.schema : schema;
+  // A compatible server may enforce a schema without ever showing it to the model. An app's prompt stays as it is
+  // even so, since that is the one that a new model will get in production.
+  const mayHide = (endpoint.foreign || endpoint.service === "openrouter") && !request.writtenFor;
+  const shown = adapted ? mayHide && adapted.schema : schema;
   // OpenAI's JSON mode refuses a request that does not itself ask for JSON.
   const asksForJson = request.settings?.json && !(settings.json && /json/i.test(instructions ?? prompt));
   const format = shown

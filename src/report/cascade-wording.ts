@@ -9,7 +9,7 @@ import type { CandidateReport, Plan, StepReport } from "./report.js";
 import { fieldName } from "./without-values.js";
 import { listOf, moreInputs } from "./wording.js";
 
-export const HOW_TO_CASCADE = "run agentprism-evals apply, which writes its policy and prints the lines that use it";
+export const HOW_TO_CASCADE = "run npx agentprism-evals apply to write the policy";
 
 /** The candidate that a swap names, if it is a cascade. */
 export function cascadeOf(steps: StepReport[], swap: { step: string; model: string }): CandidateReport | undefined {
@@ -57,7 +57,9 @@ export function cascadeNotes({ step, name = step, candidates }: StepReport, isOn
   if (!isOn) {
     const held = candidates.filter(({ verdict, cost }) => isPositive(verdict) && isSaving(cost));
     const best = Math.min(0, ...held.map(({ cost }) => cost.delta ?? 0));
-    const failed = candidates.filter((one) => mayGoFirst(one) && one.trials.pass > 0 && (one.cost.delta ?? 0) < best);
+    // A candidate that failed only once lacks inputs, and a cascade would need more of them.
+    const mixed = candidates.filter(({ trials }) => trials.pass > 0 && trials.fail > 1);
+    const failed = mixed.filter((one) => mayGoFirst(one) && (one.cost.delta ?? 0) < best);
     if (failed.length === 0) return [];
     const agreed = failed.length > 1 ? ", when two of them agree" : "";
     return [

@@ -7,7 +7,7 @@ const COMMAND = "npx agentprism-evals review";
 
 /** Why a candidate awaits a review. It holds figures alone, so it may be posted. */
 export function toReviewLine({ unruled = 0 }: Assessment): string {
-  return `it differs from the recording, and may be no worse: rule on ${count(unruled, "difference")} with ${COMMAND}`;
+  return `it may be no worse: rule on ${count(unruled, "difference")} with ${COMMAND}`;
 }
 
 /** What rulings and known answers have shown, in figures alone. */

@@ -55,12 +55,15 @@ function suiteBlocks(suite: SuiteReport, screen: Screen): string[][] {
 
 function verdictTable(suite: SuiteReport, screen: Screen): string[] {
   const short = shortNames(suite.steps.flatMap((step) => step.candidates.map(({ model }) => model)));
+  // A cascade's name would push the savings out of the table.
+  const isAdvised = (step: string, model: string): boolean =>
+    suite.plan?.swaps.some((swap) => swap.step === step && swap.model === model) ?? false;
   const rows = suite.steps.flatMap(({ step, name = step, candidates }) =>
     candidates.map(
       (finding): Row => ({
         cells: [
           { text: name },
-          { text: short(finding.model) },
+          { text: finding.policy && isAdvised(name, finding.model) ? "the advised cascade" : short(finding.model) },
           { text: say.VERDICTS[finding.verdict], paint: verdictPaint(finding.verdict, screen) },
           { text: say.passed(finding) },
           { text: say.saving(finding) },

@@ -96,7 +96,8 @@ export function plans({ workflow, attempts }: SuiteReport): { heading: string; p
 
 /** How to make each swap of the advice. */
 export function actions({ plan }: SuiteReport): string[] {
-  return plan?.swaps.map(({ step, how }) => `${stepName(step)}: ${how}`) ?? [];
+  const alike = groupBy(plan?.swaps ?? [], ({ how }) => how);
+  return [...alike].map(([how, swaps]) => `${listOf(swaps.map(({ step }) => stepName(step)))}: ${how}`);
 }
 
 /** What would settle all of some verdicts that lack inputs: `record about 40 more runs and raise casesPerStep`. */

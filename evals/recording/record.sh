@@ -18,7 +18,7 @@ done
 
 npm run build
 node evals/recording/record-baselines.js
-for name in triage expenses; do
+for name in triage your-app; do
   # On a slow processor, a trial can take longer than the project gives a test.
   VITEST_EVALS_REPLAY_MODE=auto npx vitest run "evals/$name.eval.ts" --maxConcurrency=6 --testTimeout=1800000
   # A run stores its answers in a file that is named after its start.

@@ -26,7 +26,7 @@ const PROJECT = {
   "evals/own.eval.ts": `import { existsSync } from "node:fs";
     import { comparable, field, starterCases, substitutionHarness } from "agentprism-evals";
     import { describeEval } from "vitest-evals";
-    import { local } from "./triage/local-models.js";
+    import { local } from "./local-models.js";
     type Facts = { orderId: string | null; refundAmount: number | null };
     // @ts-expect-error A path is checked against the answer's type.
     void (() => comparable<Facts>({ fields: { refundAmuont: field.ignore() } }));
@@ -59,7 +59,10 @@ test.each([
   const [, shown] = /```text\n(.*?)```/s.exec(readFileSync(join(REPOSITORY, "README.md"), "utf8"));
   expect(await sh(project, "npx vitest run evals/")).toContain(shown);
   const { complete, suites } = JSON.parse(readFileSync(join(project, ".agentprism-evals/report.json"), "utf8"));
-  expect([complete, suites.map(({ name }) => name).sort()]).toEqual([true, ["own", "triage", "triage script"]]);
+  expect([complete, suites.map(({ name }) => name).sort()]).toEqual([
+    true,
+    ["expenses", "own", "triage", "triage script"],
+  ]);
   expect(await sh(project, "npx agentprism-evals steps")).toContain("classify");
 
   await sh(project, "rm -r node_modules/vitest node_modules/vitest-evals");

@@ -9,7 +9,7 @@ import { barFor, fewestInputs } from "./evidence.js";
 import { failedBy, showsWithin, showsWorse } from "./rule.js";
 import { type Case, FIRST_ROUND, inputsToTry, type Slot, slotsOf } from "./study.js";
 import { faultIn } from "./suspicion.js";
-import { pointsOf, reproduces, type Trial } from "./trial.js";
+import { asCompared, pointsOf, reproduces, type Trial } from "./trial.js";
 
 /** A recorded workflow that falls this far short of its own result would take hundreds of reruns to prove a margin. */
 const TOO_NOISY = 0.2;
@@ -22,11 +22,11 @@ export function* isTooNoisy(whole: Comparison): Asking<boolean> {
   if (!mayRollUp(whole)) return false;
   const slots = slotsOf(yield* admitted(whole, inputsToTry(whole.study).slice(0, FIRST_ROUND)), 1);
   const shortfall = (role: "candidate" | "control"): number =>
-    meanOf(slots.map((slot) => 1 - (pointsOf(whole.trial(role, slot)) ?? 1)));
+    meanOf(slots.map((slot) => 1 - (pointsOf(asCompared(whole.trial(role, slot))) ?? 1)));
   if (!(yield* whole.ask("candidate", slots)) || shortfall("candidate") < TOO_NOISY) return false;
   whole.sample = slots;
   yield* whole.ask("control", failedBy(whole, "candidate"));
-  if (failedBy(whole, "control").length < 2 || !(yield* whole.ask("control", slots))) return false;
+  if (strayedIn(whole).length < 2 || !(yield* whole.ask("control", slots))) return false;
   return shortfall("control") >= TOO_NOISY && !showsWorse(whole.inputGaps("for"), whole.study.rules.margin);
 }
 
@@ -34,7 +34,12 @@ export function* isTooNoisy(whole: Comparison): Asking<boolean> {
 export function endedInNoise(whole: Comparison, { verdict, cause }: Decision): boolean {
   const isOpen = verdict === "inconclusive" && ["too-close", "too-few-inputs", "noisy"].includes(cause?.kind ?? "");
   const isClose = meanOf(whole.inputGaps("against")) <= whole.study.rules.margin;
-  return isOpen && isClose && failedBy(whole, "control").length >= 2 && mayRollUp(whole);
+  return isOpen && isClose && strayedIn(whole).length >= 2 && mayRollUp(whole);
+}
+
+/** Where the control gave another result than the recording. To repeat a known mistake is no noise. */
+function strayedIn(whole: Comparison): Slot[] {
+  return whole.sample.filter((slot) => asCompared(whole.trial("control", slot))?.outcome === "fail");
 }
 
 /** Each step must hold by `decide`, then all of them together, and the reruns so far must show no break. */
@@ -144,7 +149,7 @@ function* lookForBreaks(whole: Comparison): Asking<Decision | undefined> {
   const broken = (yield* brokenReruns(whole, held, 2)).map(({ id }) => id);
   const cause = { kind: "broken-inputs" as const, cases: broken };
   if (broken.length > 0) return { verdict: broken.length > 1 ? "not-comparable" : "inconclusive", cause, broken };
-  const missed = failedBy(whole, "control").slice(0, STALE_LOOK);
+  const missed = strayedIn(whole).slice(0, STALE_LOOK);
   if (missed.length === STALE_LOOK && (yield* isStale(whole, missed)))
     return inconclusive({ kind: "stale-baselines", cases: missed.map((slot) => slot.case.id) });
   const obstacle = whole.obstacles.candidate ?? whole.obstacles.control;
@@ -155,7 +160,10 @@ function* lookForBreaks(whole: Comparison): Asking<Decision | undefined> {
 function* isStale(whole: Comparison, missed: Slot[]): Asking<boolean> {
   for (const slot of missed.map((one) => ({ ...one, trial: 2 }))) {
     if (!(yield* whole.ask("control", [slot])) || !(yield* whole.ask("self", [slot]))) return false;
-    const [itself = 0, recording = 0] = [pointsOf(whole.trial("self", slot)), pointsOf(whole.trial("control", slot))];
+    const [itself = 0, recording = 0] = [
+      pointsOf(whole.trial("self", slot)),
+      pointsOf(asCompared(whole.trial("control", slot))),
+    ];
     if (itself - recording <= whole.study.rules.margin) return false;
   }
   return true;

@@ -170,3 +170,10 @@ test.for([
   const again = await survey({ small }, { margin: 0.2, mode: "strict" }, project);
   expect([again.calls, again.suite.advice]).toEqual([[], suite.advice]);
 });
+
+test("a recorded model that repeats its known mistakes is neither noisy nor stale", async () => {
+  const { run } = await projectWith({ baselines: 40, script: SCRIPT });
+  const expected = { classify: ({ args: { n } }) => (n % 3 ? wrong(n) : right(n)) };
+  const { suite } = await run({ candidates: ["sim/small"], expected });
+  expect([suite.workflow.verdict, suite.workflow.restsOn]).toEqual(["comparable", "reruns"]);
+});

@@ -1,7 +1,7 @@
 /** Holds an answer back until its turn, then settles as the answer did. */
 export type Settle = <T>(rank: number, answer: Promise<T>) => Promise<T>;
 
-interface Held {
+interface HeldBack {
   rank: number;
   release?(): void;
 }
@@ -12,12 +12,12 @@ interface Held {
  * With `waitForSlow`, an answer that has not come yet holds up those of a higher rank.
  */
 export function settlementOrder(waitForSlow = true): Settle {
-  const held = new Set<Held>();
+  const held = new Set<HeldBack>();
   let scheduled = false;
 
   function releaseNext(): void {
     scheduled = false;
-    let next: Held | undefined;
+    let next: HeldBack | undefined;
     for (const one of held) if ((waitForSlow || one.release) && (!next || one.rank < next.rank)) next = one;
     if (!next?.release) return;
     held.delete(next);
@@ -32,7 +32,7 @@ export function settlementOrder(waitForSlow = true): Settle {
 
   return (rank, answer) =>
     new Promise((resolve) => {
-      const one: Held = { rank };
+      const one: HeldBack = { rank };
       held.add(one);
       const arrive = (): void => {
         one.release = () => resolve(answer);

@@ -5,9 +5,9 @@ import {
   type Expectation,
   type ExpectationContext,
   type ExpectationResult,
-  type Finding,
   finding,
   type Observed,
+  type UnnamedResult,
 } from "./observed.js";
 import { describeCalls } from "./tool-expectations.js";
 import { snapshot } from "./world.js";
@@ -57,7 +57,7 @@ async function callOwn(
   own: (run: never) => unknown,
   observed: Observed,
   context: ExpectationContext,
-): Promise<Finding> {
+): Promise<UnnamedResult> {
   const read = new Set<string | symbol>();
   const get = (_: Observed, key: string | symbol): unknown => {
     read.add(key);

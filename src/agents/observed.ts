@@ -44,14 +44,14 @@ export interface ExpectationContext {
 }
 
 /** An expectation's result, before it is named. */
-export type Finding = Omit<ExpectationResult, "name">;
+export type UnnamedResult = Omit<ExpectationResult, "name">;
 
 /** An expectation made by `expectation.*`. */
 export interface BuiltExpectation {
   name: string;
   /** Whether checking it calls `ask`. */
   needsJudge?: boolean;
-  check(observed: Observed, context: ExpectationContext): Finding | Promise<Finding>;
+  check(observed: Observed, context: ExpectationContext): UnnamedResult | Promise<UnnamedResult>;
 }
 
 type Held = boolean | { pass: boolean; detail?: string };
@@ -61,6 +61,6 @@ export type Expectation<World = unknown> =
   BuiltExpectation | ((observed: Observed<World> & { world: World }) => Held | Promise<Held>);
 
 /** A finding that passes or fails. */
-export function finding(holds: boolean, detail: string): Finding {
+export function finding(holds: boolean, detail: string): UnnamedResult {
   return { outcome: holds ? "pass" : "fail", detail };
 }

@@ -3,9 +3,9 @@ import { isWithin } from "../scoring/fields/is-within.js";
 import { contains } from "./contains.js";
 import { demand, hasOnly, isText } from "./expectation-input.js";
 import { lastNumber } from "./last-number.js";
-import { type BuiltExpectation, type Finding, finding } from "./observed.js";
+import { type BuiltExpectation, finding, type UnnamedResult } from "./observed.js";
 
-function onText(name: string, check: (text: string, quoted: string) => Finding): BuiltExpectation {
+function onText(name: string, check: (text: string, quoted: string) => UnnamedResult): BuiltExpectation {
   return {
     name,
     check: ({ finalText }, { redact = String }) =>

@@ -6,10 +6,10 @@ import { type Json, jsonIn } from "../data/json.js";
 import { type CallAttempt, observeCall } from "../model/calls/observe-call.js";
 import { requestKey } from "../model/request.js";
 import { type AgentRunner, profileOf } from "../model/runner.js";
-import type { Answerer, AppCall } from "./model-calls.js";
+import type { AppAnswerer, AppCall } from "./model-calls.js";
 
 /** Has `runner` answer every call of a run as the app wrote it, and takes each down. */
-export function liveCalls(runner: AgentRunner): Answerer & { calls: RunCall[]; others: AppRecord["others"] } {
+export function liveCalls(runner: AgentRunner): AppAnswerer & { calls: RunCall[]; others: AppRecord["others"] } {
   const calls: RunCall[] = [];
   const others: AppRecord["others"] = [];
   let settled = 0;

@@ -7,20 +7,20 @@ import { type Request, requestKey } from "../model/request.js";
 import type { ApiName, Verbatim } from "../model/runner.js";
 import { asFields, defined } from "../traces/values.js";
 import type { Incoming, Outgoing } from "./proxy.js";
-import { otherCall, type ReadCall, readCall, STEP_HEADER } from "./read-call.js";
+import { otherCall, type ProxiedRequest, readCall, STEP_HEADER } from "./read-call.js";
 import { replyOf } from "./reply.js";
 import { StoredTurns } from "./stored-turns.js";
 import { streamOf } from "./stream.js";
 
 /** One call of an app: in our terms, and as the app wrote it. */
-export interface AppCall extends ReadCall {
+export interface AppCall extends ProxiedRequest {
   verbatim: Verbatim;
   /** Which of the run's equal requests it is, from 0. */
   occurrence: number;
 }
 
 /** Who answers the calls of one run of an app. */
-export interface Answerer {
+export interface AppAnswerer {
   /** Gives the call that answers a step's request. Its `options.volatile` are those that its answer knew. */
   step(call: AppCall, signal: AbortSignal): Promise<RunCall & { thoughts?: Thought[] }>;
   /** Gives the reply to a call that is no step, such as one for embeddings. */
@@ -45,7 +45,7 @@ export class ModelCalls {
   readonly #thoughts = new Map<string, Thought[]>();
 
   constructor(
-    readonly answerer: Answerer,
+    readonly answerer: AppAnswerer,
     args: Json | undefined,
     readonly signal: AbortSignal,
   ) {
@@ -94,7 +94,7 @@ export class ModelCalls {
     return renewed(reply, call.options.volatile, asked.options.volatile);
   }
 
-  #noted(read: ReadCall, verbatim: Verbatim): AppCall {
+  #noted(read: ProxiedRequest, verbatim: Verbatim): AppCall {
     const { prompt, options } = read;
     const turns = options.messages?.map(({ content }) => content);
     const volatile = volatileIn([prompt, { ...options, messages: turns }]).filter((token) => !this.data.has(token));

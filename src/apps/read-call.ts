@@ -10,7 +10,7 @@ import { toExchange } from "../traces/to-request.js";
 import { asFields, defined } from "../traces/values.js";
 
 /** A call of an app, in our terms. */
-export interface ReadCall extends Request {
+export interface ProxiedRequest extends Request {
   /** Set if the request holds what only its own API can carry, so that it can be sent only as it was written. */
   untestable?: string;
 }
@@ -24,7 +24,7 @@ export function readCall(
   api: ApiName,
   body: JsonObject,
   headers: Record<string, string>,
-): ReadCall {
+): ProxiedRequest {
   const asked = readRequestBody(body);
   const wantsMore = Number(body.n) > 1 || body.logprobs || body.top_logprobs;
   const lost = [...asked.lost, ...(wantsMore ? ["several answers or their log-probabilities"] : [])];

@@ -5,7 +5,7 @@ import type { JsonObject } from "../data/json.js";
 import { inputOf, NO_USAGE } from "../model/money/usage.js";
 import type { ApiName, Usage } from "../model/runner.js";
 
-interface Said {
+interface AppAnswer {
   id: string;
   model: string;
   text: string | undefined;
@@ -26,7 +26,7 @@ export function replyOf(
   return { chat, responses, messages }[api]({ id, model, text: calls.length > 0 ? undefined : written, calls, usage });
 }
 
-function chat({ id, model, text, calls, usage }: Said): JsonObject {
+function chat({ id, model, text, calls, usage }: AppAnswer): JsonObject {
   const tool_calls = calls.map(({ id, name, arguments: given }) => ({
     id,
     type: "function",
@@ -53,7 +53,7 @@ function chat({ id, model, text, calls, usage }: Said): JsonObject {
   };
 }
 
-function responses({ id, model, text, calls, usage }: Said): JsonObject {
+function responses({ id, model, text, calls, usage }: AppAnswer): JsonObject {
   const status = "completed";
   const content = [{ type: "output_text", text: text ?? "", annotations: [] }];
   const called = calls.map(({ id, name, arguments: given }) => ({
@@ -81,7 +81,7 @@ function responses({ id, model, text, calls, usage }: Said): JsonObject {
   };
 }
 
-function messages({ id, model, text, calls, usage }: Said): JsonObject {
+function messages({ id, model, text, calls, usage }: AppAnswer): JsonObject {
   const used = calls.map(({ id, name, arguments: input }) => ({ type: "tool_use", id, name, input }));
   return {
     id: `msg_${id}`,

@@ -4,7 +4,7 @@ import { untilAborted } from "../model/calls/observe-call.js";
 import { redactor } from "../secrets/secrets.js";
 import type { AppSetting } from "./app.js";
 import { type Leaving, withCheckedFetch } from "./direct-calls.js";
-import { type Answerer, ModelCalls } from "./model-calls.js";
+import { type AppAnswerer, ModelCalls } from "./model-calls.js";
 import { ADDRESS_VARIABLES, openProxy } from "./proxy.js";
 import { runCommand } from "./run-command.js";
 
@@ -22,7 +22,7 @@ export const NOT_REDIRECTED =
 /** Runs an app once, behind a proxy of its own. It never rejects. */
 export async function runApp(
   { app, cwd, timeoutMs, mayCallDirectly }: AppSetting,
-  { args, answerer, signal: outer }: { args: Json | undefined; answerer: Answerer; signal?: AbortSignal },
+  { args, answerer, signal: outer }: { args: Json | undefined; answerer: AppAnswerer; signal?: AbortSignal },
 ): Promise<AppRun> {
   const stop = new AbortController();
   const pending = new Set<Promise<unknown>>();

@@ -1,17 +1,17 @@
 // A whole reply as the stream of events in which each API would have sent it.
 import type { JsonObject } from "../data/json.js";
 import type { ApiName } from "../model/runner.js";
-import { asFields, asList, type Fields } from "../traces/values.js";
+import { type Attributes, asFields, asList } from "../traces/values.js";
 
 /** The text of the stream that gives `reply`, in answer to the request `asked`. */
 export function streamOf(api: ApiName, reply: JsonObject, asked: JsonObject): string {
-  const data = (event: Fields): string => `data: ${JSON.stringify(event)}\n\n`;
+  const data = (event: Attributes): string => `data: ${JSON.stringify(event)}\n\n`;
   if (api === "chat") return `${chat(reply, asked).map(data).join("")}data: [DONE]\n\n`;
   const events = api === "messages" ? messages(reply) : responses(reply);
   return events.map((event) => `event: ${event.type}\n${data(event)}`).join("");
 }
 
-function chat({ choices, usage, ...reply }: Fields, asked: JsonObject): Fields[] {
+function chat({ choices, usage, ...reply }: Attributes, asked: JsonObject): Attributes[] {
   const chunk = { id: "chatcmpl-streamed", created: 1, ...reply, object: "chat.completion.chunk" };
   const pieces = asList(choices).flatMap((choice, index) => {
     const { message, logprobs, finish_reason } = asFields(choice);
@@ -28,7 +28,7 @@ function chat({ choices, usage, ...reply }: Fields, asked: JsonObject): Fields[]
   return [...pieces.map((piece) => ({ ...chunk, choices: [piece] })), ...billed];
 }
 
-function responses(reply: Fields): Fields[] {
+function responses(reply: Attributes): Attributes[] {
   const items = asList(reply.output).flatMap((given, output_index) => {
     const item = asFields(given);
     const at = { item_id: item.id, output_index };
@@ -51,7 +51,7 @@ function responses(reply: Fields): Fields[] {
   ].map((event, sequence_number) => ({ ...event, sequence_number }));
 }
 
-function partOf(part: Fields, content_index: number, item: Fields): Fields[] {
+function partOf(part: Attributes, content_index: number, item: Attributes): Attributes[] {
   const [at, key] = [{ ...item, content_index }, part.type === "refusal" ? "refusal" : "text"];
   return [
     { type: "response.content_part.added", ...at, part: { ...part, [key]: "" } },
@@ -61,7 +61,7 @@ function partOf(part: Fields, content_index: number, item: Fields): Fields[] {
   ];
 }
 
-function messages({ content, stop_reason, stop_sequence = null, ...reply }: Fields): Fields[] {
+function messages({ content, stop_reason, stop_sequence = null, ...reply }: Attributes): Attributes[] {
   const blocks = asList(content).flatMap((block, index) => {
     const [empty, ...deltas] = piecesOf(asFields(block));
     return [
@@ -81,7 +81,7 @@ function messages({ content, stop_reason, stop_sequence = null, ...reply }: Fiel
 }
 
 /** What a block lacks at its start, and the deltas that fill it in. */
-function piecesOf({ type, text, thinking, signature, input }: Fields): Fields[] {
+function piecesOf({ type, text, thinking, signature, input }: Attributes): Attributes[] {
   if (type === "text") return [{ text: "" }, { type: "text_delta", text }];
   if (type === "thinking")
     return [

@@ -5,14 +5,14 @@ import type { BaselineCall } from "./baseline.js";
 type ToolResult = Extract<Part, { type: "toolResult" }>;
 
 /** One model call of a recorded tool loop. */
-export interface Turn {
+export interface LoopTurn {
   call: BaselineCall;
   /** What the loop's next request shows of it. Absent for an answer in text, and where the recording ends. */
   sequel?: Sequel;
 }
 
 /** The turns of one conversation. */
-export type Turns = [Turn, ...Turn[]];
+export type Turns = [LoopTurn, ...LoopTurn[]];
 
 /** The messages of a request, parted at the last turn that called tools. */
 interface Sequel {
@@ -31,7 +31,7 @@ interface Sequel {
  */
 export function conversationsIn(calls: BaselineCall[]): Turns[] {
   const conversations: Turns[] = [];
-  const awaiting = new Map<Turn, Turns>();
+  const awaiting = new Map<LoopTurn, Turns>();
   for (const call of calls) {
     const turn = { call };
     const sequel = sequelIn(call.options.messages ?? []);
@@ -75,10 +75,14 @@ function sequelIn(messages: Message[]): Sequel | undefined {
 }
 
 /** An app may trim its history, or fill in a call's defaults, so either of the two is enough to know a turn by. */
-function turnBefore({ prompt }: BaselineCall, { before, toolCalls }: Sequel, awaiting: Turn[]): Turn | undefined {
+function turnBefore(
+  { prompt }: BaselineCall,
+  { before, toolCalls }: Sequel,
+  awaiting: LoopTurn[],
+): LoopTurn | undefined {
   const names = (some: Sequel["toolCalls"]): string => canonicalJson(some.map(({ name }) => name));
   const named = awaiting.filter(({ call }) => names(toolCallsIn(call)) === names(toolCalls));
-  const hasCalls = ({ call }: Turn): boolean => canonicalJson(toolCallsIn(call)) === canonicalJson(toolCalls);
+  const hasCalls = ({ call }: LoopTurn): boolean => canonicalJson(toolCallsIn(call)) === canonicalJson(toolCalls);
   const withHistory = named.filter(({ call }) =>
     call.options.messages
       ? canonicalJson(call.options.messages.map(({ content }) => content)) ===

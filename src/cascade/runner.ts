@@ -30,7 +30,7 @@ export interface CascadeOptions {
 }
 
 /** A call to one of a cascade's models. */
-type Asked = Reply & { model: string | undefined; session?: { backendId: string } };
+type CascadeCall = Reply & { model: string | undefined; session?: { backendId: string } };
 
 /** `runner`, with the policy applied to the calls that have its step's label. All else about it stays as it is. */
 export function cascadeRunner<T extends Pick<AgentRunner, "run">>(
@@ -77,7 +77,7 @@ export async function askCheaply(
   runner: AgentRunner,
   { prompt, options }: { prompt: string; options: RunOptions },
   { onDecision, timeoutMs = usualMs, isTrial }: CascadeOptions & { isTrial?: boolean },
-): Promise<{ asked: Asked[]; kept?: Asked & { answer: Json } }> {
+): Promise<{ asked: CascadeCall[]; kept?: CascadeCall & { answer: Json } }> {
   const tell = (decision: Omit<CascadeDecision, "step">): void =>
     void (async () => onDecision?.({ step, ...decision }))().catch(() => {});
   if (!isAsked(keep, sizeOf({ prompt, options }))) {
@@ -94,7 +94,7 @@ export async function askCheaply(
     if (violation) throw new WorkflowError(`The answer breaks its schema: ${violation}.`, "SCHEMA_NONCOMPLIANCE");
     return answer;
   };
-  const ask = async (candidate: Candidate): Promise<Asked> => {
+  const ask = async (candidate: Candidate): Promise<CascadeCall> => {
     const request = requestFor({ prompt, options }, candidate);
     const logprobs = keep.rule === "confident" || options.logprobs;
     const reply = await askModel({ run }, request.prompt, {
@@ -116,7 +116,7 @@ export async function askCheaply(
     tell({ kept: false, reason: limit.signal.aborted ? "timed-out" : "failed", error: errors[0] });
     return { asked };
   }
-  const [own, second] = asked as [Asked & { answer: Json }, (Asked & { answer: Json })?];
+  const [own, second] = asked as [CascadeCall & { answer: Json }, (CascadeCall & { answer: Json })?];
   const isAgreed = second !== undefined && agree(own.answer, second.answer, shape);
   const kept = keeps(keep, signalsOf(own.answer, own.logprobs, shape), isAgreed);
   tell({ kept, reason: "rule" });
@@ -124,9 +124,9 @@ export async function askCheaply(
 }
 
 /** AgentPrism needs all that a runner says of its session, of which a reply keeps only the backend. */
-async function askModel(runner: AgentRunner, prompt: string, options: RunOptions): Promise<Asked> {
-  let session: Asked["session"];
-  const onSessionOpen = (opened: Asked["session"]): void => {
+async function askModel(runner: AgentRunner, prompt: string, options: RunOptions): Promise<CascadeCall> {
+  let session: CascadeCall["session"];
+  const onSessionOpen = (opened: CascadeCall["session"]): void => {
     session = opened;
   };
   const reply = await callModel({ run: (text, all) => runner.run(text, { ...all, onSessionOpen }) }, prompt, options);
@@ -134,7 +134,7 @@ async function askModel(runner: AgentRunner, prompt: string, options: RunOptions
 }
 
 /** What a call used in all. Its cheap models were asked at once, and the `recorded` one after them. */
-function together(cheap: Asked[], recorded?: Asked): Pick<CallFacts, "usage" | "parts" | "durationMs"> {
+function together(cheap: CascadeCall[], recorded?: CascadeCall): Pick<CallFacts, "usage" | "parts" | "durationMs"> {
   const all = [...cheap, ...(recorded ? [recorded] : [])];
   const [usage, ...more] = all.flatMap((one) => one.usage ?? []);
   return {

@@ -17,7 +17,7 @@ import { missingKey, suggestedModels } from "./suggested-models.js";
 import { verdictCost } from "./verdict-cost.js";
 
 /** Some lines of a suite's options, with what they import and what the user should be told of them. */
-interface Section {
+interface OptionLines {
   imports?: string[];
   lines: string[];
   /** The steps that cannot be tested until the user fills these lines in. */
@@ -28,7 +28,7 @@ interface Section {
 const SMALLEST_BUDGET = 5;
 /** A call starts only if the budget has room for its longest answer. */
 const HEADROOM = 1;
-const NOTHING: Section = { lines: [], notes: [] };
+const NOTHING: OptionLines = { lines: [], notes: [] };
 
 /** The text of a first eval file for a workflow, its budget in USD, and what to tell the user about it. */
 export async function evalFile(
@@ -90,7 +90,7 @@ export async function evalFile(
 }
 
 /** A judge with no key would have the whole suite refused, and without one the typed steps still get their verdicts. */
-function judging(judges: string[], judged: BaselineCall[]): Section {
+function judging(judges: string[], judged: BaselineCall[]): OptionLines {
   if (judges.length > 0) return { lines: [`judge: ${oneOrList(judges)},`], notes: [] };
   return {
     lines: ["// Free text needs a judge from another maker than the candidates':", '// judge: "provider/model",'],
@@ -100,7 +100,7 @@ function judging(judges: string[], judged: BaselineCall[]): Section {
 }
 
 /** A baseline knows the command of its app. Only the user knows where a function is. */
-function appOf(named: NamedBaseline[]): Section {
+function appOf(named: NamedBaseline[]): OptionLines {
   const [app] = named
     .toSorted((a, b) => (b.baseline.recordedAt ?? "").localeCompare(a.baseline.recordedAt ?? ""))
     .flatMap(({ baseline }) => baseline.app ?? []);
@@ -115,7 +115,7 @@ function appOf(named: NamedBaseline[]): Section {
 }
 
 /** A step that writes files is scored by a `check`. Only a project that npm can install and test has an evident one. */
-async function writing(calls: BaselineCall[], root: string): Promise<Section> {
+async function writing(calls: BaselineCall[], root: string): Promise<OptionLines> {
   const writers = new Set(calls.filter((call) => call.wrote || call.wroteInWorktree).map(({ step }) => step));
   if (writers.size === 0) return NOTHING;
   const names = [...writers].join(", ");
@@ -139,7 +139,7 @@ async function writing(calls: BaselineCall[], root: string): Promise<Section> {
 }
 
 /** A form to fill in for the steps whose traces lost their tools or schema. */
-function lacking(traced: BaselineCall[]): Section {
+function lacking(traced: BaselineCall[]): OptionLines {
   const steps = [
     ...groupBy(
       traced.filter(({ lacks }) => lacks),
@@ -176,7 +176,7 @@ function lacking(traced: BaselineCall[]): Section {
 }
 
 /** The recorded model is the control, and the default runner serves only some providers. */
-function unreachable(traced: BaselineCall[]): Section {
+function unreachable(traced: BaselineCall[]): OptionLines {
   const models = [...new Set(traced.flatMap(({ options }) => options.model ?? []))].filter(
     (model) => !isApiModel(model),
   );

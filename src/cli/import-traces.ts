@@ -14,7 +14,7 @@ import { redactTrace } from "../traces/to-baseline.js";
 import { type Limits, type TraceSummary, traceBaselines } from "../traces/trace-baselines.js";
 import { type Output, UsageError } from "./command.js";
 import { fileName } from "./file-name.js";
-import { describeImported, failedImport, type Imported, NEXT, type Target, writeImported } from "./imported.js";
+import { describeImported, failedImport, type Imported, type ImportTarget, NEXT, writeImported } from "./imported.js";
 import { savedRenames } from "./rename-steps.js";
 
 /** The calls of one step that were imported, and how many of them are untestable for each reason. */
@@ -56,7 +56,7 @@ async function kindOf(path: string): Promise<Kind> {
 }
 
 /** Writes a baseline for each trace in some files, and says what they hold. */
-export async function importTraces(files: string[], limits: Limits, target: Target): Promise<Output> {
+export async function importTraces(files: string[], limits: Limits, target: ImportTarget): Promise<Output> {
   const renames = await savedRenames(target.out);
   const limit = pLimit(WRITES_AT_ONCE);
   const results: Imported[] = [];

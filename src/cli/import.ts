@@ -6,7 +6,7 @@ import { plainText } from "../report/plain-text.js";
 import { table } from "../report/terminal-layout.js";
 import { type Command, columns, type Output, UsageError } from "./command.js";
 import { importTraces, traceFiles } from "./import-traces.js";
-import { describeImported, failedImport, type Imported, NEXT, type Target, writeImported } from "./imported.js";
+import { describeImported, failedImport, type Imported, type ImportTarget, NEXT, writeImported } from "./imported.js";
 import { renameSteps } from "./rename-steps.js";
 
 /** Lists AgentPrism's runs, or turns some runs or traces into baselines. */
@@ -106,7 +106,7 @@ function usable(runs: StoredRun[], latest: number | undefined): string[] {
     .map(({ file }) => file);
 }
 
-async function importRun(from: string, { out, project, force }: Target & { project: string }): Promise<Imported> {
+async function importRun(from: string, { out, project, force }: ImportTarget & { project: string }): Promise<Imported> {
   const marks = new Set<string>();
   const onRedact = (mark: string): void => void marks.add(mark);
   const clean = redactBaseline(await loadBaseline(from, { project, onRedact }), onRedact);

@@ -15,7 +15,7 @@ export type Imported = { from: string } & (
 );
 
 /** The folder that baselines go to, and whether they replace those that differ. */
-export interface Target {
+export interface ImportTarget {
   out: string;
   force: boolean;
 }
@@ -32,7 +32,7 @@ export async function writeImported(
   from: string,
   clean: Baseline,
   marks: Set<string>,
-  { out, force }: Target,
+  { out, force }: ImportTarget,
 ): Promise<Imported> {
   const file = join(out, fileName(clean.workflow), `${fileName(clean.id)}.json`);
   const exists = existsSync(file);

@@ -56,7 +56,7 @@ function cut(value: unknown, room: number): unknown {
   if (sizeOf(value) <= room) return value;
   if (typeof value === "string") return cutText(value, room - 2);
   if (Array.isArray(value)) {
-    const items = value.map((item): Entry => ["", item]);
+    const items = value.map((item): KeyAndValue => ["", item]);
     return cutEntries(items, room, "item").map(([, item]) => item);
   }
   return isRecord(value) ? Object.fromEntries(cutEntries(Object.entries(value), room, "property")) : value;
@@ -68,9 +68,9 @@ function cutText(text: string, room: number): string {
   return `${whole(text.slice(0, half))}${note(text.length - 2 * half, "characters")}${whole(text.slice(-half))}`;
 }
 
-type Entry = [key: string, value: unknown];
+type KeyAndValue = [key: string, value: unknown];
 
-function cutEntries(entries: Entry[], characters: number, kind: keyof typeof SMALLEST): Entry[] {
+function cutEntries(entries: KeyAndValue[], characters: number, kind: keyof typeof SMALLEST): KeyAndValue[] {
   const parts = entries.map(([key, value]) => ({ key, value, frame: frameOf(key), size: sizeOf(value) }));
   const least = ({ frame, size }: (typeof parts)[number]): number => frame + Math.min(size, SMALLEST[kind]);
   let room = characters - 2;
@@ -93,7 +93,7 @@ function cutEntries(entries: Entry[], characters: number, kind: keyof typeof SMA
     part.value = cut(part.value, Math.floor(room / (kept.length - at)));
     room -= sizeOf(part.value);
   }
-  const result = kept.map(({ key, value }): Entry => [key, value]);
+  const result = kept.map(({ key, value }): KeyAndValue => [key, value]);
   if (head < tail) result.splice(head, 0, ["…", note(tail - head, kind === "item" ? "items" : "keys")]);
   return result;
 }

@@ -1,6 +1,6 @@
 import type { AppSetting } from "../apps/app.js";
 import { passOn } from "../apps/live-calls.js";
-import type { Answerer, AppCall } from "../apps/model-calls.js";
+import type { AppAnswerer, AppCall } from "../apps/model-calls.js";
 import { callPairer } from "../apps/pair-calls.js";
 import { NOT_REDIRECTED, runApp } from "../apps/run-app.js";
 import type { Baseline } from "../baseline/baseline.js";
@@ -27,7 +27,7 @@ export interface RerunApp extends AppSetting {
   concurrency: number;
 }
 
-type Ending = { result?: Json; error?: Failure };
+type AppEnding = { result?: Json; error?: Failure };
 /** Whether the app itself made the `token` that stands at `place` in its result, where the baseline has `old`. */
 type IsOwn = (token: string, old: string, place: string) => boolean;
 
@@ -35,7 +35,7 @@ const LONGEST_RUN_MS = 600_000;
 const DAY_MS = 86_400_000;
 
 /** Runs today's app on a baseline's arguments, with `propagator` answering its calls. */
-export async function rerunApp(app: RerunApp, rerun: Rerun, propagator: Propagator): Promise<Ending> {
+export async function rerunApp(app: RerunApp, rerun: Rerun, propagator: Propagator): Promise<AppEnding> {
   const { baseline, live, signal } = rerun;
   if (app.isDryRun)
     return { error: { outcome: "error", code: NOT_BOUGHT, message: "A dry run does not run the app." } };
@@ -79,7 +79,7 @@ export async function rerunApp(app: RerunApp, rerun: Rerun, propagator: Propagat
 }
 
 /** `answerer`, and one that gives a later run the answers that it gave, and buys none. */
-function withRepeater(answerer: Answerer): [Answerer, Answerer] {
+function withRepeater(answerer: AppAnswerer): [AppAnswerer, AppAnswerer] {
   const given: { asked: AppCall; answer: Promise<unknown> }[] = [];
   const keep = <T>(asked: AppCall, answer: Promise<T>): Promise<T> => {
     given.push({ asked, answer });
@@ -94,7 +94,7 @@ function withRepeater(answerer: Answerer): [Answerer, Answerer] {
     given.splice(given.indexOf(found), 1);
     return found.answer as Promise<T>;
   };
-  const keeping: Answerer = {
+  const keeping: AppAnswerer = {
     step: (call, signal) => keep(call, answerer.step(call, signal)),
     other: (call, signal) => keep(call, answerer.other(call, signal)),
   };
@@ -102,13 +102,13 @@ function withRepeater(answerer: Answerer): [Answerer, Answerer] {
 }
 
 /** What an app that has not changed would ask, without running it. */
-export async function rehearseApp({ calls, result }: Baseline, propagator: Propagator): Promise<Ending> {
+export async function rehearseApp({ calls, result }: Baseline, propagator: Propagator): Promise<AppEnding> {
   for (const { prompt, options, index } of calls)
     await propagator.run(prompt, { ...options, callIndex: index }).catch(() => {});
   return { result };
 }
 
-function answererOf({ steps }: RerunApp, { baseline, live, runner }: Rerun, propagator: Propagator): Answerer {
+function answererOf({ steps }: RerunApp, { baseline, live, runner }: Rerun, propagator: Propagator): AppAnswerer {
   const pair = callPairer(baseline.calls, new Set([...steps, ...baseline.calls.map(({ step }) => step)]));
   const marks = marksIn(baseline);
   const others = [...(baseline.app?.others ?? [])];

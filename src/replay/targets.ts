@@ -53,7 +53,7 @@ export function resolveTargets(baseline: Baseline, live: Target[]): Map<Baseline
 /** The target that names a call. One that names it or its step comes before `*`. */
 export function targetFor(
   live: Target[],
-  call: Asked & { step: string; label: string; index?: number },
+  call: WithOptions & { step: string; label: string; index?: number },
 ): Target | undefined {
   const names = (target: Target): boolean =>
     "step" in target
@@ -64,9 +64,9 @@ export function targetFor(
   return live.find(names) ?? live.find((target) => "step" in target && target.step === "*");
 }
 
-type Asked = Pick<BaselineCall, "options">;
+type WithOptions = Pick<BaselineCall, "options">;
 
-function isFrom(selector: Selector, { options: { model = "default" } }: Asked): boolean {
+function isFrom(selector: Selector, { options: { model = "default" } }: WithOptions): boolean {
   return !("from" in selector) || (selector.from ?? model) === model;
 }
 

@@ -48,10 +48,11 @@ export interface Trajectory {
   cost(filter?: CallFilter): number | null;
 }
 
-type Row = BaselineCall | CallRecord | ReplayCall;
+type CallRow = BaselineCall | CallRecord | ReplayCall;
 
 /** A baseline, a run of the engine or of a harness, a `ReplayReport`, or the result that holds one. */
-type TrajectorySource = { calls: readonly Row[] } | { report: { calls: readonly Row[] } } | { artifacts?: object };
+type TrajectorySource =
+  { calls: readonly CallRow[] } | { report: { calls: readonly CallRow[] } } | { artifacts?: object };
 
 /** Answers questions about the calls of a run, without calling a model. */
 export function trajectory(source: TrajectorySource, options: { prices?: Prices } = {}): Trajectory {
@@ -87,15 +88,15 @@ export function trajectory(source: TrajectorySource, options: { prices?: Prices 
   };
 }
 
-function rowsOf(source: unknown): Row[] {
+function rowsOf(source: unknown): CallRow[] {
   const holder = isRecord(source)
     ? [source, source.artifacts, source.report].find((one) => isRecord(one) && Array.isArray(one.calls))
     : undefined;
-  if (isRecord(holder)) return holder.calls as Row[];
+  if (isRecord(holder)) return holder.calls as CallRow[];
   throw new Error("trajectory() found no calls. Give it a baseline, a run or a ReplayReport.");
 }
 
-function callOf(row: Row): TrajectoryCall {
+function callOf(row: CallRow): TrajectoryCall {
   const { label = "", phase, attempts } = row;
   const named = { label, step: ("step" in row && row.step) || stepNames(label).stem, phase, attempts };
   if ("liveIndex" in row) {

@@ -13,7 +13,7 @@ import { groupAdvice } from "./where-it-fails.js";
 import { fileName, listOf, moreInputs, swapList, VERDICTS } from "./wording.js";
 
 /** What a suite found, for `advise`. */
-export interface Findings {
+export interface SuiteFindings {
   header: SuiteHeader;
   steps: StepReport[];
   workflow: WorkflowReport | null;
@@ -26,7 +26,7 @@ type Advice = Pick<SuiteReport, "advice" | "plan">;
 type Swaps = [step: string, model: string][];
 
 /** The answer in a few sentences. It starts with "Move" only for a whole workflow that is `comparable`, and saves. */
-export function advise(findings: Findings): Advice {
+export function advise(findings: SuiteFindings): Advice {
   const { advice, plan } = adviceOn(findings);
   const added = plan?.swaps.flatMap(({ step, instructions }) =>
     instructions ? ` That needs this added to the system prompt of ${step}: ${JSON.stringify(instructions)}` : [],
@@ -40,7 +40,7 @@ export function advise(findings: Findings): Advice {
   };
 }
 
-function adviceOn(findings: Findings): Advice {
+function adviceOn(findings: SuiteFindings): Advice {
   const { workflow, attempts, evalCost } = findings;
   if (!workflow) return stepByStep(findings);
   const { verdict, script, changedSteps = [] } = workflow;
@@ -88,7 +88,7 @@ function breaksOf({ verdict, guard, broken = [], inputs = 0, cases }: WorkflowRe
   return `It breaks ${howMany}${isPositive(verdict) ? ", too few to fail the guard" : ""}: ${listOf(names)}.`;
 }
 
-function stepByStep(findings: Findings): Advice {
+function stepByStep(findings: SuiteFindings): Advice {
   const { runCost, scripted, app } = findings.header;
   const steps = findings.steps.map((one) => ({ ...one, step: one.name ?? one.step }));
   const swaps: Swaps = cheapestPlan(steps).map(({ step, model }) => [step, model]);
@@ -111,7 +111,7 @@ function stepByStep(findings: Findings): Advice {
   };
 }
 
-function findingsOf({ steps }: Findings, swaps: Swaps): Finding[] {
+function findingsOf({ steps }: SuiteFindings, swaps: Swaps): Finding[] {
   return steps.flatMap(({ step, name = step, candidates }) =>
     candidates.filter((one) => swaps.some(([swapped, model]) => swapped === name && one.model === model)),
   );
@@ -132,7 +132,7 @@ function summed(chosen: Finding[], runCost: number | null): Cost {
 }
 
 /** What the steps showed, where the rerun of the whole workflow is undecided or of unknown cost. */
-function stepsAlone(findings: Findings, swaps: Swaps): string {
+function stepsAlone(findings: SuiteFindings, swaps: Swaps): string {
   const chosen = findingsOf(findings, swaps);
   const cost = summed(chosen, null);
   const holds = chosen.length === swaps.length && chosen.every(({ verdict }) => isPositive(verdict));
@@ -154,7 +154,7 @@ function whyKeep(all: Finding[]): string {
     : "Keep the recorded models: no candidate was shown to be comparable.";
 }
 
-function planOf({ header, steps, evalCost }: Findings, swaps: Swaps, cost: Cost): Plan {
+function planOf({ header, steps, evalCost }: SuiteFindings, swaps: Swaps, cost: Cost): Plan {
   const policyOf = ([step, model]: Swaps[number]) => cascadeOf(steps, { step, model })?.policy;
   const saving = isSaving(cost) ? -(cost.delta ?? 0) : 0;
   return {
@@ -176,7 +176,7 @@ function planOf({ header, steps, evalCost }: Findings, swaps: Swaps, cost: Cost)
 }
 
 /** A cascade's price swings from run to run, so its step knows it better than some reruns, unless they show it dearer. */
-function priceWithCascades(findings: Findings, swaps: Swaps, reruns: Cost): Cost {
+function priceWithCascades(findings: SuiteFindings, swaps: Swaps, reruns: Cost): Cost {
   if (!swaps.some(([step, model]) => cascadeOf(findings.steps, { step, model }))) return reruns;
   const steps = summed(findingsOf(findings, swaps), findings.header.runCost);
   return typeof reruns.low === "number" && typeof steps.high === "number" && reruns.low <= steps.high ? steps : reruns;

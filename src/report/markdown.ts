@@ -3,7 +3,7 @@ import { groupBy } from "../data/group-by.js";
 import type { Trial } from "../verdict/trial.js";
 import { agentPassed, agentSuiteTitle, LEADERBOARD_KEY, leaderboardOf, misses } from "./agent-wording.js";
 import { count, whole } from "./figures.js";
-import { fit, type Part } from "./markdown-fit.js";
+import { type DocumentPart, fit } from "./markdown-fit.js";
 import { code, prose } from "./markdown-text.js";
 import { runNotes, suiteNotes, warnings } from "./notes.js";
 import { faultsOf, postedReport } from "./posted.js";
@@ -50,7 +50,7 @@ function render(report: Report, { verbose: asked, warning }: MarkdownOptions): s
   ].join("");
 }
 
-function suitePart(suite: SuiteReport, verbose: boolean): Part {
+function suitePart(suite: SuiteReport, verbose: boolean): DocumentPart {
   const all = [
     ...suite.steps.flatMap(({ step, name = step, cases, candidates }) =>
       candidates.map((finding) => ({ what: code(name), on: code(finding.model), cases, finding })),
@@ -89,7 +89,7 @@ function suitePart(suite: SuiteReport, verbose: boolean): Part {
   };
 }
 
-function failures(name: string, finding: Finding, cases: CaseReport[]): Part {
+function failures(name: string, finding: Finding, cases: CaseReport[]): DocumentPart {
   const missed = finding.results.filter(({ outcome }) => outcome !== "pass" && outcome !== "skipped");
   const alike = [...groupBy(missed, (result) => `${result.case}\n${result.outcome}\n${faultsOf(result)}`).values()];
   const shown = alike.slice(0, FAILURES_SHOWN).map((results) => {
@@ -116,7 +116,7 @@ function failure(where: string, alike: [Trial, ...Trial[]]): string {
   return `${lines.join("\n")}\n\n`;
 }
 
-function agentPart(suite: AgentSuiteReport, verbose: boolean): Part {
+function agentPart(suite: AgentSuiteReport, verbose: boolean): DocumentPart {
   const shown = leaderboardOf(verbose);
   const rows = suite.agents.map((agent) => [code(agent.agent), ...shown.map((column) => column.text(agent))]);
   const failed = suite.agents.map(({ agent, cases }) => {
@@ -137,11 +137,11 @@ function agentPart(suite: AgentSuiteReport, verbose: boolean): Part {
   };
 }
 
-function bullets(rank: number, lines: string[], open = ""): Part {
+function bullets(rank: number, lines: string[], open = ""): DocumentPart {
   return { open, parts: lines.map((line) => ({ rank, text: `- ${line}\n` })), close: "\n" };
 }
 
-function table(headings: string[], rows: string[][]): Part {
+function table(headings: string[], rows: string[][]): DocumentPart {
   const line = (cells: string[]): string => `| ${cells.join(" | ")} |\n`;
   return {
     open: line(headings) + line(headings.map(() => "---")),
@@ -150,6 +150,6 @@ function table(headings: string[], rows: string[][]): Part {
   };
 }
 
-function folded(summary: string, parts: Part[]): Part {
+function folded(summary: string, parts: DocumentPart[]): DocumentPart {
   return { open: `<details><summary>${summary}</summary>\n\n`, parts, close: "</details>\n\n" };
 }

@@ -3,16 +3,16 @@ import { type Purchases, together, totalUsd } from "../verdict/purchases.js";
 import { count, usd } from "./figures.js";
 import type { Report, Spend, SuiteReport } from "./report.js";
 
-type Estimate = Omit<NonNullable<SuiteReport["estimate"]>, "budget">;
+type SuiteEstimate = Omit<NonNullable<SuiteReport["estimate"]>, "budget">;
 
 /** What the whole run bought, against its budget, or in a dry run what it can buy. */
 export function runTotal({ suites, agentSuites, spend }: Report): string[] {
   const estimates = suites.flatMap(({ dryRun, estimate }) => (dryRun && estimate ? [estimate] : []));
-  const sumOf = (of: (one: Estimate) => Purchases | undefined): Purchases =>
+  const sumOf = (of: (one: SuiteEstimate) => Purchases | undefined): Purchases =>
     together(estimates.flatMap((one) => of(one) ?? []));
   const [least, faultless, likely] = (["least", "faultless", "likely"] as const).map((key) => sumOf((one) => one[key]));
   const range = { low: sumOf((one) => one.range?.low), high: sumOf((one) => one.range?.high) };
-  const all = `Estimate for all suites, before any budget stops them: ${figures({ ...together(estimates), least, faultless, likely, range })}.`;
+  const all = `SuiteEstimate for all suites, before any budget stops them: ${figures({ ...together(estimates), least, faultless, likely, range })}.`;
   const isSpent = spend && spend.calls + spend.reused > 0;
   const budget = budgetOf([...suites.map((suite) => suite.spend), ...agentSuites].map((one) => one.budget));
   return [
@@ -28,7 +28,9 @@ export function estimateLine({ estimate }: SuiteReport): string[] {
   const over = totalUsd(estimate) > budget.usd || estimate.unpriced > budget.calls;
   const cap = estimate.unpriced > 0 ? ` and ${count(budget.calls, "call")} of unknown cost` : "";
   const limit = `the budget of ${usd(budget.usd)}${cap}`;
-  return [`Estimate: ${figures(estimate)}. ${over ? `It spends no more than ${limit}` : `That is within ${limit}`}.`];
+  return [
+    `SuiteEstimate: ${figures(estimate)}. ${over ? `It spends no more than ${limit}` : `That is within ${limit}`}.`,
+  ];
 }
 
 /** `$1.20 for 90 calls (candidates $0.90, judge $0.30), 64 stored answers reused` */
@@ -44,7 +46,7 @@ function budgetOf(all: SuiteReport["spend"]["budget"][]): number | null {
   return counted.length > 0 ? total(counted.map((one) => one?.usd ?? null)) : null;
 }
 
-function figures({ least, faultless, likely, range, ...most }: Estimate): string {
+function figures({ least, faultless, likely, range, ...most }: SuiteEstimate): string {
   if (most.calls === 0) return "nothing to buy";
   const bounds = `${least?.calls ? `at least ${bill(least)}, and ` : ""}at most ${bill(most)}`;
   const ifFaultless = faultless?.calls ? `about ${bill(faultless)} if no answer fails. It can be ${bounds}` : bounds;

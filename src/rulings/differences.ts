@@ -9,7 +9,7 @@ import { answerKey, type NewRuling, type WholeAnswer } from "./rulings.js";
 export const DIFFERENCES_FOLDER = ".agentprism-evals/differences";
 
 /** A new answer beside the recorded one. */
-export interface Difference {
+export interface ReviewItem {
   step: string;
   /** The digest by which rulings know the request. */
   request: string;
@@ -21,7 +21,7 @@ export interface Difference {
 }
 
 /** A difference as it is saved, with the keys of its answers from before the whole of it was redacted. */
-export interface SavedDifference extends Difference {
+export interface SavedDifference extends ReviewItem {
   id: string;
   keys: { recorded: string; fresh: string };
 }
@@ -37,7 +37,7 @@ const CHOICES = ["a", "b", "both", "neither"] as const;
 type Choice = (typeof CHOICES)[number];
 
 /** Leaves a difference for `review`, and gives its id. Equal answers to one request have one id, whoever gave them. */
-export function offerDifference(root: string, difference: Difference): string {
+export function offerDifference(root: string, difference: ReviewItem): string {
   const { request, recorded, fresh } = difference;
   const keys = { recorded: answerKey(request, recorded), fresh: answerKey(request, fresh) };
   const id = sha256(keys.recorded + keys.fresh).slice(0, 12);

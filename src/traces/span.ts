@@ -1,16 +1,16 @@
-import { asNumber, asText, type Fields } from "./values.js";
+import { type Attributes, asNumber, asText } from "./values.js";
 
 /** What a vendor keeps of a model call: whatever the app or a wrapper gave it, beside the vendor's own figures. */
 export interface Logged {
   input?: unknown;
   output?: unknown;
   /** The request's other fields. They may be mixed with the user's metadata. */
-  parameters?: Fields;
+  parameters?: Attributes;
   /** Whether `parameters` hold any tools that the request had. */
   isWhole?: boolean;
   provider?: string;
   model?: string;
-  tokens?: Fields;
+  tokens?: Attributes;
   cost?: number;
 }
 
@@ -27,29 +27,29 @@ export interface Span {
   /** Whether the tracer's limit on attributes dropped some. */
   overflowed?: boolean;
   /** A vendor's metadata and tags are under `metadata` and `tag.tags`, as in OpenInference. */
-  attributes: Fields;
-  events?: { name: string; attributes: Fields }[];
+  attributes: Attributes;
+  events?: { name: string; attributes: Attributes }[];
   logged?: Logged;
 }
 
 /** A log record that was made during a span. */
-export interface Log {
+export interface SpanLog {
   span: string;
   name: string;
   time: number;
   observed: number;
   body: unknown;
-  attributes: Fields;
+  attributes: Attributes;
 }
 
 /** A span or a log record. `service` and `scope` are names, or places in `Origins`. */
-export type Entry = { trace: string; service?: string | number; scope?: string | number } & (
+export type TraceEntry = { trace: string; service?: string | number; scope?: string | number } & (
   | { span: Span }
-  | { log: Log }
+  | { log: SpanLog }
 );
 
 /** Reads one object of a file, if it is a record of this form. */
-export type Form = (record: Fields) => Entry[] | undefined;
+export type Form = (record: Attributes) => TraceEntry[] | undefined;
 
 /** The names of services and instrumentation scopes. A name may come later in a file than the spans that it covers. */
 export class Origins {

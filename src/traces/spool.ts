@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { groupBy } from "../data/group-by.js";
 import { isRecord, own, sha256 } from "../data/json.js";
 import { readEntries } from "./forms/read-file.js";
-import { type Entry, type Log, Origins, type Span } from "./span.js";
+import { Origins, type Span, type SpanLog, type TraceEntry } from "./span.js";
 
 /** A span with where it came from, and the log records that were made during it. */
-export type TraceSpan = Span & { service: string; scope: string; logs: Log[] };
+export type TraceSpan = Span & { service: string; scope: string; logs: SpanLog[] };
 
 /** All that some files hold of one trace. Spans are by id. */
 export interface Trace {
@@ -40,7 +40,7 @@ export class Spool {
     return found;
   }
 
-  async put(entry: Entry): Promise<void> {
+  async put(entry: TraceEntry): Promise<void> {
     const line = `${JSON.stringify(entry)}\n`;
     this.waiting.push({ part: partOf(entry.trace), line });
     this.characters += line.length;
@@ -51,9 +51,9 @@ export class Spool {
   async *traces(ids?: Set<string>): AsyncGenerator<Trace[]> {
     await this.flush();
     for (const part of [...(ids ? new Set([...ids].map(partOf)) : await readdir(this.folder))].sort()) {
-      const entries: Entry[] = [];
+      const entries: TraceEntry[] = [];
       for await (const line of (await open(join(this.folder, part))).readLines()) {
-        const entry: Entry = JSON.parse(line);
+        const entry: TraceEntry = JSON.parse(line);
         if (!ids || ids.has(entry.trace)) entries.push(entry);
       }
       yield [...groupBy(entries, ({ trace }) => trace)].map(([id, own]) => this.assemble(id, own));
@@ -67,7 +67,7 @@ export class Spool {
     for (const [part, own] of parts) await appendFile(join(this.folder, part), own.map(({ line }) => line).join(""));
   }
 
-  private assemble(id: string, entries: Entry[]): Trace {
+  private assemble(id: string, entries: TraceEntry[]): Trace {
     const spans = new Map<string, TraceSpan>();
     for (const entry of entries) {
       const [service, scope] = [this.origins.at(entry.service), this.origins.at(entry.scope)];

@@ -1,14 +1,14 @@
 import type { TracedMessage, TracedPart } from "./traced-call.js";
 
-type Call = Extract<TracedPart, { type: "toolCall" }>;
-type Result = Extract<TracedPart, { type: "toolResult" }>;
+type TracedToolCall = Extract<TracedPart, { type: "toolCall" }>;
+type TracedToolResult = Extract<TracedPart, { type: "toolResult" }>;
 
 /**
  * Messages in which each tool call has the id of its result. A trace may hold no id, or two different ones. Then, if a
  * turn has as many results left as calls, they are paired by the tool's name and otherwise in order.
  */
 export function withPairedIds(messages: TracedMessage[]): TracedMessage[] {
-  const turns: { calls: Call[]; results: Result[] }[] = [];
+  const turns: { calls: TracedToolCall[]; results: TracedToolResult[] }[] = [];
   for (const part of messages.flatMap(({ content }) => content)) {
     if (part.type === "toolCall" && turns.at(-1)?.results.length !== 0) turns.push({ calls: [], results: [] });
     if (part.type === "toolCall") turns.at(-1)?.calls.push(part);
@@ -16,7 +16,8 @@ export function withPairedIds(messages: TracedMessage[]): TracedMessage[] {
   }
   const ids = new Map<TracedPart, string>();
   for (const turn of turns) {
-    const isIn = (others: (Call | Result)[], id: string): boolean => id !== "" && others.some((one) => one.id === id);
+    const isIn = (others: (TracedToolCall | TracedToolResult)[], id: string): boolean =>
+      id !== "" && others.some((one) => one.id === id);
     const calls = turn.calls.filter(({ id }) => !isIn(turn.results, id));
     const results = turn.results.filter(({ id }) => !isIn(turn.calls, id));
     if (calls.length !== results.length) continue;

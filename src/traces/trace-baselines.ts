@@ -28,7 +28,7 @@ export interface TraceSummary {
   maybeTools: string[];
 }
 
-type Listed = { id: string; workflow: string; start: number; calls: number };
+type ListedTrace = { id: string; workflow: string; start: number; calls: number };
 
 /** Makes a baseline of each trace in some files, and gives them to `take` a few at a time. */
 export async function traceBaselines(
@@ -48,7 +48,7 @@ export async function traceBaselines(
     const survey = new Survey();
     const lone: Lone[] = [];
     const sources = new Set<string>();
-    const listed: Listed[] = [];
+    const listed: ListedTrace[] = [];
     let failedCalls = 0;
     for await (const traces of spool.traces()) {
       for (const read of traces.map((trace) => readTrace(trace, redact))) {
@@ -93,7 +93,7 @@ export async function traceBaselines(
   }
 }
 
-function chosen(listed: Listed[], { latest, sample }: Limits): Set<string> {
+function chosen(listed: ListedTrace[], { latest, sample }: Limits): Set<string> {
   const ids = [...groupBy(listed, ({ workflow }) => workflow).values()].flatMap((own) =>
     own
       .sort((a, b) => b.start - a.start || (a.id < b.id ? -1 : 1))

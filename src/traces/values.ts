@@ -1,7 +1,7 @@
 import { isRecord, jsonIn } from "../data/json.js";
 
 /** The attributes of a span, or any other object in a trace. Nothing about their types can be taken on trust. */
-export type Fields = Record<string, unknown>;
+export type Attributes = Record<string, unknown>;
 
 /** `value` if it is a text that is not empty. */
 export function asText(value: unknown): string | undefined {
@@ -15,7 +15,7 @@ export function asNumber(value: unknown): number | undefined {
 }
 
 /** `value` if it is an object, else an empty one. */
-export function asFields(value: unknown): Fields {
+export function asFields(value: unknown): Attributes {
   return isRecord(value) ? value : {};
 }
 
@@ -46,7 +46,7 @@ export function nonFiniteRemover(): (piece: string) => string {
 }
 
 /** The list that attributes such as `prefix.0.role` and `prefix.1.role` spell out. */
-export function flattenedList(fields: Fields, prefix: string): Fields[] {
+export function flattenedList(fields: Attributes, prefix: string): Attributes[] {
   const items = new Map<number, [string, unknown][]>();
   for (const [key, value] of Object.entries(fields)) {
     const [, index, rest = ""] = (key.startsWith(prefix) && /^\.(\d+)\.(.+)/.exec(key.slice(prefix.length))) || [];
@@ -68,20 +68,20 @@ export function unpacked(value: unknown): unknown {
 }
 
 /** The object that `value` is or holds as JSON text, else an empty one. */
-export function fieldsIn(value: unknown): Fields {
+export function fieldsIn(value: unknown): Attributes {
   return asFields(unpacked(value));
 }
 
 /** An object's fields that have a value, by their names in snake case. */
-export function snakeKeys(value: unknown): Fields {
-  const fields: Fields = Object.create(null);
+export function snakeKeys(value: unknown): Attributes {
+  const fields: Attributes = Object.create(null);
   for (const [key, one] of Object.entries(asFields(value)))
     if (one != null) fields[key.replace(/(?<=[a-z])[A-Z]+/g, (upper) => `_${upper.toLowerCase()}`)] = one;
   return fields;
 }
 
 /** The fields whose names start with a prefix, by the rest of their names. */
-export function under(fields: Fields, prefix: RegExp): Fields {
+export function under(fields: Attributes, prefix: RegExp): Attributes {
   const keys = Object.keys(fields).filter((key) => prefix.test(key));
   return Object.fromEntries(keys.map((key) => [key.replace(prefix, ""), fields[key]]));
 }

@@ -9,7 +9,7 @@ import { breakOf, isUnruled, type Obstacle, pointsOf, type Trial } from "./trial
 export type Role = "candidate" | "control";
 
 /** Whose trials. Those of `self` are the control's later answers, held against its first in place of the recording. */
-type Asked = Role | "self";
+type TrialsOf = Role | "self";
 
 /** Trials that a verdict needs next. */
 export interface Round {
@@ -53,8 +53,8 @@ export class Comparison {
   readonly steps: Comparison[];
   /** Whether the verdict is drawn from those. */
   restsOnSteps = false;
-  readonly #all: Record<Asked, Map<string, Trial>>;
-  readonly #asked: Record<Asked, Map<string, Trial>>;
+  readonly #all: Record<TrialsOf, Map<string, Trial>>;
+  readonly #asked: Record<TrialsOf, Map<string, Trial>>;
 
   constructor(study: Study, candidate: StudyCandidate, trials: Trials) {
     this.study = study;
@@ -68,7 +68,7 @@ export class Comparison {
   }
 
   /** Asks for some trials, and tells whether all of them could be had. */
-  *ask(asked: Asked, slots: Slot[]): Asking<boolean> {
+  *ask(asked: TrialsOf, slots: Slot[]): Asking<boolean> {
     const { candidate, study } = this;
     const [role, self] = asked === "self" ? (["control", true] as const) : [asked];
     if (role === "control" && !study.rules.control) return false;
@@ -89,7 +89,7 @@ export class Comparison {
   }
 
   /** A trial that was asked for and has run. */
-  trial(role: Asked, slot: Slot): Trial | undefined {
+  trial(role: TrialsOf, slot: Slot): Trial | undefined {
     return this.#asked[role].get(slotKey(slot.case.id, slot.trial));
   }
 

@@ -18,7 +18,7 @@ export const failureGroupSchema = z.object({
 });
 export type FailureGroup = z.infer<typeof failureGroupSchema>;
 
-interface Group extends Pick<FailureGroup, "by" | "value"> {
+interface InputGroup extends Pick<FailureGroup, "by" | "value"> {
   has(one: Case): boolean;
 }
 
@@ -90,7 +90,7 @@ function failingOf(comparison: Comparison): Map<Case, boolean> {
 }
 
 /** Each group by Fisher's exact test, corrected for their number, the least likely by chance first. */
-function tested(failing: Map<Case, boolean>): (Group & FailureGroup & { isShown: boolean })[] {
+function tested(failing: Map<Case, boolean>): (InputGroup & FailureGroup & { isShown: boolean })[] {
   const cases = [...failing.keys()];
   if (new Set(failing.values()).size < 2) return [];
   const shareOf = (some: Case[]): FailureGroup["inside"] => ({
@@ -109,7 +109,7 @@ function tested(failing: Map<Case, boolean>): (Group & FailureGroup & { isShown:
     .map(({ chance, ...group }) => ({ ...group, isShown: group.inside.failed > 1 && chance * tests <= BY_CHANCE }));
 }
 
-function* groupsIn(cases: Case[]): Generator<Group> {
+function* groupsIn(cases: Case[]): Generator<InputGroup> {
   for (const value of new Set(cases.flatMap(({ traits = [] }) => traits)))
     yield { by: "trait", value, has: ({ traits = [] }) => traits.includes(value) };
   for (const value of new Set(cases.flatMap(({ outcomes }) => outcomes)))

@@ -22,7 +22,7 @@ type LooseNumber = Extract<LooseValue, NumberPair>;
 type Strays = Record<"offset" | "error", number>;
 
 /** The values of one field in one trial. */
-interface Row<Value = LooseNumber> {
+interface FieldValues<Value = LooseNumber> {
   slot: Slot;
   values: [Value, ...Value[]];
 }
@@ -52,7 +52,7 @@ function rowsOf<Value extends LooseValue>(
   role: Role,
   slots: Slot[],
   isOfKind: (value: LooseValue) => value is Value,
-): Map<string, [Row<Value>, ...Row<Value>[]]> {
+): Map<string, [FieldValues<Value>, ...FieldValues<Value>[]]> {
   const rows = slots.flatMap((slot) => {
     const values = comparison.trial(role, slot)?.loose?.filter(isOfKind) ?? [];
     return [...groupBy(values, ({ field }) => field).values()].map((values) => ({ slot, values }));
@@ -65,7 +65,7 @@ function isNumber(value: LooseValue): value is LooseNumber {
 }
 
 /** The recorded ids never repeat, so one that the candidate gives to most inputs is a placeholder. */
-function repeatedId(field: string, rows: Row<LooseValue>[]): Decision | undefined {
+function repeatedId(field: string, rows: FieldValues<LooseValue>[]): Decision | undefined {
   const inputs = [...groupBy(rows, ({ slot }) => slot.case.input).values()].map(([{ values }]) => values[0]);
   const distinct = (side: "reference" | "answer"): number => new Set(inputs.map((one) => one[side])).size;
   if (distinct("answer") * 2 > distinct("reference")) return undefined;
@@ -73,7 +73,7 @@ function repeatedId(field: string, rows: Row<LooseValue>[]): Decision | undefine
 }
 
 /** Answers that vary less than half as much as their references are nearer to a constant than to those. */
-function flatNumber(field: string, rows: Row[]): Decision | undefined {
+function flatNumber(field: string, rows: FieldValues[]): Decision | undefined {
   const spreads = (side: keyof NumberPair): number[] => {
     const middle = median(rows.flatMap(({ values }) => values.map((one) => one[side])));
     return rows.map(({ values }) => meanOf(values.map((one) => Math.abs(one[side] - middle))));
@@ -86,15 +86,18 @@ function flatNumber(field: string, rows: Row[]): Decision | undefined {
 }
 
 /** Compares the two sides' errors. The control is asked only if its usual change does not excuse the candidate's. */
-function* strayNumber(comparison: Comparison, field: string, rows: Row[]): Asking<Decision | undefined> {
+function* strayNumber(comparison: Comparison, field: string, rows: FieldValues[]): Asking<Decision | undefined> {
   const share = scaleOf(rows);
-  const measure = ({ values }: Row): Strays => {
+  const measure = ({ values }: FieldValues): Strays => {
     const changes = values.map((one) => share(one.answer - one.reference, one));
     return { offset: meanOf(changes), error: meanOf(changes.map(Math.abs)) };
   };
-  const usual = ({ values }: Row): Strays => ({ offset: 0, error: meanOf(values.map((one) => share(one.usual, one))) });
+  const usual = ({ values }: FieldValues): Strays => ({
+    offset: 0,
+    error: meanOf(values.map((one) => share(one.usual, one))),
+  });
   const noisier = { kind: "loose-value", field, fault: "noisier" } as const;
-  const faultBeside = (control: (row: Row) => Strays, allowed: Strays): Decision | undefined => {
+  const faultBeside = (control: (row: FieldValues) => Strays, allowed: Strays): Decision | undefined => {
     const gapsIn = (key: keyof Strays): number[] => rows.map((row) => measure(row)[key] - control(row)[key]);
     const [offset, error] = [meanOf(gapsIn("offset")), meanOf(rows.map((row) => control(row).error))];
     const leaning = gapsIn("offset").map((one) => one * Math.sign(offset));
@@ -111,7 +114,7 @@ function* strayNumber(comparison: Comparison, field: string, rows: Row[]): Askin
 
   const slots = rows.map(({ slot }) => slot);
   yield* comparison.ask("control", slots);
-  const theirs: Row[] = rowsOf(comparison, "control", slots, isNumber).get(field) ?? [];
+  const theirs: FieldValues[] = rowsOf(comparison, "control", slots, isNumber).get(field) ?? [];
   const measured = new Map(theirs.map((row) => [row.slot, measure(row)]));
   const fault = faultBeside((row) => measured.get(row.slot) ?? usual(row), ALLOWED);
   // Where the control tells the inputs apart and the candidate does not, it is no better than another input's answer.
@@ -120,7 +123,7 @@ function* strayNumber(comparison: Comparison, field: string, rows: Row[]): Askin
 }
 
 /** The evidence that answers are nearer to their own references than to those of other inputs, if there are others. */
-function leadOverOthers(rows: Row[]): number {
+function leadOverOthers(rows: FieldValues[]): number {
   const share = scaleOf(rows);
   const error = (pair: NumberPair): number => share(Math.abs(pair.answer - pair.reference), pair);
   const gaps = rows.flatMap(({ slot, values: [own] }, at) => {
@@ -132,7 +135,7 @@ function leadOverOthers(rows: Row[]): number {
 }
 
 /** Puts a distance at a pair of numbers on a scale from -1 to 1, alike for a field's small values and its large ones. */
-function scaleOf(rows: Row[]): (distance: number, pair: NumberPair) => number {
+function scaleOf(rows: FieldValues[]): (distance: number, pair: NumberPair) => number {
   const { power, sizes } = fitNoise(rows.flatMap(({ values }) => values));
   const wild = WILD * meanOf(sizes) || 1;
   return (distance, pair) => clamped(distance / unitOf(pair, power) / wild);

@@ -1,19 +1,23 @@
 import type { Comparison } from "./comparison.js";
 import { type BeforeAndAfter, type Cost, delta, distinctTerms, total } from "./cost.js";
 
-type Prices = { cost: Cost; tokens: BeforeAndAfter; latencyMs: BeforeAndAfter };
+type StepFigures = { cost: Cost; tokens: BeforeAndAfter; latencyMs: BeforeAndAfter };
 
 /**
  * What a change does to the price of a run, from its `steps`. They know that better than a few reruns do, unless the
  * `reruns` show that it makes later steps dearer.
  */
-export function pricesByStep({ study: { subject, cases } }: Comparison, steps: Prices[], reruns: Prices): Prices {
+export function pricesByStep(
+  { study: { subject, cases } }: Comparison,
+  steps: StepFigures[],
+  reruns: StepFigures,
+): StepFigures {
   const share = (subject.kind === "workflow" && subject.share) || 1;
-  const summed = (of: (step: Prices) => number | null): number | null => {
+  const summed = (of: (step: StepFigures) => number | null): number | null => {
     const all = total(steps.map(of));
     return all && all / share;
   };
-  const changeIn = (figure: keyof Prices): BeforeAndAfter => {
+  const changeIn = (figure: keyof StepFigures): BeforeAndAfter => {
     const { baseline } = reruns[figure];
     return { baseline, candidate: total([baseline, summed((step) => delta(step[figure]))]) };
   };

@@ -1,12 +1,12 @@
 import { assess } from "./assess.js";
-import { searchCascades, type Tried } from "./cascades/search.js";
+import { searchCascades, type TriedCascade } from "./cascades/search.js";
 import { isSaving } from "./cost.js";
 import { barFor, evidenceUnder } from "./evidence.js";
 import { nextRound, type Standing } from "./next-round.js";
 import type { Study, Trials } from "./study.js";
 
 /** Where all candidates of a study stand, each with the cascades in which it was tried first, and then the best cascade. */
-export function standingsOf(study: Study, trials: Trials): (Standing & { cascades?: Tried[] })[] {
+export function standingsOf(study: Study, trials: Trials): (Standing & { cascades?: TriedCascade[] })[] {
   if (!study.cascades) return plainStandings(study, trials);
   const haveEnded = (some: Standing[]): boolean => some.every((standing) => "verdict" in standing);
   const plain = trials.conclude("plain", () => plainStandings(study, trials), haveEnded);

@@ -12,7 +12,7 @@ const NEARLY_ALWAYS = 0.85;
 const CLEARED_BY = 60;
 
 /** One recorded finding, with the credit that each answer earned for it. */
-interface Item {
+interface RecordedFinding {
   slot: Slot;
   field: string;
   labels: string[];
@@ -30,7 +30,7 @@ interface Item {
 export function* checkSteadyFindings(comparison: Comparison): Asking<Decision | undefined> {
   const slots = separateSlots(comparison);
   const { margin } = comparison.study.rules;
-  const items = (): Item[] => slots.flatMap((slot) => itemsOf(comparison, slot));
+  const items = (): RecordedFinding[] => slots.flatMap((slot) => itemsOf(comparison, slot));
   // The first answers pick out a label, so only second ones can confirm that its findings are steady.
   for (const answers of [(slot: Slot) => slot, secondOf]) {
     const suspects = byLabel(items(), margin).flatMap(({ group }) => group.map(({ slot }) => slot));
@@ -55,9 +55,9 @@ export function* checkSteadyFindings(comparison: Comparison): Asking<Decision | 
 }
 
 /** The labels whose findings the control nearly always gives, and the candidate is likely to lose. */
-function byLabel(items: Item[], margin: number): { group: Item[]; fault: Decision }[] {
-  const given = ({ control, again = control }: Item): number => (control + again) / 2;
-  const lost = (item: Item): number => given(item) - item.candidate;
+function byLabel(items: RecordedFinding[], margin: number): { group: RecordedFinding[]; fault: Decision }[] {
+  const given = ({ control, again = control }: RecordedFinding): number => (control + again) / 2;
+  const lost = (item: RecordedFinding): number => given(item) - item.candidate;
   const labelled = items.flatMap((item) => item.labels.map((label) => ({ ...item, label })));
   const steady = [...groupBy(labelled, ({ label }) => label).values()].filter(
     (group) => Math.min(meanOf(group.map(given)), meanOf(group.map(({ again = 1 }) => again))) >= NEARLY_ALWAYS,
@@ -70,17 +70,17 @@ function byLabel(items: Item[], margin: number): { group: Item[]; fault: Decisio
 }
 
 /** Among equal models, each of three answers is as likely as the others to be the only one without a finding. */
-function loneMiss({ candidate, control, again = control }: Item): number {
+function loneMiss({ candidate, control, again = control }: RecordedFinding): number {
   const alone = (own: number, first: number, second: number): number => Math.max(0, Math.min(first, second) - own);
   return alone(candidate, control, again) - (alone(control, candidate, again) + alone(again, candidate, control)) / 2;
 }
 
 /** What the candidate loses, as a share of the findings that the control gives. */
-function lossOf(items: Item[], lost: (item: Item) => number): number {
+function lossOf(items: RecordedFinding[], lost: (item: RecordedFinding) => number): number {
   return sum(items.map(lost)) / (sum(items.map(({ control, again = control }) => Math.min(control, again))) || 1);
 }
 
-function gapsOf(items: Item[], lost: (item: Item) => number): number[] {
+function gapsOf(items: RecordedFinding[], lost: (item: RecordedFinding) => number): number[] {
   return [...groupBy(items, ({ slot }) => slot).values()].map((own) => meanOf(own.map(lost)));
 }
 
@@ -88,7 +88,7 @@ function secondOf(slot: Slot): Slot {
   return { ...slot, trial: slot.trial + 1 };
 }
 
-function itemsOf(comparison: Comparison, slot: Slot): Item[] {
+function itemsOf(comparison: Comparison, slot: Slot): RecordedFinding[] {
   const control = (one: Slot): Trial | undefined => comparison.trial("control", one);
   const controls = [control(slot) ?? control({ ...slot, trial: 1 }), control(secondOf(slot))];
   return (comparison.trial("candidate", slot)?.findings ?? []).flatMap(({ field, path, items = [] }) => {

@@ -11,7 +11,7 @@ const FEW_IGNORED_BYTES = 2 ** 18;
 const KINDS = ["files", "ignored", "commit", "head"];
 
 /** One piece of what a call changed. `place` is `MAIN`, `OUTSIDE` or the path of another checkout. */
-export type Part = { place: string; patch: string } & (
+export type ChangePart = { place: string; patch: string } & (
   | { kind: "files" }
   /** Files that git ignores. The patch adds each of them whole. */
   | { kind: "ignored" }
@@ -21,13 +21,13 @@ export type Part = { place: string; patch: string } & (
 );
 
 /** A part of a change, with the one file that it is about. `wasThere` marks an ignored file that the run did not make. */
-export type FilePart = Part & { file?: string; wasThere?: boolean };
+export type FilePart = ChangePart & { file?: string; wasThere?: boolean };
 
 /**
  * A change as it is stored: a git patch of the main checkout's files, and then each other part as a line of `#` and
  * JSON, followed by its patch. No line of a patch starts with `#`.
  */
-export function formatChange(parts: Part[]): string {
+export function formatChange(parts: ChangePart[]): string {
   const sorts = groupBy(parts, (part) => ("id" in part ? part : `${part.kind} ${part.place}`));
   const texts = [...sorts.values()].map((own) => {
     const { patch: _patch, file: _file, wasThere: _was, ...header } = own[0] as FilePart;
@@ -39,7 +39,7 @@ export function formatChange(parts: Part[]): string {
 }
 
 /** The parts of a stored change, in the order in which they apply. */
-export function parseChange(change: string): Part[] {
+export function parseChange(change: string): ChangePart[] {
   return change
     .split(/(?<=\n)(?=#)/)
     .filter(Boolean)
@@ -59,7 +59,7 @@ export function editsOf(change = ""): string {
  * The parts of a trial's change that are stored with its answer. Ignored files are mostly caches, so they are kept only
  * where the `recorded` run made some too, or where they are small and the call or its recorded one wrote.
  */
-export function worthStoring(parts: FilePart[], recorded: { wrote: boolean; ignored?: boolean }): Part[] {
+export function worthStoring(parts: FilePart[], recorded: { wrote: boolean; ignored?: boolean }): ChangePart[] {
   const ignored = parts.filter(({ kind, file = "" }) => kind === "ignored" && !isEnvFile(file));
   const wrote = recorded.wrote || parts.some(({ kind }) => kind === "files");
   const isKept = recorded.ignored || (wrote && sum(ignored.map(({ patch }) => patch.length)) <= FEW_IGNORED_BYTES);

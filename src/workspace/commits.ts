@@ -1,4 +1,4 @@
-import { MAIN, type Part } from "./change.js";
+import { type ChangePart, MAIN } from "./change.js";
 import { askGit, git } from "./git.js";
 import { type Git, joined, patchesBetween } from "./patches.js";
 
@@ -23,11 +23,11 @@ export async function headOf(top: string): Promise<Head | undefined> {
  * What leads from one head to another. Commits are kept as text and patches, so that secrets in them can be redacted.
  * `run` must be able to read their objects.
  */
-export async function commitsBetween(run: Git, from: Head | undefined, to: Head | undefined): Promise<Part[]> {
+export async function commitsBetween(run: Git, from: Head | undefined, to: Head | undefined): Promise<ChangePart[]> {
   if (!from || !to || (from.id === to.id && from.branch === to.branch)) return [];
   const listed = await run(["rev-list", "--reverse", "--topo-order", "--parents", to.id, "--not", from.id]);
   const rows = listed.toString().split("\n").filter(Boolean);
-  const parts: Part[] = [];
+  const parts: ChangePart[] = [];
   // So many come from moving to another branch, whose commits a copy has already.
   for (const [id = "", parent] of rows.length > MOST_COMMITS ? [] : rows.map((row) => row.split(" "))) {
     const text = (await run(["cat-file", "commit", id])).toString();
@@ -43,7 +43,7 @@ export async function emptyTree(run: Git): Promise<string> {
 }
 
 /** Makes commits again in the copy at `top`, and moves its head. A commit gets its old id unless it was redacted. */
-export function commitMaker(top: string, index: string): (part: Extract<Part, { id: string }>) => Promise<void> {
+export function commitMaker(top: string, index: string): (part: Extract<ChangePart, { id: string }>) => Promise<void> {
   const newIds = new Map<string, string>();
   const idOf = (id: string): string => newIds.get(id) ?? id;
   const run = async (args: string[], input?: string): Promise<string> =>

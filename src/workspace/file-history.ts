@@ -2,15 +2,15 @@ import { basename } from "node:path";
 import { groupBy } from "../data/group-by.js";
 import { mapStrings } from "../data/json.js";
 import { mayWrite, mayWriteNamed, type ToolUse } from "../model/calls/tool-use.js";
-import { formatChange, MAIN, OUTSIDE, type Part } from "./change.js";
+import { type ChangePart, formatChange, MAIN, OUTSIDE } from "./change.js";
 import type { ChangedFiles } from "./changed-files.js";
 import { belowRoot, isWithin, SMALL } from "./paths.js";
-import type { FileEvent, Place, SeenPart } from "./watch-run.js";
+import type { FileEvent, SeenPart, WorkPlace } from "./watch-run.js";
 
 /** A run's files: where they were, how they stood at its start, and each change in order. */
 export interface FileHistory {
   /** The run's own checkout has the path `MAIN`. */
-  places: Place[];
+  places: WorkPlace[];
   /** What the places held beyond their commits. */
   start?: string;
   /** `by` is the index of the call that made it. One without was made by someone else, such as the user. */
@@ -119,7 +119,7 @@ export function names(value: unknown, path: string): boolean {
 }
 
 /** A part as it is stored. Outside git, the run's own folder was watched as any other, from the root. */
-function placed({ file, own: _own, ...part }: SeenPart, top: string): Part {
+function placed({ file, own: _own, ...part }: SeenPart, top: string): ChangePart {
   const prefix = `${belowRoot(top)}/`;
   if (part.place === top) return { ...part, place: MAIN };
   if (part.place !== OUTSIDE || !file?.startsWith(prefix)) return part;

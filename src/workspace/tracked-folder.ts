@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
-import type { Part } from "./change.js";
+import type { ChangePart } from "./change.js";
 import { type Changes, changesOf } from "./changes-of.js";
 import { commitMaker, type Head, headOf, moveHead } from "./commits.js";
 import { filesOf, joined } from "./patches.js";
@@ -14,11 +14,11 @@ export interface TrackedFolder {
   /** The files that a patch is about. */
   filesOf(patch: string): Promise<string[]>;
   /** `whole` puts back a patch's secrets, given the texts of the files that it changes. */
-  apply(part: Part, whole: (patch: string, originals: string[]) => string): Promise<void>;
+  apply(part: ChangePart, whole: (patch: string, originals: string[]) => string): Promise<void>;
   /** Starts to track it. Giving the copy that it is spares reading its files. */
   begin(copy?: { repository: Repository; head: Head; patches?: string[] }): Promise<void>;
   /** Accepts what changed since the last time, and returns it. */
-  keep(): Promise<Part[]>;
+  keep(): Promise<ChangePart[]>;
   undo(): Promise<void>;
   hadIgnored(): boolean;
   /** The files at the start, and now. */

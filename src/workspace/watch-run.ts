@@ -13,7 +13,7 @@ import { removeScratch, type Scratch } from "./scratch.js";
 import { NO_FILES, snapshotsOf } from "./snapshots.js";
 
 /** A checkout, a folder or a file that a run worked on. Only a checkout has a `commit`. */
-export interface Place {
+export interface WorkPlace {
   path: string;
   commit?: string;
   branch?: string;
@@ -26,13 +26,13 @@ export type SeenPart = FilePart & { own?: boolean };
 /** What happened to a run's files, in order. Calls are named by their `callId`. */
 export type FileEvent =
   /** With what it held beyond its commit, when it was first seen. */
-  | { event: "place"; place: Place; parts: SeenPart[] }
+  | { event: "place"; place: WorkPlace; parts: SeenPart[] }
   | { event: "began"; call: string; inWorktree?: boolean }
   | { event: "changed"; running: string[]; parts: SeenPart[] }
   | { event: "left-out"; file: string }
   | { event: "lost"; why: string };
 
-interface Request {
+interface WatchedRequest {
   prompt: string;
   cwd: string;
 }
@@ -40,14 +40,14 @@ interface Request {
 /** Watches the files of one real run. It writes nothing but scratch files, and never rejects. */
 export interface RunWatcher {
   /** Await it before each attempt at a call that has tools. */
-  begin(call: string, request: Request): Promise<void>;
+  begin(call: string, request: WatchedRequest): Promise<void>;
   end(call: string): Promise<void>;
   close(): Promise<void>;
 }
 
 /** A place that is being watched. It is reported once a call works in it or it changes, and not for being named. */
-interface Watched {
-  place: Place;
+interface WatchedPlace {
+  place: WorkPlace;
   start: SeenPart[];
   next(): Promise<SeenPart[]>;
 }
@@ -62,13 +62,13 @@ const ISOLATED = /[\\/]\.agentprism[\\/]worktrees[\\/].*/;
 export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown, folder?: string): RunWatcher {
   const store = scratch.path();
   const inTurn = pLimit(1);
-  const watched: Watched[] = [];
-  const reported = new Set<Watched>();
+  const watched: WatchedPlace[] = [];
+  const reported = new Set<WatchedPlace>();
   const running = new Set<string>();
   const workplaces = new Set<string>();
   const named = new Set<string>();
   const leftOut = new Set<string>();
-  const waiting = new Map<string, Request>();
+  const waiting = new Map<string, WatchedRequest>();
   const ending: string[] = [];
   let [begun, ended] = [Promise.resolve(), Promise.resolve()];
   let made: Promise<void> | undefined;
@@ -95,7 +95,7 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
     });
   }
 
-  async function watchCheckout(top: string, cwd: string): Promise<Watched | undefined> {
+  async function watchCheckout(top: string, cwd: string): Promise<WatchedPlace | undefined> {
     const head = existsSync(join(top, ".git")) ? await headOf(top) : undefined;
     if (!head) return undefined;
     const snapshots = snapshotsOf(top, join(store, String(watched.length)), { real: true });
@@ -112,7 +112,7 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
     return { place: { path: top, commit: head.id, branch: head.branch }, start: await next(), next };
   }
 
-  async function watchPlain(path: string): Promise<Watched | undefined> {
+  async function watchPlain(path: string): Promise<WatchedPlace | undefined> {
     if (!(await smallFiles(path))) return undefined;
     const snapshots = snapshotsOf(parse(path).root, join(store, String(watched.length)));
     let [files, stamps] = [NO_FILES, "[]"];
@@ -128,8 +128,8 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
   }
 
   /** `path` is watched as part of the first place that holds it, unless it is a checkout of its own. */
-  async function watch(path: string, cwd: string): Promise<Watched | undefined> {
-    const holds = ({ place }: Watched): boolean => isWithin(path, place.path);
+  async function watch(path: string, cwd: string): Promise<WatchedPlace | undefined> {
+    const holds = ({ place }: WatchedPlace): boolean => isWithin(path, place.path);
     const known = existsSync(join(path, ".git")) ? watched.find((one) => one.place.path === path) : watched.find(holds);
     if (known) return known;
     const one = (await watchCheckout(path, cwd)) ?? (await watchPlain(path));
@@ -137,7 +137,7 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
     return one;
   }
 
-  function reportPlace(one: Watched): void {
+  function reportPlace(one: WatchedPlace): void {
     if (!reported.has(one)) report({ event: "place", place: one.place, parts: kept(one.start, false) });
     reported.add(one);
   }
@@ -166,7 +166,7 @@ export function watchRun(scratch: Scratch, report: (event: FileEvent) => unknown
     for (const call of calls) running.delete(call);
   }
 
-  async function begin(call: string, { prompt, cwd: given }: Request): Promise<void> {
+  async function begin(call: string, { prompt, cwd: given }: WatchedRequest): Promise<void> {
     const cwd = resolve(given).replace(ISOLATED, "");
     for (const workplace of [...new Set([folder ?? cwd, cwd])].filter((one) => !workplaces.has(one))) {
       const one = await watch((await topLevelOf(workplace)) ?? workplace, workplace);

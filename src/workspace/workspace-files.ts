@@ -4,7 +4,7 @@ import { basename, join, parse, relative, resolve } from "node:path";
 import { FOLDER, toLocal, toPortable, toPortableInRepository } from "../data/folder.js";
 import type { Request } from "../model/request.js";
 import { type MetSecrets, restorePatch } from "../secrets/patch-secrets.js";
-import { formatChange, MAIN, OUTSIDE, type Part, parseChange, worthStoring } from "./change.js";
+import { type ChangePart, formatChange, MAIN, OUTSIDE, parseChange, worthStoring } from "./change.js";
 import { changeFiles } from "./changed-files.js";
 import type { CheckoutGuard } from "./checkout-guard.js";
 import { git, gitSync, hideRepositoryVariables } from "./git.js";
@@ -132,13 +132,13 @@ async function build(
   };
   const main = track(MAIN, top, commit !== undefined);
   const standIns = track(OUTSIDE, outside.root, false);
-  const outsideEdits: Part[] = [];
+  const outsideEdits: ChangePart[] = [];
   const checkout = await repository.checkout();
   // An agent would follow a path into the checkout, from wherever in a request it came.
   const rerouted = <T>(value: T): T => (isWithin(top, checkout) ? value : toPortable(value, checkout, top));
   const inward = <T>(value: T): T => toLocal(rerouted(outside.inward(value)), folder);
   const outward = <T>(value: T): T => toPortableInRepository(outside.outward(value), folder, relative(top, folder));
-  const stored = (parts: Part[]): string =>
+  const stored = (parts: ChangePart[]): string =>
     formatChange(parts.map((part) => ({ ...part, patch: toPortable(outside.outward(part.patch), folder) })));
 
   async function applyParts(change: string): Promise<void> {
@@ -157,7 +157,7 @@ async function build(
     }
   }
 
-  async function keepAll(): Promise<Part[]> {
+  async function keepAll(): Promise<ChangePart[]> {
     return (await Promise.all([...folders.values()].map((one) => one.keep()))).flat();
   }
 
@@ -258,7 +258,7 @@ async function build(
       await tracked(() => Promise.all([...folders.values()].map((one) => one.undo())));
     },
     async total() {
-      const parts: Part[] = [];
+      const parts: ChangePart[] = [];
       for (const [place, one] of folders) {
         if (one !== standIns) parts.push({ place, kind: "files", patch: await one.total() });
       }

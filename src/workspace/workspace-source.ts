@@ -10,10 +10,10 @@ import type { GitState } from "./git-state.js";
 import { outsidePaths } from "./outside.js";
 import { isWithin } from "./paths.js";
 import type { Repository } from "./repository.js";
-import type { Place } from "./watch-run.js";
+import type { WorkPlace } from "./watch-run.js";
 
 /** What a workspace needs to know of a recorded call. */
-export interface RecordedCall extends CallFiles {
+export interface WorkspaceCall extends CallFiles {
   kind: string;
   prompt: string;
   options: RequestOptions;
@@ -22,9 +22,9 @@ export interface RecordedCall extends CallFiles {
 }
 
 /** What a workspace is for. `call` is the case in isolation, and absent when the whole workflow runs. */
-export interface Recorded {
-  baseline?: { git?: GitState; files?: FileHistory; filesLost?: string; calls: RecordedCall[] };
-  call?: RecordedCall;
+export interface WorkspaceSubject {
+  baseline?: { git?: GitState; files?: FileHistory; filesLost?: string; calls: WorkspaceCall[] };
+  call?: WorkspaceCall;
 }
 
 /** A folder of the user's making. It is never deleted for them: `dispose` is called when the trial ends. */
@@ -42,7 +42,7 @@ export type WorkspaceChoice<Context = never> =
   | ((context: Context) => SuppliedFolder | Promise<SuppliedFolder>);
 
 /** What a workspace is made from. */
-export interface WorkspaceSource extends Recorded {
+export interface WorkspaceSource extends WorkspaceSubject {
   option?: WorkspaceChoice;
   repository: Repository;
   /** Opens another repository of the user's. */
@@ -89,7 +89,7 @@ export async function workspaceProblem(source: WorkspaceSource): Promise<string 
 /** Why one call cannot run in a workspace. In a rerun, that matters only if the call runs live. */
 export async function callProblem(
   source: WorkspaceSource,
-  call: Omit<RecordedCall, "kind">,
+  call: Omit<WorkspaceCall, "kind">,
 ): Promise<string | undefined> {
   if (marksIn(unredacted(serversOf(call.options), source.secrets)).length > 0) {
     return (
@@ -121,7 +121,7 @@ export function commitToCopy(source: WorkspaceSource): string | undefined {
 }
 
 /** The checkouts beside the run's own that need a copy. */
-export function otherCheckouts(source: WorkspaceSource): Place[] {
+export function otherCheckouts(source: WorkspaceSource): WorkPlace[] {
   const places = (needsFiles(source) && source.baseline?.files?.places) || [];
   return places.filter(({ path, commit }) => path !== MAIN && commit);
 }
@@ -146,17 +146,17 @@ export function changesBefore(source: WorkspaceSource): string[] {
 }
 
 /** The recorded calls that the trial stands for. */
-export function callsOf({ baseline, call }: Recorded): RecordedCall[] {
+export function callsOf({ baseline, call }: WorkspaceSubject): WorkspaceCall[] {
   return call ? [call] : (baseline?.calls.filter(({ kind }) => kind === "agent") ?? []);
 }
 
 /** Whether a call is known to have used files. */
-export function usedFiles(call: RecordedCall): boolean {
+export function usedFiles(call: WorkspaceCall): boolean {
   return call.wrote === true || Boolean(call.tools?.length);
 }
 
 function needsFiles(source: WorkspaceSource): boolean {
   const calls = callsOf(source);
-  const mayUse = (call: RecordedCall): boolean => usedFiles(call) || !call.tools || call.inCopy === true;
+  const mayUse = (call: WorkspaceCall): boolean => usedFiles(call) || !call.tools || call.inCopy === true;
   return source.option !== undefined || calls.length === 0 || calls.some(mayUse);
 }

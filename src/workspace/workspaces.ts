@@ -7,9 +7,9 @@ import { openWorkspace, type Workspace } from "./workspace.js";
 import type { Shared } from "./workspace-files.js";
 import {
   providesState,
-  type Recorded,
   type WorkspaceChoice,
   type WorkspaceSource,
+  type WorkspaceSubject,
   workspaceProblem,
 } from "./workspace-source.js";
 
@@ -25,9 +25,9 @@ export interface WorkspacesOptions {
 /** Where the trials of one suite work. */
 export interface Workspaces {
   /** A fresh workspace for one trial. Without a baseline it is an empty folder, as a judge needs. */
-  open(recorded?: Recorded & { secrets?: string[] }): Workspace;
+  open(recorded?: WorkspaceSubject & { secrets?: string[] }): Workspace;
   /** Why agents cannot be given the files that the baseline (or its `call`) worked on, and what to do about it. */
-  problem(recorded: Recorded): Promise<string | undefined>;
+  problem(recorded: WorkspaceSubject): Promise<string | undefined>;
   /** Whether the `workspace` option brings back the edits of earlier calls. */
   readonly providesState: boolean;
   /** Removes all that is on disk. Without it, that happens when the process ends. */
@@ -48,7 +48,11 @@ export function openWorkspaces({ repository: folder = ".", option, own = [] }: W
     ...own.map((path) => resolve(folder, path)),
   ]);
   const shared: Shared = { scratch, guard, met: new Set(), lent: new Map(), spare: new Map() };
-  const sourceOf = ({ baseline, call, secrets = [] }: Recorded & { secrets?: string[] } = {}): WorkspaceSource => ({
+  const sourceOf = ({
+    baseline,
+    call,
+    secrets = [],
+  }: WorkspaceSubject & { secrets?: string[] } = {}): WorkspaceSource => ({
     baseline,
     call,
     secrets,

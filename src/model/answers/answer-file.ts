@@ -27,7 +27,7 @@ export interface StoredAnswer extends CallFacts {
 }
 
 /** Where an answer is in its file, in bytes. */
-export interface Place extends Pick<StoredAnswer, "key" | "at"> {
+export interface AnswerPlace extends Pick<StoredAnswer, "key" | "at"> {
   start: number;
   end: number;
 }
@@ -62,7 +62,7 @@ export function answerFiles(folder: string): [file: string, stats: Stats][] {
  * The answers between two bytes of a file, one at a time, with their places. A last record that was cut short is left
  * out; any other damage throws.
  */
-export function* readAnswerFile(file: string, size: number, from = 0): Generator<[StoredAnswer, Place]> {
+export function* readAnswerFile(file: string, size: number, from = 0): Generator<[StoredAnswer, AnswerPlace]> {
   if (size > MAX_FILE_BYTES) throw damaged(file, "the file is over 256 MiB. Split it between lines into smaller ones.");
   const bytes = readBytes(file, from, size);
   // In Latin-1 a character is a byte, so that positions in the text are positions in the file.
@@ -93,7 +93,7 @@ export function* readAnswerFile(file: string, size: number, from = 0): Generator
 }
 
 /** The answer at a place, unless the file has been changed and it is there no more. */
-export function readAnswerAt(file: string, { key, start, end }: Place): StoredAnswer | undefined {
+export function readAnswerAt(file: string, { key, start, end }: AnswerPlace): StoredAnswer | undefined {
   try {
     const answer = checked(JSON.parse(readBytes(file, start, end).toString()), file);
     return answer.key === key ? answer : undefined;

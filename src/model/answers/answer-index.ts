@@ -1,19 +1,19 @@
 import { existsSync, readFileSync, renameSync, type Stats, writeFileSync } from "node:fs";
 import { threadId } from "node:worker_threads";
 import { errorCode } from "../../data/errors.js";
-import { answerFiles, type Place, readAnswerAt, readAnswerFile, type StoredAnswer } from "./answer-file.js";
+import { type AnswerPlace, answerFiles, readAnswerAt, readAnswerFile, type StoredAnswer } from "./answer-file.js";
 
 /** What is known of one file, as it was when it was last read. */
 interface Known extends Pick<Stats, "ino" | "size" | "mtimeMs"> {
-  places: Place[];
+  places: AnswerPlace[];
   /** Its last change was an answer that was added through this index. */
   asWritten?: boolean;
 }
 
 /** The answer that counts for a key. It is `own` if it was added through this index. */
-interface Entry {
+interface IndexedAnswer {
   file: string;
-  place: Place;
+  place: AnswerPlace;
   own: boolean;
 }
 
@@ -21,7 +21,7 @@ interface Entry {
 export class AnswerIndex {
   readonly #folder: string;
   readonly #files: Map<string, Known>;
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, IndexedAnswer>();
   readonly #ownFiles = new Set<string>();
 
   /** The suites of a run hand the index on through the file `shared`, so that only the first reads the folder. */
@@ -35,7 +35,7 @@ export class AnswerIndex {
     renameSync(draft, shared);
   }
 
-  get(key: string): Entry | undefined {
+  get(key: string): IndexedAnswer | undefined {
     return this.#entries.get(key);
   }
 
@@ -52,7 +52,7 @@ export class AnswerIndex {
   }
 
   /** Takes in an answer that was just appended to `file`. */
-  add(file: string, { ino, size, mtimeMs }: Stats, place: Place): void {
+  add(file: string, { ino, size, mtimeMs }: Stats, place: AnswerPlace): void {
     const { places = [] } = this.#files.get(file) ?? {};
     places.push(place);
     this.#files.set(file, { ino, size, mtimeMs, places, asWritten: true });
@@ -96,7 +96,7 @@ export class AnswerIndex {
   }
 
   /** The newest answer wins, but a run keeps to what it bought itself. */
-  #enter(file: string, places: Place[]): void {
+  #enter(file: string, places: AnswerPlace[]): void {
     const own = this.#ownFiles.has(file);
     for (const place of places) {
       const held = this.#entries.get(place.key);
@@ -106,7 +106,7 @@ export class AnswerIndex {
   }
 }
 
-function placesIn(file: string, size: number, from = 0): Place[] {
+function placesIn(file: string, size: number, from = 0): AnswerPlace[] {
   try {
     return Array.from(readAnswerFile(file, size, from), ([, place]) => place);
   } catch (error) {
@@ -116,7 +116,7 @@ function placesIn(file: string, size: number, from = 0): Place[] {
 }
 
 /** What follows the last known answer of a file, if the first and the last are in their places and the rest is sound. */
-function appendedTo(file: string, { places }: Known, size: number): Place[] | undefined {
+function appendedTo(file: string, { places }: Known, size: number): AnswerPlace[] | undefined {
   const [first, last] = [places[0], places.at(-1)];
   try {
     return first && last && readAnswerAt(file, first) && readAnswerAt(file, last) && placesIn(file, size, last.end);

@@ -2,16 +2,16 @@ import { rmSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { readBytes } from "../../data/bytes.js";
-import { answerFiles, type Place, readAnswerFile, type StoredAnswer } from "./answer-file.js";
+import { type AnswerPlace, answerFiles, readAnswerFile, type StoredAnswer } from "./answer-file.js";
 import type { LastRun } from "./last-run.js";
 
-type Listed = Place & Pick<StoredAnswer, "role" | "model" | "label">;
+type Listed = AnswerPlace & Pick<StoredAnswer, "role" | "model" | "label">;
 
 /** A file of answers, of which a run left some unused. */
 export interface PrunableFile {
   file: string;
   size: number;
-  kept: Place[];
+  kept: AnswerPlace[];
   unused: Listed[];
 }
 
@@ -30,7 +30,7 @@ export function unusedAnswers(root: string, { folders, startedAt }: LastRun): Pr
       }));
     const newest = new Map(used.map((key) => [key, ""]));
     for (const { key, at } of files.flatMap(({ all }) => all)) if (at > (newest.get(key) ?? at)) newest.set(key, at);
-    const isKept = ({ key, at }: Place): boolean => at >= startedAt || at === newest.get(key);
+    const isKept = ({ key, at }: AnswerPlace): boolean => at >= startedAt || at === newest.get(key);
     return files
       .map(({ all, ...file }) => ({ ...file, kept: all.filter(isKept), unused: all.filter((one) => !isKept(one)) }))
       .filter(({ unused }) => unused.length > 0);

@@ -28,13 +28,13 @@ interface Claim extends Estimate {
 }
 
 /** Ends a reservation: with the cost, `null` if the call was billed at an unknown one, or `"unbilled"`. */
-export type Settle = (cost: number | null | "unbilled", how?: { isReported: boolean }) => void;
+export type EndReservation = (cost: number | null | "unbilled", how?: { isReported: boolean }) => void;
 
 /** Money shared by the calls of a suite, or of a whole run. */
 export interface Budget extends Readonly<BudgetLimits> {
   readonly account: Account;
   /** Waits for room, or throws `BUDGET_EXCEEDED` once there can be none. */
-  reserve(claim: Claim): Promise<Settle>;
+  reserve(claim: Claim): Promise<EndReservation>;
 }
 
 /** What the settled calls of one model have shown. */
@@ -78,7 +78,7 @@ export function createBudget(limits: Partial<BudgetLimits> = {}, account: Accoun
   const waiting = new Set<() => void>();
 
   /** Reserves, or returns nothing if the claim must wait. */
-  function admit({ model, step, usd: estimate, priced, ceiling, worst, signal }: Claim): Settle | undefined {
+  function admit({ model, step, usd: estimate, priced, ceiling, worst, signal }: Claim): EndReservation | undefined {
     signal?.throwIfAborted();
     const seen = models.get(model) ?? { ...UNTRIED, dearest: new Map<string, number>() };
     models.set(model, seen);
@@ -123,7 +123,7 @@ export function createBudget(limits: Partial<BudgetLimits> = {}, account: Accoun
     };
   }
 
-  const reserve = (claim: Claim): Promise<Settle> =>
+  const reserve = (claim: Claim): Promise<EndReservation> =>
     new Promise((resolve, reject) => {
       let timer: NodeJS.Timeout | undefined;
       const retry = (): void => {

@@ -3,7 +3,7 @@ import { isRecord } from "../../data/json.js";
 import { callModel, type Reply } from "../calls/call-facts.js";
 import { stepNames } from "../label.js";
 import { type AgentRunner, profileOf, type RunOptions, type Usage } from "../runner.js";
-import type { Budget, Estimate, Settle } from "./budget.js";
+import type { Budget, EndReservation, Estimate } from "./budget.js";
 import type { PriceList } from "./prices.js";
 
 /** How calls are paid for. */
@@ -33,13 +33,13 @@ export async function purchase(
 ): Promise<Reply> {
   const { model = "", label = "", signal } = options;
   const claim = { ...estimate(prompt, options), model, step: stepNames(label).stem, signal };
-  const reserve = async (): Promise<Settle> => {
+  const reserve = async (): Promise<EndReservation> => {
     const asked = performance.now();
     const reserved = await budget.reserve(claim);
     onWaited?.(performance.now() - asked);
     return reserved;
   };
-  let settle = (await reserve()) as Settle | undefined;
+  let settle = (await reserve()) as EndReservation | undefined;
   let sent = false;
 
   const beforeResend = async (): Promise<void> => {

@@ -3,7 +3,7 @@ import { schemaViolation } from "../../data/schema-check.js";
 import { Inexpressible, readShape } from "./schema-shape.js";
 
 /** The part of JSON Schema that a provider's structured output accepts. */
-export interface Dialect {
+export interface SchemaDialect {
   /** Whether every field must be required, so that an optional one becomes nullable. */
   requiresAllFields: boolean;
   /** Whether the model may change the letter case of an enum value. */
@@ -25,7 +25,7 @@ export interface Adapted {
 
 interface Walk {
   root: JsonSchema;
-  dialect: Dialect;
+  dialect: SchemaDialect;
   counts: Partial<Record<Counted, number>>;
   depth: number;
   refs: string[];
@@ -41,7 +41,7 @@ const SHAPE_KEYWORDS =
  * Rewrites a copy of `schema` in a dialect. `undefined` if that would rule out answers that the original asks for
  * (recursion, a value of any type, a free-form object) or pass the dialect's limits.
  */
-export function adaptSchema(schema: JsonSchema, dialect: Dialect): Adapted | undefined {
+export function adaptSchema(schema: JsonSchema, dialect: SchemaDialect): Adapted | undefined {
   const from = (depth: number): Adapted => adapt(schema, { root: schema, dialect, counts: {}, depth, refs: [] });
   try {
     const adapted = from(0);

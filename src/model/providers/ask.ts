@@ -9,7 +9,7 @@ import type { Answer, Call } from "./provider.js";
 import { asWritten } from "./verbatim.js";
 
 /** An answer, and the form of the request that got it. */
-interface Answered {
+interface AnswerWithForm {
   answer: Answer & { model?: string };
   prepared: Prepared;
   conceded: Concession[];
@@ -19,7 +19,7 @@ interface Answered {
  * Sends a call until the model has answered or `timeoutMs` is over. It waits out faults that pass, and leaves out what
  * the server refuses, starting without `known`.
  */
-export async function ask(call: Call, known: Concession[], timeoutMs: number): Promise<Answered> {
+export async function ask(call: Call, known: Concession[], timeoutMs: number): Promise<AnswerWithForm> {
   const { provider, endpoint, model, request, options } = call;
   const { maxRetries = 4 } = options;
   const conceded = [...known];

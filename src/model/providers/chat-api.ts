@@ -4,11 +4,11 @@ import { readUsage } from "./billing.js";
 import { breakpoint, cacheControl, cachesOnlyMarks, takesBreakpoints } from "./cache-marks.js";
 import { type Thinks, thoughtFields, thoughtsIn } from "./chat-thoughts.js";
 import { endingOf } from "./endings.js";
-import type { Answer, Api, Endpoint, Question, Reply, Shown } from "./provider.js";
+import type { Answer, Api, Endpoint, ProviderReply, Question, Shown } from "./provider.js";
 import { argumentsText, plainOr } from "./turns.js";
 
 /** A reply or a chunk of one, with what compatible servers add to OpenAI's. */
-interface Body {
+interface ChatBody {
   model?: string;
   service_tier?: unknown;
   usage?: unknown;
@@ -16,8 +16,8 @@ interface Body {
   error?: unknown;
   choices?: {
     index?: number;
-    message?: Said;
-    delta?: Said;
+    message?: ChatMessage;
+    delta?: ChatMessage;
     logprobs?: { content?: Answer["logprobs"] } | null;
     finish_reason?: string | null;
     error?: unknown;
@@ -25,13 +25,13 @@ interface Body {
   }[];
 }
 
-interface Said extends Thinks {
+interface ChatMessage extends Thinks {
   content?: string | { type: string; text?: string }[] | null;
   refusal?: string | null;
-  tool_calls?: ToolCall[] | null;
+  tool_calls?: ChatToolCall[] | null;
 }
 
-interface ToolCall {
+interface ChatToolCall {
   index?: number;
   id?: string;
   extra_content?: Record<string, { thought_signature?: string } | undefined>;
@@ -85,8 +85,8 @@ export const chatApi: Api = {
     return new Client(client).chat.completions.create(request as OpenAI.ChatCompletionCreateParams).asResponse();
   },
 
-  assemble(events): Body {
-    const chunks = events as Body[];
+  assemble(events): ChatBody {
+    const chunks = events as ChatBody[];
     const choices = chunks.flatMap((chunk) => chunk.choices ?? []).filter(({ index }) => !index);
     const deltas = choices.map(({ delta }) => delta ?? {});
     const message = {
@@ -107,8 +107,8 @@ export const chatApi: Api = {
     };
   },
 
-  read(body): Reply {
-    const { choices, model, usage, service_tier, error: outer }: Body = Object(body);
+  read(body): ProviderReply {
+    const { choices, model, usage, service_tier, error: outer }: ChatBody = Object(body);
     const { message, logprobs, finish_reason: finish = null, error: inner } = choices?.[0] ?? {};
     const reply = { usage: readUsage(usage, "within", service_tier), model };
     const ending = message?.refusal ? "refused" : endingOf(finish);
@@ -168,7 +168,7 @@ function messagesOf({ model, system, turns, withoutThoughts }: Question, endpoin
 }
 
 /** Some compatible servers give content as a list of parts, reasoning among them. */
-function textOf(content: Said["content"]): string {
+function textOf(content: ChatMessage["content"]): string {
   if (!Array.isArray(content)) return content ?? "";
   return content.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
@@ -186,8 +186,8 @@ function joinDetails(pieces: JsonObject[]): JsonObject[] {
 }
 
 /** Some servers leave out a piece's `index`, or give every call the same one; a new id or name then starts a call. */
-function joinCalls(pieces: ToolCall[]): ToolCall[] {
-  const calls: (ToolCall & { function: { name: string; arguments: string } })[] = [];
+function joinCalls(pieces: ChatToolCall[]): ChatToolCall[] {
+  const calls: (ChatToolCall & { function: { name: string; arguments: string } })[] = [];
   for (const { index, id, extra_content, function: piece } of pieces) {
     const open = calls.findLast((call) => index === undefined || call.index === index);
     const isNew = !open || (piece?.name && open.function.name && (id ? id !== open.id : index === undefined));

@@ -2,11 +2,11 @@ import type OpenAI from "openai";
 import { isRecord, jsonIn } from "../../data/json.js";
 import { headersFor } from "./endpoint.js";
 import type { Prepared } from "./prepare.js";
-import type { Api, Call, Reply } from "./provider.js";
+import type { Api, Call, ProviderReply } from "./provider.js";
 
 /** How one HTTP request ended. */
 export type Exchanged =
-  | { kind: "reply"; reply: Reply }
+  | { kind: "reply"; reply: ProviderReply }
   | { kind: "status"; status: number; headers: Headers; body: unknown }
   | { kind: "lost"; error: unknown; connected: boolean };
 
@@ -76,7 +76,7 @@ export async function exchange({ api, question }: Prepared, call: Call, signal: 
 async function readStream(response: Response, api: Api): Promise<Exchanged> {
   const { Stream } = await import("openai/streaming");
   const events: unknown[] = [];
-  const soFar = (): Reply => api.read(api.assemble(events));
+  const soFar = (): ProviderReply => api.read(api.assemble(events));
   try {
     // A client without a logger keeps the parser from printing what it cannot read.
     for await (const event of Stream.fromSSEResponse(response, new AbortController(), {} as OpenAI)) {

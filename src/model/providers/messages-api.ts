@@ -3,7 +3,7 @@ import { isRecord, type JsonObject } from "../../data/json.js";
 import { readUsage } from "./billing.js";
 import { cacheControl } from "./cache-marks.js";
 import { endingOf } from "./endings.js";
-import type { Api, Question, Reply, Shown, Turn } from "./provider.js";
+import type { Api, ProviderReply, ProviderTurn, Question, Shown } from "./provider.js";
 import { ROOM_TO_THINK } from "./settings.js";
 import { plainOr, shownResult } from "./turns.js";
 
@@ -16,7 +16,7 @@ type Block = {
   signature?: string;
   cache_control?: object;
 };
-type Body = Partial<Omit<Anthropic.Message, "content">> & { content?: Block[]; error?: unknown };
+type MessagesBody = Partial<Omit<Anthropic.Message, "content">> & { content?: Block[]; error?: unknown };
 
 const LACKS = ["seed", "frequencyPenalty", "presencePenalty", "json"];
 /** Stands first where a conversation opens with the assistant, or has only a system prompt. */
@@ -61,9 +61,9 @@ export const messagesApi: Api = {
     return new Client(client).messages.create(request as Anthropic.MessageCreateParams).asResponse();
   },
 
-  assemble(events): Body {
-    let start: Body = {};
-    let end: Body = { usage: undefined };
+  assemble(events): MessagesBody {
+    let start: MessagesBody = {};
+    let end: MessagesBody = { usage: undefined };
     const blocks = new Map<number, Block & { json?: string }>();
     for (const event of events as Anthropic.RawMessageStreamEvent[]) {
       if (event.type === "message_start") start = event.message;
@@ -85,8 +85,8 @@ export const messagesApi: Api = {
     return { ...start, ...end, content };
   },
 
-  read(body): Reply {
-    const { content, error, model, stop_reason, stop_details, usage: billed }: Body = Object(body);
+  read(body): ProviderReply {
+    const { content, error, model, stop_reason, stop_details, usage: billed }: MessagesBody = Object(body);
     const usage = readUsage(billed, "apart", billed?.speed === "fast" ? "fast" : billed?.service_tier);
     if (error || !Array.isArray(content))
       return { ending: "error", error: error || "the reply holds no message", usage };
@@ -111,9 +111,9 @@ function choiceOf({ toolChoice, settings }: Question): object | undefined {
 }
 
 /** Roles must alternate, the user's first, with tool results at the head of the user's message and no blank text. */
-function messagesOf(turns: Turn[]): object[] {
-  const messages: { role: Turn["role"]; content: Block[] }[] = [];
-  const add = (role: Turn["role"], blocks: Block[]): void => {
+function messagesOf(turns: ProviderTurn[]): object[] {
+  const messages: { role: ProviderTurn["role"]; content: Block[] }[] = [];
+  const add = (role: ProviderTurn["role"], blocks: Block[]): void => {
     const content = blocks.filter(({ type, text }) => type !== "text" || text?.trim());
     const last = messages.at(-1);
     if (last?.role === role) last.content.push(...content);

@@ -1,7 +1,7 @@
 import type { JsonObject, JsonSchema } from "../../data/json.js";
 import type { Part, Settings, Thought, TokenLogprob, ToolChoice, ToolDefinition } from "../conversation.js";
 import type { RunOptions, Usage } from "../runner.js";
-import type { Dialect } from "./adapt-schema.js";
+import type { SchemaDialect } from "./adapt-schema.js";
 import type { Thinker } from "./thinking.js";
 
 /** Options of a provider's runner. */
@@ -42,7 +42,7 @@ export type Marked = { cache?: { ttl?: "1h" } };
 export type Shown = (PartOf<"text"> | { type: "image"; url: string }) & Marked;
 
 /** A turn of a conversation, in a form that every API can take: each tool call has its result with it. */
-export type Turn =
+export type ProviderTurn =
   | { role: "user"; content: Shown[] }
   | ({ role: "assistant"; thoughts: Thought[]; texts: string[]; calls: AnsweredCall[] } & Marked);
 
@@ -56,7 +56,7 @@ export interface Question {
   /** The provider's own id, with no prefix. */
   model: string;
   system: Shown[] | undefined;
-  turns: Turn[];
+  turns: ProviderTurn[];
   /** Already adapted to the provider's dialect, as the tools are. */
   schema: JsonSchema | undefined;
   tools: ToolDefinition[] | undefined;
@@ -79,7 +79,10 @@ export interface Answer {
 }
 
 /** What came back with HTTP 200. */
-export type Reply = { usage: Usage | undefined; model?: string } & (Answer | { ending: "error"; error: unknown });
+export type ProviderReply = { usage: Usage | undefined; model?: string } & (
+  | Answer
+  | { ending: "error"; error: unknown }
+);
 
 /** Where requests go, and with which credentials. */
 export interface Endpoint {
@@ -128,7 +131,7 @@ export interface Api {
   send(question: Question, client: ClientOptions, options: ProviderOptions, endpoint: Endpoint): Promise<Response>;
   /** The body that a stream's events would have been, had the reply come whole. */
   assemble(events: unknown[]): unknown;
-  read(body: unknown): Reply;
+  read(body: unknown): ProviderReply;
 }
 
 /** What differs between providers. */
@@ -144,7 +147,7 @@ export interface Provider {
   pathOf?(given: string): string;
   /** What each model takes. The last row is a guess for any other. */
   thinkers: Thinker[];
-  dialect: Dialect;
+  dialect: SchemaDialect;
   /** The output cap of a request that has none, where the API demands one. */
   defaultMaxTokens?: number;
   /** The values that a candidate's `reasoning_effort` may have. */

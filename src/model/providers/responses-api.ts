@@ -3,10 +3,10 @@ import type { JsonObject } from "../../data/json.js";
 import { readUsage } from "./billing.js";
 import { breakpoint, cachesOnlyMarks, takesBreakpoints } from "./cache-marks.js";
 import { endingOf } from "./endings.js";
-import type { Api, Reply, Shown, Turn } from "./provider.js";
+import type { Api, ProviderReply, ProviderTurn, Shown } from "./provider.js";
 import { argumentsText, plainOr, shownResult } from "./turns.js";
 
-type Body = Partial<Omit<OpenAI.Responses.Response, "error">> & { error?: unknown };
+type ResponsesBody = Partial<Omit<OpenAI.Responses.Response, "error">> & { error?: unknown };
 
 const LACKS = ["topK", "stop", "seed", "frequencyPenalty", "presencePenalty", "thinking"];
 const REASONS = /^(gpt-[5-9]|o\d)/;
@@ -55,7 +55,7 @@ export const responsesApi: Api = {
     return new Client(client).post("/responses", { body: request }).asResponse();
   },
 
-  assemble(given): Body {
+  assemble(given): ResponsesBody {
     const events = given as OpenAI.Responses.ResponseStreamEvent[];
     const last = events.findLast(({ type }) => LAST_EVENTS.includes(type));
     if (!last || !("response" in last)) {
@@ -66,8 +66,8 @@ export const responsesApi: Api = {
     return { ...last.response, output: last.response.output?.length ? last.response.output : items };
   },
 
-  read(body): Reply {
-    const { output, status, incomplete_details, model, usage, service_tier, error }: Body = Object(body);
+  read(body): ProviderReply {
+    const { output, status, incomplete_details, model, usage, service_tier, error }: ResponsesBody = Object(body);
     const reply = { usage: readUsage(usage, "within", service_tier), model };
     if (error || !Array.isArray(output))
       return { ...reply, ending: "error", error: error || "the reply holds no message" };
@@ -105,7 +105,7 @@ function contentOf(content: Shown[]): string | object[] {
   }));
 }
 
-function itemsOf(turn: Turn): object[] {
+function itemsOf(turn: ProviderTurn): object[] {
   if (turn.role === "user") return [{ role: "user", content: contentOf(turn.content) }];
   const { thoughts, texts, calls } = turn;
   return [

@@ -5,13 +5,13 @@ import { resolveRef } from "../../data/schema-ref.js";
 export class Inexpressible extends Error {}
 
 /** One level of a schema: a union, or a single type. `refs` are the references that led to it. */
-type Shape = { refs: string[] } & (
+type SchemaLevel = { refs: string[] } & (
   | { branches: JsonSchema[]; description: unknown }
   | { node: JsonSchema; type: unknown; values: unknown[] | undefined }
 );
 
 /** Reduces JSON Schema's many ways to say one thing: references, `allOf`, `oneOf`, type lists, `nullable`, `const`. */
-export function readShape(node: unknown, root: JsonSchema, refs: string[]): Shape {
+export function readShape(node: unknown, root: JsonSchema, refs: string[]): SchemaLevel {
   if (!isRecord(node)) throw new Inexpressible();
   const { $ref, allOf, ...own } = node;
   if (typeof $ref === "string") {

@@ -1,7 +1,7 @@
 import { isRecord, type JsonSchema, sha256 } from "../../data/json.js";
 import { resolveRef } from "../../data/schema-ref.js";
 import type { ToolDefinition } from "../conversation.js";
-import { adaptSchema, type Dialect } from "./adapt-schema.js";
+import { adaptSchema, type SchemaDialect } from "./adapt-schema.js";
 
 /** A tool as a provider accepts it, and the way back to the original's name and arguments. */
 export interface AdaptedTool {
@@ -17,7 +17,7 @@ export function sendableName(name: string): string {
 }
 
 /** A strict tool stays strict if there is a `dialect`, and that can express its parameters. */
-export function adaptTool(tool: ToolDefinition, dialect: Dialect | undefined): AdaptedTool {
+export function adaptTool(tool: ToolDefinition, dialect: SchemaDialect | undefined): AdaptedTool {
   const { name, description, strict } = tool;
   const parameters = withObjectRoot(tool.parameters);
   const isMap = !tool.parameters.properties && tool.parameters.additionalProperties !== false;

@@ -3,7 +3,7 @@ import { sha256 } from "../../data/json.js";
 import type { CacheMark, Image, Message, Part } from "../conversation.js";
 import type { RequestOptions } from "../runner.js";
 import { piecesOf } from "./cache-marks.js";
-import type { AnsweredCall, Marked, PartOf, Shown, Turn } from "./provider.js";
+import type { AnsweredCall, Marked, PartOf, ProviderTurn, Shown } from "./provider.js";
 import { sendableName } from "./tools.js";
 
 const Images = z.array(z.object({ data: z.string(), mimeType: z.string() }));
@@ -14,11 +14,11 @@ const MISTRAL = { model: /stral\b/i, callId: /^[a-z\d]{9}$/i };
 const IMAGE_TYPES = { "/9j/": "image/jpeg", iVBO: "image/png", R0lG: "image/gif", UklG: "image/webp" };
 
 /** A request's conversation as any API takes it, whichever one recorded it. Throws if a part of it is missing. */
-export function turnsOf(prompt: string, request: RequestOptions, marks: CacheMark[]): Turn[] {
+export function turnsOf(prompt: string, request: RequestOptions, marks: CacheMark[]): ProviderTurn[] {
   const { messages = [], model = "" } = request;
   const images = Images.safeParse(request.images ?? []).data;
   if (!images) throw new Error("its images must be a list of { data, mimeType }, with data in base64");
-  const turns: Turn[] =
+  const turns: ProviderTurn[] =
     messages.length > 0
       ? withResults(withMarks(messages, marks), MISTRAL.model.test(model) ? MISTRAL.callId : CALL_ID)
       : [{ role: "user", content: piecesOf(prompt, marks, "prompt") }];
@@ -43,10 +43,10 @@ function withMarks(messages: Message[], marks: CacheMark[]): MarkedMessage[] {
   return marked;
 }
 
-function withResults(messages: MarkedMessage[], validId: RegExp): Turn[] {
+function withResults(messages: MarkedMessage[], validId: RegExp): ProviderTurn[] {
   const results = messages.flatMap(({ content }) => content.filter((part) => part.type === "toolResult"));
   const ids = new Set<string>();
-  const turns: Turn[] = [];
+  const turns: ProviderTurn[] = [];
   for (const [index, { role, content, thoughts = [] }] of messages.entries()) {
     if (role !== "assistant") {
       const shown = content.flatMap((part): Shown[] => {
@@ -58,7 +58,7 @@ function withResults(messages: MarkedMessage[], validId: RegExp): Turn[] {
     }
     // The Responses API records the text and each call of one turn as messages of their own.
     const previous = messages[index - 1]?.role === "assistant" ? turns.at(-1) : undefined;
-    const turn: Turn = previous?.role === "assistant" ? previous : { role, thoughts: [], texts: [], calls: [] };
+    const turn: ProviderTurn = previous?.role === "assistant" ? previous : { role, thoughts: [], texts: [], calls: [] };
     turn.thoughts.push(...thoughts);
     for (const part of content) {
       turn.cache ??= part.cache;

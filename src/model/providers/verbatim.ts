@@ -4,7 +4,7 @@ import { readUsage } from "./billing.js";
 import { chatApi } from "./chat-api.js";
 import { messagesApi } from "./messages-api.js";
 import type { Prepared } from "./prepare.js";
-import type { Api, Call, Question, Reply, Turn } from "./provider.js";
+import type { Api, Call, ProviderReply, ProviderTurn, Question } from "./provider.js";
 import { responsesApi } from "./responses-api.js";
 
 const APIS = { chat: chatApi, responses: responsesApi, messages: messagesApi };
@@ -28,11 +28,11 @@ export function asWritten({ provider, request }: Call, verbatim: Verbatim): Prep
     },
   };
   const { schema, tools } = request;
-  const question = { stream, tools, turns: [] as Turn[] } as Question;
+  const question = { stream, tools, turns: [] as ProviderTurn[] } as Question;
   return { api, question, schema, adapted: undefined, tools: [], json: Boolean(schema), negotiable: [], leftOut: [] };
 }
 
-function readOther(reply: unknown): Reply {
+function readOther(reply: unknown): ProviderReply {
   const { usage } = Object(Object(reply).json);
   const billed = isRecord(usage) ? readUsage({ output_tokens: 0, ...usage }, "within", undefined) : undefined;
   return { ending: "complete", text: "", calls: [], thoughts: [], usage: billed };

@@ -1,4 +1,4 @@
-import type { Tried } from "../../verdict/cascades/search.js";
+import type { TriedCascade } from "../../verdict/cascades/search.js";
 import { percent } from "../figures.js";
 import type { StepReport } from "../report.js";
 import { html, type Markup } from "./markup.js";
@@ -8,7 +8,7 @@ const MOST_RULES = 8;
 
 /** For one step, saving against gap at each threshold of each rule, with the margin and the point that was chosen. */
 export function cascadeChart({ step, name = step, candidates }: StepReport, margin: number): Markup | false {
-  const bestOf = ({ chosen, points }: Tried): number =>
+  const bestOf = ({ chosen, points }: TriedCascade): number =>
     chosen ? 2 : Math.max(0, ...points.map(({ gap, saving }) => (gap <= margin ? saving : 0)));
   const tried = candidates
     .flatMap(({ cascades = [] }) => cascades.filter(({ points }) => points.length > 0))
@@ -16,7 +16,8 @@ export function cascadeChart({ step, name = step, candidates }: StepReport, marg
     .slice(0, MOST_RULES);
   const x = (gap: number): number => Math.round(PLOT.left + (Math.max(gap, 0) / (2 * margin)) * PLOT.width);
   const y = (saving: number): number => Math.round(PLOT.top + (1 - Math.max(saving, 0)) * PLOT.height);
-  const about = ({ rule, models, inputs }: Tried): string => `${rule}: ${models.join(" and ")}, on ${inputs} inputs`;
+  const about = ({ rule, models, inputs }: TriedCascade): string =>
+    `${rule}: ${models.join(" and ")}, on ${inputs} inputs`;
 
   const grid = [0, 0.25, 0.5, 0.75, 1].map(
     (share) =>

@@ -10,7 +10,7 @@ import { column, html, type Markup, table } from "./markup.js";
 const FIRST_ROWS = 8;
 
 /** A candidate's trials, or the control's, with the address at which they open. */
-export interface Answerer {
+export interface ChartSide {
   name: string;
   href: string;
   results: Trial[];
@@ -27,7 +27,7 @@ aria-label="${label}: ${text}">${sign} ${text}</a></td>`;
 export function inputChart(
   name: string,
   cases: CaseReport[],
-  answerers: Answerer[],
+  answerers: ChartSide[],
   flags: Map<string, string>,
 ): Markup | false {
   const columns = answerers.map((one) => ({ ...one, byCase: groupBy(one.results, (trial) => trial.case) }));

@@ -3,18 +3,18 @@ import { count, percent } from "../figures.js";
 import type { CaseReport, Finding } from "../report.js";
 import { groupLine } from "../where-it-fails.js";
 import * as say from "../wording.js";
-import type { Answerer } from "./input-chart.js";
+import type { ChartSide } from "./input-chart.js";
 import { html, type Markup, sentences } from "./markup.js";
 
-type Shown = Answerer & { finding: Finding };
+type ShownVerdict = ChartSide & { finding: Finding };
 
 /** A step, or a rerun of the workflow, with its verdicts. */
 export interface Group {
   heading: string;
   about: string;
   cases: CaseReport[];
-  shown: Shown[];
-  control?: Answerer;
+  shown: ShownVerdict[];
+  control?: ChartSide;
 }
 
 /** A verdict's sign and name. */
@@ -30,7 +30,7 @@ export function verdictChart(groups: Group[], margin: number): Markup {
   const at = (gap: number): string => `${(Math.max(0, (gap - from) / (to - from)) * 100).toFixed(1)}%`;
   const points = (gap: number): string => percent(gap).replace("%", "");
 
-  const line = ({ name, finding, href }: Shown, heading: string): Markup => {
+  const line = ({ name, finding, href }: ShownVerdict, heading: string): Markup => {
     const { gap, verdict, results } = finding;
     const trials = results.filter(({ outcome }) => outcome !== "skipped").length;
     const checks = [...(finding.failureGroups ?? []).map(groupLine), ...challengeLines(finding)];

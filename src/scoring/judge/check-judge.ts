@@ -17,7 +17,7 @@ export interface JudgeCheck {
 }
 
 /** A recorded input of the step. */
-type Case = { task: string; reference: unknown } & Shape;
+type CheckedInput = { task: string; reference: unknown } & Shape;
 
 /** The parts of a reference that one kind of request would show to the judge. */
 interface Exhibit {
@@ -26,8 +26,13 @@ interface Exhibit {
 }
 
 /** Shows the judge a wrong answer. `wrong` gives what stands in place of a part of the reference. */
-type Probe = (exhibit: Exhibit, wrong: (node: Node) => Json, judge: TextJudge, order: Order) => Promise<Result>;
-type Result = "caught" | "passed" | "unusable";
+type JudgeProbe = (
+  exhibit: Exhibit,
+  wrong: (node: Node) => Json,
+  judge: TextJudge,
+  order: Order,
+) => Promise<ProbeResult>;
+type ProbeResult = "caught" | "passed" | "unusable";
 
 /** Fluent, and about nothing that a task is likely to ask. */
 const MADE_UP = [
@@ -47,7 +52,11 @@ const PROBES = [
  * Shows `judge` wrong answers to a step's inputs, one request each, until it has caught two or failed to catch two.
  * Text and the pairing of findings are checked apart. The order of `cases` does not matter.
  */
-export async function checkJudge(cases: Case[], fields: Fields | undefined, judge: TextJudge): Promise<JudgeCheck> {
+export async function checkJudge(
+  cases: CheckedInput[],
+  fields: Fields | undefined,
+  judge: TextJudge,
+): Promise<JudgeCheck> {
   const inputs = [...groupBy(cases, ({ task, reference }) => sha256(canonicalJson([task, reference])))]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, [{ task, reference, schema, tools }]]) => ({
@@ -74,8 +83,8 @@ export async function checkJudge(cases: Case[], fields: Fields | undefined, judg
   return check;
 }
 
-async function examine(pool: Exhibit[], probe: Probe, judge: TextJudge): Promise<Result[]> {
-  const results: Result[] = [];
+async function examine(pool: Exhibit[], probe: JudgeProbe, judge: TextJudge): Promise<ProbeResult[]> {
+  const results: ProbeResult[] = [];
   for (const [at, { order, borrows }] of PROBES.entries()) {
     const exhibit = pool[at % pool.length] as Exhibit;
     const other = borrows ? mostUnlike(exhibit, pool) : undefined;
@@ -90,13 +99,13 @@ async function examine(pool: Exhibit[], probe: Probe, judge: TextJudge): Promise
   return results;
 }
 
-const probeText: Probe = async ({ task, nodes }, wrong, judge, order) => {
+const probeText: JudgeProbe = async ({ task, nodes }, wrong, judge, order) => {
   const texts = nodes.map((node) => ({ path: node.place.path, reference: shownOf(node), answer: wrong(node) }));
   const { worse } = await castVote(task, texts, judge, { round: 1, order });
   return worse === null ? "unusable" : worse === "answer" ? "caught" : "passed";
 };
 
-const probePairing: Probe = async ({ task, nodes }, wrong, judge, order) => {
+const probePairing: JudgeProbe = async ({ task, nodes }, wrong, judge, order) => {
   const items = { reference: nodes.flatMap(shownOf), answer: nodes.flatMap(wrong) };
   const reply = await askPairs(task, items, judge, order);
   if ("problem" in reply) return "unusable";

@@ -9,7 +9,7 @@ import type { Entry, EstimatePart } from "../log/log.js";
 import type { ExpectedCall } from "../money/expected-cost.js";
 import { callsOf, firstRounds } from "../money/preflight.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
-import type { Ended } from "../rounds/confirm.js";
+import type { EndedStudy } from "../rounds/confirm.js";
 import type { Setup } from "../setup.js";
 import type { Bought } from "./assumed-run.js";
 import { type Forecast, MOST_RUNS } from "./forecast.js";
@@ -25,7 +25,7 @@ const MOST_TRIES = 4;
 export async function estimateSuite(
   setup: Setup,
   forecast: Forecast,
-  ended: Ended[],
+  ended: EndedStudy[],
   confirms: boolean,
 ): Promise<Entry> {
   const { context } = setup;

@@ -5,7 +5,7 @@ import { allCases, isSelf, type Side } from "../../verdict/study.js";
 import { pointsOf } from "../../verdict/trial.js";
 import type { Entry } from "../log/log.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
-import { confirm, confirmation, type Ended } from "../rounds/confirm.js";
+import { confirm, confirmation, type EndedStudy } from "../rounds/confirm.js";
 import type { Setup } from "../setup.js";
 import { assumedRun, type Bought } from "./assumed-run.js";
 import { failureRates, type Outlook, recordedRepeats } from "./outlook.js";
@@ -16,7 +16,7 @@ export interface Forecast {
   /** Takes note of a trial that has run. One of a workflow's step counts as that step's own. */
   see(entry: Entry): void;
   /** For each outlook, the calls that finish the studies, unless they `haveEnded`, and that confirm their best plan. */
-  play(ended: Ended[], outlooks: Outlook[], how: { haveEnded?: true; confirms: boolean }): Promise<Bought[][]>;
+  play(ended: EndedStudy[], outlooks: Outlook[], how: { haveEnded?: true; confirms: boolean }): Promise<Bought[][]>;
   callsOf: ReturnType<typeof callLister>;
 }
 
@@ -35,7 +35,7 @@ export function openForecast(setup: Setup): Forecast {
   const unlogged = { log() {} };
 
   /** The scores so far, by step and model. The recorded model's are under the step alone. */
-  function scoresIn(ended: Ended[]): Map<string, number[]> {
+  function scoresIn(ended: EndedStudy[]): Map<string, number[]> {
     const scores = recordedRepeats(setup);
     for (const planned of ended.flatMap((one) => one.planned.steps ?? one.planned)) {
       const cases = new Map(allCases(planned.study).map((one) => [one.id, one]));

@@ -1,6 +1,6 @@
 import { isPositive } from "../../verdict/decision.js";
 import { type ExpectedCost, expectedCostOf, fits } from "../money/expected-cost.js";
-import type { Ended } from "../rounds/confirm.js";
+import type { EndedStudy } from "../rounds/confirm.js";
 import type { Setup } from "../setup.js";
 import type { Forecast } from "./forecast.js";
 import { outlooks } from "./outlook.js";
@@ -11,9 +11,9 @@ const ROUND = 15;
 const NOTHING = expectedCostOf([]);
 
 /** Makes the function that says what to keep back for the best plan so far: nothing, if that is beyond the budget anyway. */
-export function planReserve(setup: Setup, forecast: Forecast): (ended: Ended[]) => Promise<ExpectedCost> {
+export function planReserve(setup: Setup, forecast: Forecast): (ended: EndedStudy[]) => Promise<ExpectedCost> {
   const costs = new Map<string, ExpectedCost>();
-  async function costOf(ended: Ended[]): Promise<ExpectedCost> {
+  async function costOf(ended: EndedStudy[]): Promise<ExpectedCost> {
     const plays = await forecast.play(ended, outlooks(OUTLOOKS), { haveEnded: true, confirms: true });
     const [plan] = plays.flat().map(({ study }) => study);
     const round = plan?.study.cases

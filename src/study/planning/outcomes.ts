@@ -5,21 +5,21 @@ import { type Outcome, outcomeReader } from "../../scoring/fields/outcomes.js";
 import type { Shape } from "../../scoring/fields/place.js";
 import type { Trial } from "../../verdict/trial.js";
 
-type Recorded = { reference: unknown } & Shape;
+type ShapedReference = { reference: unknown } & Shape;
 
 /** Names the outcomes of a step's references, and those that an answer has earned. */
 export interface StepOutcomes {
-  recorded(one: Recorded): string[];
-  earned(one: Recorded, trial: Pick<Trial, "answer" | "outcome" | "score" | "findings">): string[] | undefined;
+  recorded(one: ShapedReference): string[];
+  earned(one: ShapedReference, trial: Pick<Trial, "answer" | "outcome" | "score" | "findings">): string[] | undefined;
 }
 
 /** Up to this share of the inputs, the mean alone might not show that a candidate misses an outcome. */
 const RARE = 1 / 3;
 
 /** The outcomes of a step with these references. Some other finding in place of a rare one does not earn its outcome. */
-export function stepOutcomes(all: Recorded[], fields?: Fields): StepOutcomes {
+export function stepOutcomes(all: ShapedReference[], fields?: Fields): StepOutcomes {
   const read = outcomeReader(all, fields);
-  const recorded = (one: Recorded): string[] => read(one.reference, one).map(nameOf);
+  const recorded = (one: ShapedReference): string[] => read(one.reference, one).map(nameOf);
   const uses = groupBy(all.flatMap(recorded), (name) => name);
   const isRare = (name: string): boolean => (uses.get(name)?.length ?? 0) <= all.length * RARE;
   return {

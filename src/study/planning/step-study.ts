@@ -28,7 +28,7 @@ export function candidatesByName({ options }: Setup): Map<string, Candidate> {
 }
 
 /** What is tried on a step. */
-interface Tried {
+interface StepOptions {
   substitutes: Map<string, Candidate>;
   /** What is asked in the place of each recorded call, where that is not the recorded request. */
   requests?: Map<BaselineCall, RunCall>;
@@ -41,7 +41,7 @@ export async function stepStudies(
   setup: Setup,
   step: string,
   recorded: SourceCall[],
-  tried: Tried = { substitutes: candidatesByName(setup) },
+  tried: StepOptions = { substitutes: candidatesByName(setup) },
 ): Promise<PlannedStudy[]> {
   const reasons = new Map<SourceCall, string | undefined>();
   const withTools = [...(tried.requests ? [] : tried.substitutes.values())].find(
@@ -71,7 +71,7 @@ function studyOf(
   part: StepPart<SourceCall>,
   testable: SourceCall[],
   reasons: Map<SourceCall, string | undefined>,
-  { substitutes, requests }: Tried,
+  { substitutes, requests }: StepOptions,
 ): PlannedStudy {
   const { context, options, rules, sources } = setup;
   const { step, name, models } = part;

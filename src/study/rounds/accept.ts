@@ -19,7 +19,7 @@ import type { SuiteRun } from "./run-rounds.js";
 /** Where the files go that new baselines take the place of. No glob of JSON files matches them. */
 const REPLACED = "fixtures/replaced";
 
-type Rerun = { source: Source; script: ChangedScript; live: [] };
+type ScriptRerun = { source: Source; script: ChangedScript; live: [] };
 type Renewed = Pick<Baseline, "calls" | "result">;
 
 /** Makes a script that has passed the recorded one, in each baseline that it changes. */
@@ -38,7 +38,7 @@ export async function acceptScript(
   for (const { older, ...today } of setup.sources) {
     const source = { ...today, baseline: older?.recorded ?? today.baseline };
     if (whyNoRerun(source.baseline)) continue;
-    const rerun: Rerun = { source, script, live: [] };
+    const rerun: ScriptRerun = { source, script, live: [] };
     const { workflows, routing } = rerunOf(setup.context, rerun);
     const probed = await probe(rerunOf(setup.context, rerun));
     if (!probed.touches) continue;
@@ -62,7 +62,7 @@ export async function acceptScript(
 /** A run is taken from a rerun that passed or was accepted. If it only held at its steps, its answers are carried over. */
 async function renew(
   { context }: Setup,
-  rerun: Rerun,
+  rerun: ScriptRerun,
   { probed: { successors }, comparison }: { probed: Probe; comparison: Comparison },
   { schedule, log }: SuiteRun,
 ): Promise<Renewed | undefined> {

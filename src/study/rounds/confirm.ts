@@ -17,7 +17,7 @@ import { modelsOf, type Substitute } from "../trials/work.js";
 import type { SuiteRun } from "./run-rounds.js";
 
 /** A study that has ended, with where each of its candidates stands. */
-export interface Ended {
+export interface EndedStudy {
   planned: PlannedStudy;
   standings: Standing[];
 }
@@ -28,10 +28,10 @@ export interface Ended {
  */
 export async function confirm(
   setup: Setup,
-  ended: Ended[],
+  ended: EndedStudy[],
   run: Pick<SuiteRun, "log">,
-  rerun: (change: WorkflowChange) => Promise<Ended>,
-  restudy?: (planned: PlannedStudy) => Promise<Ended>,
+  rerun: (change: WorkflowChange) => Promise<EndedStudy>,
+  restudy?: (planned: PlannedStudy) => Promise<EndedStudy>,
 ): Promise<void> {
   const steps = ended.map(choicesOf);
   const order = [...new Set(setup.sources.flatMap(({ baseline }) => baseline.calls.map(({ step }) => step)))];
@@ -67,7 +67,7 @@ export async function confirm(
   };
   const replace = async (blamed: Swap): Promise<void> => {
     const at = steps.findIndex(({ step }) => step === blamed.step);
-    const { planned } = ended[at] as Ended;
+    const { planned } = ended[at] as EndedStudy;
     if (!restudy || !planned.study.cascades || blamed.policy) return;
     const cascades = { ...planned.study.cascades, refuted: blamed.model };
     const { step, candidates } = choicesOf(await restudy({ ...planned, study: { ...planned.study, cascades } }));
@@ -89,7 +89,7 @@ export async function confirm(
   });
 }
 
-function choicesOf({ planned: { study }, standings }: Ended): StepChoices {
+function choicesOf({ planned: { study }, standings }: EndedStudy): StepChoices {
   return {
     step: study.subject.kind === "step" ? study.subject.name : "",
     candidates: standings.map((standing) => {

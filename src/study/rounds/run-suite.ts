@@ -10,7 +10,7 @@ import { callsOf, firstRounds, refusals } from "../money/preflight.js";
 import type { PlannedSuite } from "../planning/plan-suite.js";
 import type { PlannedStudy } from "../planning/planned-study.js";
 import { acceptScript } from "./accept.js";
-import { confirm, confirmation, type Ended } from "./confirm.js";
+import { confirm, confirmation, type EndedStudy } from "./confirm.js";
 import type { SuiteRun } from "./run-rounds.js";
 import { runStudy } from "./run-study.js";
 
@@ -47,7 +47,7 @@ export async function runSuite(
   const firstCalls = (planned: PlannedStudy) => firstRounds(planned).flatMap((round) => callsOf(setup, planned, round));
   const waiting = studies.map((planned) => ({ planned, first: firstCalls(planned), saving: mostSaving(planned) }));
   waiting.sort((a, b) => b.saving - a.saving);
-  const ended: Ended[] = [];
+  const ended: EndedStudy[] = [];
   const reserveFor = confirms && !header.dryRun ? planReserve(setup, forecast) : undefined;
   for (const [at, { planned }] of waiting.entries()) {
     const reserved = expectedCostOf(waiting.slice(at + 1).flatMap(({ first }) => first));
@@ -58,7 +58,7 @@ export async function runSuite(
       await acceptScript(setup, accepts, standings[0], run);
     onEnd(planned.study.id);
   }
-  const follow = async (planned: PlannedStudy): Promise<Ended> => {
+  const follow = async (planned: PlannedStudy): Promise<EndedStudy> => {
     log({ kind: "study", study: planned.study, optional: planned.optional });
     return { planned, standings: await runStudy(setup, planned, run) };
   };

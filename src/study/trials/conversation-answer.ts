@@ -1,4 +1,4 @@
-import { type Turn, toolCallsIn } from "../../baseline/conversations.js";
+import { type LoopTurn, toolCallsIn } from "../../baseline/conversations.js";
 import { isRecord, type Json } from "../../data/json.js";
 import type { ToolCallsAnswer } from "../../model/conversation.js";
 import { toolCallsOf } from "../../scoring/fields/tool-calls.js";
@@ -15,14 +15,14 @@ export function conversationAnswer(toolCalls: ToolCalls, last?: Json): Json {
 }
 
 /** What the recorded model did in a conversation. */
-export function recordedConversation(turns: Turn[]): Json {
+export function recordedConversation(turns: LoopTurn[]): Json {
   const calls = turns.map(({ call }) => call);
   const last = calls.find((call) => toolCallsIn(call).length === 0);
   return conversationAnswer(calls.flatMap(toolCallsIn), last?.result);
 }
 
 /** The parts of a conversation that show what varies in it. What a model never reached says nothing about that. */
-export function asFarAsPlayed(turns: Turn[], answer: unknown): { reference: unknown; answer: unknown } {
+export function asFarAsPlayed(turns: LoopTurn[], answer: unknown): { reference: unknown; answer: unknown } {
   const { toolCalls: _, ...rest } = answer as Record<string, Json>;
   const last = turns.at(-1)?.call.result;
   if (Object.keys(rest).length > 0) {

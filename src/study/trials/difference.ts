@@ -1,7 +1,7 @@
 import type { RunCall } from "../../baseline/run-call.js";
 import { canonicalJson, isRecord, type Json, own, sha256 } from "../../data/json.js";
 import { requestKey } from "../../model/request.js";
-import type { Difference } from "../../rulings/differences.js";
+import type { ReviewItem } from "../../rulings/differences.js";
 import { turnsOf } from "../log/conversation-excerpt.js";
 import { type Answered, liveCalls, type Recorded, referenceOf, type Work } from "./work.js";
 
@@ -29,7 +29,7 @@ function askedKey({ prompt, options }: Pick<RunCall, "prompt" | "options">): str
 }
 
 /** An answer beside the recorded one, as rulings know them and as `review` shows them. */
-export function differenceOf({ work, answer = null, files }: CaseAnswer): Difference {
+export function differenceOf({ work, answer = null, files }: CaseAnswer): ReviewItem {
   const { source, call } = work;
   const shown = { source, call: shownCall(work) };
   const changes = source.baseline.files?.changes.filter(({ by }) => (call ? by === call.index : by !== undefined));

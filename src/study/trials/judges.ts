@@ -72,14 +72,14 @@ export function judgeScopeOf(
 }
 
 /** One request to a judge. Each round and order is a sample of its own. */
-type Question = { prompt: string; instructions?: string; schema?: JsonSchema; round: number; order: string };
+type JudgeQuestion = { prompt: string; instructions?: string; schema?: JsonSchema; round: number; order: string };
 
 /** Asks a judge through the suite's stored answers and budget. One that has tools works in an empty folder. */
 export function askJudge(
   context: SuiteContext,
   judge: JudgeModel,
   asker: Asker,
-): (question: Question) => Promise<unknown> {
+): (question: JudgeQuestion) => Promise<unknown> {
   const { scope, occurrence, secrets, onReceipt, signal } = asker;
   const own = { ...context, runner: judge.runner ?? context.runner, store: judge.memory ?? context.store };
   return async ({ prompt, instructions, schema, round, order }) => {

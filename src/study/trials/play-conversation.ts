@@ -1,5 +1,5 @@
 import type { BaselineCall } from "../../baseline/baseline.js";
-import { type Turn, type Turns, toolCallsIn } from "../../baseline/conversations.js";
+import { type LoopTurn, type Turns, toolCallsIn } from "../../baseline/conversations.js";
 import type { RunCall } from "../../baseline/run-call.js";
 import type { Json } from "../../data/json.js";
 import type { CacheMark, Message } from "../../model/conversation.js";
@@ -17,8 +17,8 @@ import {
   compareCalls,
   matchOf,
   type RecordedTool,
+  type RequestedTool,
   recordedTools,
-  type ToolCall,
   untilUserSpeaks,
 } from "./recorded-tools.js";
 import type { Answered, TrialTerms, Work } from "./work.js";
@@ -57,9 +57,9 @@ async function play(
   ask: (request: BaselineCall) => Promise<LiveTurn>,
 ): Promise<Pick<Answered, "calls" | "answer" | "failure" | "played">> {
   const calls: LiveTurn[] = [];
-  const made: ToolCall[] = [];
+  const made: RequestedTool[] = [];
   const notes: string[] = [];
-  const byTurn = new Map<Turn, ToolCall[]>(turns.map((turn) => [turn, []]));
+  const byTurn = new Map<LoopTurn, RequestedTool[]>(turns.map((turn) => [turn, []]));
   let left = recordedTools(turns);
   let history: Message[] | undefined;
 
@@ -73,7 +73,7 @@ async function play(
   }
 
   for (;;) {
-    const due = left[0]?.turn ?? (turns.at(-1) as Turn);
+    const due = left[0]?.turn ?? (turns.at(-1) as LoopTurn);
     if (left.length === 0 && toolCallsIn(due.call).length > 0) return end(undefined);
     const live = await ask(withThoughts(history ? withHistory(asAsked(due.call), history) : asAsked(due.call), calls));
     calls.push(live);
@@ -82,7 +82,7 @@ async function play(
 
     const asked = toolCallsOf(live.result) ?? [];
     made.push(...asked);
-    const departure = (stray?: ToolCall) => departureOf(turns, made, fields, { turn: calls.length, stray });
+    const departure = (stray?: RequestedTool) => departureOf(turns, made, fields, { turn: calls.length, stray });
     if (asked.length === 0) return end(live.result ?? null, left.length > 0 ? departure() : undefined);
     if (!history && isAsRecorded(asked, untilUserSpeaks(left), fields)) {
       byTurn.set(due, asked);
@@ -118,7 +118,7 @@ async function play(
 }
 
 /** Whether some calls do what the next recorded turn did, and are not more like those of a later one. */
-function isAsRecorded(asked: ToolCall[], left: RecordedTool[], fields: Fields | undefined): boolean {
+function isAsRecorded(asked: RequestedTool[], left: RecordedTool[], fields: Fields | undefined): boolean {
   const due = left[0]?.turn;
   if (!due || compareCalls(due, toolCallsIn(due.call), asked, fields).outcome === "fail") return false;
   return asked.every((toolCall) => (matchOf(toolCall, left, fields)?.turn ?? due) === due);
@@ -160,14 +160,14 @@ function withHistory(call: BaselineCall, messages: Message[]): BaselineCall {
 /** How the calls `made` fail, if they do. A `stray` call stopped the model, so the calls after it are not held against it. */
 function departureOf(
   turns: Turns,
-  made: ToolCall[],
+  made: RequestedTool[],
   fields: Fields | undefined,
-  { turn, stray }: { turn: number; stray?: ToolCall },
+  { turn, stray }: { turn: number; stray?: RequestedTool },
 ): Score | undefined {
   const recorded = turns.flatMap(({ call }) => toolCallsIn(call));
   const all = compareCalls(turns[0], recorded, made, fields).differences;
   if (!stray && all.length === 0) return undefined;
-  const timesIn = (some: ToolCall[]): number => some.filter(({ name }) => name === stray?.name).length;
+  const timesIn = (some: RequestedTool[]): number => some.filter(({ name }) => name === stray?.name).length;
   const differences: Difference[] =
     stray && timesIn(made) > timesIn(recorded)
       ? [{ path: `${TOOL_CALLS}[${made.indexOf(stray)}]`, field: TOOL_CALL, kind: "extra", answer: stray }]

@@ -1,4 +1,4 @@
-import { type Turn, toolCallsIn } from "../../baseline/conversations.js";
+import { type LoopTurn, toolCallsIn } from "../../baseline/conversations.js";
 import type { Part, ToolCallsAnswer } from "../../model/conversation.js";
 import { compareCase, type FieldComparison } from "../../scoring/fields/compare-fields.js";
 import type { Fields } from "../../scoring/fields/field.js";
@@ -6,17 +6,17 @@ import { TOOL_CALLS } from "../../scoring/fields/tool-calls.js";
 import { wordDistance, wordsOf } from "../../scoring/fields/words.js";
 import { redactedLike } from "../../secrets/secrets.js";
 
-export type ToolCall = ToolCallsAnswer["toolCalls"][number];
+export type RequestedTool = ToolCallsAnswer["toolCalls"][number];
 
 /** A recorded tool call, and what the tool gave. */
 export interface RecordedTool {
-  turn: Turn;
-  toolCall: ToolCall;
+  turn: LoopTurn;
+  toolCall: RequestedTool;
   result?: Extract<Part, { type: "toolResult" }>;
 }
 
 /** The tool calls of a conversation, in order. */
-export function recordedTools(turns: Turn[]): RecordedTool[] {
+export function recordedTools(turns: LoopTurn[]): RecordedTool[] {
   return turns.flatMap((turn) =>
     toolCallsIn(turn.call).map((toolCall, at) => ({ turn, toolCall, result: turn.sequel?.results[at] })),
   );
@@ -24,9 +24,9 @@ export function recordedTools(turns: Turn[]): RecordedTool[] {
 
 /** How some calls compare with those recorded in `turn`. Free text is taken on trust here, and judged afterwards. */
 export function compareCalls(
-  turn: Turn,
-  recorded: ToolCall[],
-  made: ToolCall[],
+  turn: LoopTurn,
+  recorded: RequestedTool[],
+  made: RequestedTool[],
   fields: Fields | undefined,
 ): FieldComparison {
   const answer = { toolCalls: made };
@@ -41,7 +41,11 @@ export function untilUserSpeaks(left: RecordedTool[]): RecordedTool[] {
 }
 
 /** Which of the calls that are `left` a model has made. Of several that match it is the most alike, and then the first. */
-export function matchOf(made: ToolCall, left: RecordedTool[], fields: Fields | undefined): RecordedTool | undefined {
+export function matchOf(
+  made: RequestedTool,
+  left: RecordedTool[],
+  fields: Fields | undefined,
+): RecordedTool | undefined {
   const matches = left.slice(0, fields?.[TOOL_CALLS]?.kind === "ordered" ? 1 : undefined).flatMap((one) => {
     const { outcome } = compareCalls(one.turn, [one.toolCall], [made], fields);
     if (outcome === "fail" || one.toolCall.name !== made.name) return [];

@@ -3,7 +3,7 @@ import type { Settings } from "../../model/conversation.js";
 import { usageOf } from "../../model/providers/token-counts.js";
 import type { Usage } from "../../model/runner.js";
 import { type Dialect, lost } from "../traced-call.js";
-import { asFields, asList, asText, type Fields, parsed, under } from "../values.js";
+import { type Attributes, asFields, asList, asText, parsed, under } from "../values.js";
 import { readMessages } from "./messages.js";
 import { readParts } from "./parts.js";
 import { readRequestBody } from "./request-body.js";
@@ -56,7 +56,7 @@ export const aiSdk: Dialect = ({ name, attributes, overflowed }, [parent]) => {
 };
 
 /** The model writes a list or an enum inside an object. `streamObject` records it without that object. */
-function objectText(attributes: Fields, output: unknown): unknown {
+function objectText(attributes: Attributes, output: unknown): unknown {
   const text = attributes["ai.response.object"];
   const value = parsed(text);
   if (output === "array" && Array.isArray(value)) return JSON.stringify({ elements: value });
@@ -64,7 +64,7 @@ function objectText(attributes: Fields, output: unknown): unknown {
 }
 
 /** Anthropic's own counts are the only place where `generateObject` has cached tokens. */
-function tokensOf(attributes: Fields, anthropic: Fields): Usage | undefined {
+function tokensOf(attributes: Attributes, anthropic: Attributes): Usage | undefined {
   const { input_tokens: _input, output_tokens: _output, ...cached } = anthropic;
   return usageOf({ ...under(attributes, /^ai\.usage\./), ...cached });
 }

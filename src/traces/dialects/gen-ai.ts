@@ -1,7 +1,7 @@
 import { canonicalJson, isRecord } from "../../data/json.js";
 import { usageOf } from "../../model/providers/token-counts.js";
 import { type Dialect, isLost, lost, type TracedCall, type TracedMessage } from "../traced-call.js";
-import { asFields, asList, asNumber, asText, type Fields, parsed, under } from "../values.js";
+import { type Attributes, asFields, asList, asNumber, asText, parsed, under } from "../values.js";
 import { contentOf, withDetails } from "./gen-ai-content.js";
 import { readAnswer, readMessages, readSystem } from "./messages.js";
 import { readRequestBody } from "./request-body.js";
@@ -84,7 +84,7 @@ export const genAi: Dialect = (span, ancestors) => {
 };
 
 /** Pydantic AI gets a typed answer from a tool that it forces, or from a schema. Only this attribute says which. */
-function pydanticRequest(attributes: Fields): { tools?: unknown[]; toolChoice?: "required"; schema?: unknown } {
+function pydanticRequest(attributes: Attributes): { tools?: unknown[]; toolChoice?: "required"; schema?: unknown } {
   const given = parsed(attributes.model_request_parameters);
   if (!isRecord(given)) return {};
   const isForced = asList(given.output_tools).length > 0 && given.allow_text_output === false;
@@ -95,7 +95,7 @@ function pydanticRequest(attributes: Fields): { tools?: unknown[]; toolChoice?: 
   };
 }
 
-function hasProperties(schema: Fields): boolean {
+function hasProperties(schema: Attributes): boolean {
   return Object.keys(asFields(schema.properties)).length > 0;
 }
 

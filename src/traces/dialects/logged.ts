@@ -4,7 +4,7 @@ import { usageOf } from "../../model/providers/token-counts.js";
 import { generationOf } from "../forms/langfuse.js";
 import type { Logged } from "../span.js";
 import { type Dialect, lost, type TracedCall } from "../traced-call.js";
-import { asFields, asList, asText, type Fields, fieldsIn, parsed, under, unpacked } from "../values.js";
+import { type Attributes, asFields, asList, asText, fieldsIn, parsed, under, unpacked } from "../values.js";
 import { readParts } from "./parts.js";
 import { readRequestBody } from "./request-body.js";
 import { readResponseBody } from "./response-body.js";
@@ -46,7 +46,7 @@ export const logged: Dialect = (span) => {
 };
 
 /** The same, where a vendor's SDK or the ADK writes it to OpenTelemetry. */
-function inAttributes(attributes: Fields): Logged | undefined {
+function inAttributes(attributes: Attributes): Logged | undefined {
   const tokens = under(attributes, /^gen_ai\.usage\./);
   const model = asText(attributes["gen_ai.request.model"]);
   const [request, response] = [attributes["gcp.vertex.agent.llm_request"], attributes["gcp.vertex.agent.llm_response"]];
@@ -69,14 +69,14 @@ function hasLostMedia(output: unknown, messages: TracedCall["messages"]): boolea
   return !hasImage && counts.some((count) => /IMAGE|AUDIO|VIDEO|DOCUMENT/.test(String(asFields(count).modality)));
 }
 
-function isWrapper(attributes: Fields): boolean {
+function isWrapper(attributes: Attributes): boolean {
   return (
     /^ai\.\w+$/.test(String(attributes["ai.operationId"])) ||
     /agent|tool|embed/.test(String(attributes["gen_ai.operation.name"]))
   );
 }
 
-function bodyOf(input: unknown, { parameters = {} }: Logged): Fields {
+function bodyOf(input: unknown, { parameters = {} }: Logged): Attributes {
   // These names mean something else beside a request than within one.
   const { input: _input, messages: _messages, system: _system, ...rest } = parameters;
   // A vendor may keep each value as JSON text.
@@ -108,7 +108,7 @@ function bodyOf(input: unknown, { parameters = {} }: Logged): Fields {
 }
 
 /** LangChain keeps a schema as it is, or as the parameters of a function. */
-function schemaFormat(schema: Fields): Fields {
+function schemaFormat(schema: Attributes): Attributes {
   return { type: "json_schema", schema: asFields(schema.function).parameters ?? schema };
 }
 

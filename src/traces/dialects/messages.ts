@@ -3,7 +3,7 @@
 import { isRecord, type JsonObject } from "../../data/json.js";
 import type { Thought } from "../../model/conversation.js";
 import { cacheMarkOf, isLost, lost, type TracedMessage, type TracedPart } from "../traced-call.js";
-import { asFields, asList, asText, type Fields, parsed } from "../values.js";
+import { type Attributes, asFields, asList, asText, parsed } from "../values.js";
 import { readParts, readToolCall, readToolResult } from "./parts.js";
 
 const ROLES = new Map<unknown, TracedMessage["role"]>([
@@ -45,7 +45,7 @@ export function readSystem(content: unknown): TracedMessage[] {
 }
 
 /** LangChain tells a message's role by its class or its `type`, and may wrap its fields. */
-function fieldsOf(given: unknown): Fields {
+function fieldsOf(given: unknown): Attributes {
   const inner = asFields(parsed(given));
   if (typeof given === "string" && !(inner.role ?? inner.type)) return { role: "user", content: given };
   const fields = asFields(inner.lc ? inner.kwargs : inner.type && isRecord(inner.data) ? inner.data : inner);
@@ -57,7 +57,7 @@ function fieldsOf(given: unknown): Fields {
 }
 
 /** `called` holds the names of the tools that earlier messages called. */
-function readMessage(message: Fields, called: Set<unknown>): TracedMessage {
+function readMessage(message: Attributes, called: Set<unknown>): TracedMessage {
   // Langfuse gives a result the name of its tool for a role.
   const isNamed = called.has(message.role) && !ROLES.has(message.role);
   const role = isNamed ? "tool" : (ROLES.get(message.role) ?? (message.parts && !message.role ? "user" : undefined));
@@ -94,12 +94,12 @@ function readMessage(message: Fields, called: Set<unknown>): TracedMessage {
 }
 
 /** A cache mark on a message is one on its last part. */
-function marked(content: TracedPart[], message: Fields): TracedPart[] {
+function marked(content: TracedPart[], message: Attributes): TracedPart[] {
   const mark = cacheMarkOf(message);
   return mark ? content.map((part, at) => (at === content.length - 1 ? { ...part, mark } : part)) : content;
 }
 
-function thoughtsOf(message: Fields, body: unknown): Thought[] {
+function thoughtsOf(message: Attributes, body: unknown): Thought[] {
   const text = asText(message.reasoning_content);
   const parts = [body, message.thinking_blocks, message.tool_calls].flatMap(asList).map(asFields);
   // LangChain keeps Gemini's signatures by the ids of the calls.
@@ -111,7 +111,7 @@ function thoughtsOf(message: Fields, body: unknown): Thought[] {
   ];
 }
 
-function thoughtsIn(parts: Fields[]): Thought[] {
+function thoughtsIn(parts: Attributes[]): Thought[] {
   return parts.flatMap((part): Thought[] => {
     const block = part as JsonObject;
     if (part.type === "redacted_thinking" || (part.type === "thinking" && part.signature && "thinking" in part))

@@ -1,7 +1,17 @@
 import { isRecord } from "../../data/json.js";
 import { usageOf } from "../../model/providers/token-counts.js";
 import type { Dialect, TracedCall } from "../traced-call.js";
-import { asFields, asList, asNumber, asText, type Fields, fieldsIn, flattenedList, parsed, under } from "../values.js";
+import {
+  type Attributes,
+  asFields,
+  asList,
+  asNumber,
+  asText,
+  fieldsIn,
+  flattenedList,
+  parsed,
+  under,
+} from "../values.js";
 import { readAnswer } from "./messages.js";
 import { readParts } from "./parts.js";
 import { readRequestBody } from "./request-body.js";
@@ -54,7 +64,11 @@ function isLangChains(messages: unknown): boolean {
   return Array.isArray(first) && first.every((message) => asFields(message).lc && asFields(message).kwargs);
 }
 
-function flattenedBody(attributes: Fields, { instructions, system, ...parameters }: Fields, input: unknown): Fields {
+function flattenedBody(
+  attributes: Attributes,
+  { instructions, system, ...parameters }: Attributes,
+  input: unknown,
+): Attributes {
   const tools = flattenedList(attributes, "llm.tools").map((tool) => tool["tool.json_schema"]);
   const messages = messagesOf(attributes, input);
   const { stop_sequences } = asFields(input);
@@ -63,7 +77,7 @@ function flattenedBody(attributes: Fields, { instructions, system, ...parameters
 }
 
 /** The flattened messages may lack the ids or the arguments of tool calls, so a framework's own are taken first. */
-function messagesOf(attributes: Fields, input: unknown): unknown[] {
+function messagesOf(attributes: Attributes, input: unknown): unknown[] {
   const { messages } = asFields(input);
   if (isLangChains(messages)) return asList(asList(messages)[0]);
   const flattened = flattenedMessages(attributes, "llm.input_messages");
@@ -76,7 +90,7 @@ function messagesOf(attributes: Fields, input: unknown): unknown[] {
 }
 
 /** Some of a streamed answer's tool calls may be among the attributes that were dropped. */
-function flattenedAnswer(attributes: Fields, isPartial = false): TracedCall["answer"] {
+function flattenedAnswer(attributes: Attributes, isPartial = false): TracedCall["answer"] {
   if (isPartial) return [];
   const messages = flattenedMessages(attributes, "llm.output_messages");
   if (messages.length > 0) return readAnswer(messages);
@@ -84,7 +98,7 @@ function flattenedAnswer(attributes: Fields, isPartial = false): TracedCall["ans
 }
 
 /** In the spelling of Chat Completions. */
-function flattenedMessages(attributes: Fields, prefix: string): Fields[] {
+function flattenedMessages(attributes: Attributes, prefix: string): Attributes[] {
   return flattenedList(attributes, prefix).map((message) => {
     const parts = flattenedList(message, "message.contents")
       .filter((part) => part["message_content.type"] !== "tool_use")

@@ -3,7 +3,7 @@ import { isRecord, type Json } from "../../data/json.js";
 import type { Image, Part } from "../../model/conversation.js";
 import { imageType } from "../../model/providers/turns.js";
 import { cacheMarkOf, isLost, type Lost, lost, type TracedPart } from "../traced-call.js";
-import { asFields, asList, asText, defined, type Fields, snakeKeys, unpacked } from "../values.js";
+import { type Attributes, asFields, asList, asText, defined, snakeKeys, unpacked } from "../values.js";
 
 const DATA_URL = /^data:([^;,]+)[^,]*;base64,/;
 const BASE64 = /^[A-Za-z\d+/]+=*$/;
@@ -22,7 +22,7 @@ export function readParts(content: unknown): TracedPart[] {
 }
 
 /** Google's parts have no type, and are told by their one field. */
-function typed(part: Fields): Fields {
+function typed(part: Attributes): Attributes {
   if (part.type) return /reasoning/i.test(String(part.type)) ? { type: "reasoning" } : part;
   const { text, thought, function_call, function_response, inline_data, file_data } = snakeKeys(part);
   if (function_call) return { args: {}, ...snakeKeys(function_call), type: "function_call" };
@@ -32,7 +32,7 @@ function typed(part: Fields): Fields {
   return text === undefined ? part : { type: thought ? "reasoning" : "text", text };
 }
 
-function readPart(part: Fields): (Part | Lost)[] {
+function readPart(part: Attributes): (Part | Lost)[] {
   switch (part.type) {
     case "text":
     case "input_text":
@@ -81,12 +81,12 @@ function readPart(part: Fields): (Part | Lost)[] {
 }
 
 /** In the Responses API, `id` names the item and `call_id` the call. It is empty where a trace lost it. */
-function callId(part: Fields): string {
+function callId(part: Attributes): string {
   const id = part.call_id ?? part.toolCallId ?? part.tool_use_id ?? part.tool_call_id ?? part.id;
   return asText([id].flat().at(-1)) ?? "";
 }
 
-export function readToolCall(call: Fields): Part | Lost {
+export function readToolCall(call: Attributes): Part | Lost {
   const { toolName, name = toolName, ...rest } = asFields(call.function ?? call);
   const given = rest.arguments ?? rest.input ?? rest.args;
   const values = given === "" ? {} : unpacked(given);
@@ -95,13 +95,13 @@ export function readToolCall(call: Fields): Part | Lost {
 }
 
 /** The result `given`, with the id and the tool's name that `holder` has for it. */
-export function readToolResult(holder: Fields, given: unknown, isError?: unknown): TracedPart {
+export function readToolResult(holder: Attributes, given: unknown, isError?: unknown): TracedPart {
   if (given == null || given === HIDDEN) return lost("the result of a tool");
   const { type, value } = asFields(given);
   const blocks = asList(type === "content" ? value : given).map(asFields);
-  const isText = ({ type, text, content }: Fields): boolean =>
+  const isText = ({ type, text, content }: Attributes): boolean =>
     ["text", "input_text"].includes(String(type)) && typeof (text ?? content) === "string";
-  const isMedia = ({ type, source, image_url, data, url, file_id, file_data, modality }: Fields): boolean =>
+  const isMedia = ({ type, source, image_url, data, url, file_id, file_data, modality }: Attributes): boolean =>
     /^(input_|image|file|media|document|blob|uri)/.test(String(type)) &&
     Boolean(source ?? image_url ?? data ?? file_id ?? file_data ?? modality ?? (type === "image-url" && url));
   const images = blocks.filter(isMedia).map(image);
@@ -119,7 +119,7 @@ export function readToolResult(holder: Fields, given: unknown, isError?: unknown
   });
 }
 
-function image(part: Fields): TracedPart {
+function image(part: Attributes): TracedPart {
   const source = asFields(part.source);
   const places = [asFields(part.image_url).url, part.image_url, source.data, source.url, part.uri, part.content];
   const place =

@@ -1,7 +1,7 @@
 // The body of a request to OpenAI's Chat Completions or Responses API, Anthropic's Messages API or Gemini.
 import { isRecord } from "../../data/json.js";
 import { cacheMarkOf, type TracedCall } from "../traced-call.js";
-import { asFields, asList, asNumber, asText, type Fields, snakeKeys, unpacked } from "../values.js";
+import { type Attributes, asFields, asList, asNumber, asText, snakeKeys, unpacked } from "../values.js";
 import { readMessages, readSystem } from "./messages.js";
 import { readSettings } from "./settings.js";
 import { fromGoogleSchema, readToolChoice, readTools } from "./tools.js";
@@ -33,10 +33,10 @@ const CHANGE_ANSWERS = new Set(
   safety_settings prediction context_management max_tool_calls chat_template_kwargs enable_thinking guided_json
   guided_choice guided_regex media_resolution betas`.split(/\s+/),
 );
-const DEFAULTS: Fields = { n: 1, candidate_count: 1, verbosity: "medium", truncation: "disabled" };
+const DEFAULTS: Attributes = { n: 1, candidate_count: 1, verbosity: "medium", truncation: "disabled" };
 
 /** Reads a request's body. With `isMixed`, fields that are no known setting are taken for a framework's own. */
-export function readRequestBody(given: Fields, isMixed = false): Omit<TracedCall, "answer" | "unrecorded"> {
+export function readRequestBody(given: Attributes, isMixed = false): Omit<TracedCall, "answer" | "unrecorded"> {
   const body = ungrouped(given);
   const text = asFields(body.text);
   const formats = [
@@ -84,27 +84,27 @@ export function readRequestBody(given: Fields, isMixed = false): Omit<TracedCall
   };
 }
 
-function otherSettings(body: Fields, isMixed: boolean): string[] {
+function otherSettings(body: Attributes, isMixed: boolean): string[] {
   return Object.keys(body)
     .filter((name) => (isMixed ? CHANGE_ANSWERS.has(name) : !KNOWN.has(name)))
     .filter((name) => isSet(body[name]) && (asNumber(body[name]) ?? body[name]) !== DEFAULTS[name]);
 }
 
 /** A schema is sent bare and enforced. OpenAI's have a name, and are enforced only if they say so. */
-function unsentOf(format: Fields): string[] {
+function unsentOf(format: Attributes): string[] {
   const { name, strict, description } = asFields(format.json_schema ?? format);
   if (format.type !== "json_schema" || !name) return [];
   return [...(strict ? [] : ["a schema's strict: false"]), ...(description ? ["a schema's description"] : [])];
 }
 
 /** A request's fields at one level, by their names in snake case. */
-function ungrouped(given: Fields): Fields {
+function ungrouped(given: Attributes): Attributes {
   const body = snakeKeys(given);
   const groups = [...GROUPS.map((name) => unpacked(body[name])), ...Object.values(asFields(body.provider_options))];
   return Object.assign({}, ...groups.filter(isRecord).map(ungrouped), body);
 }
 
-function schemaIn(format: Fields): unknown {
+function schemaIn(format: Attributes): unknown {
   const inner = asFields(format.json_schema ?? format);
   // OpenAI's client for Python calls it `schema_`, and a vendor may keep a bare schema.
   return inner.schema ?? inner.schema_ ?? (inner.properties ? inner : undefined);

@@ -2,7 +2,7 @@
 import { isRecord } from "../../data/json.js";
 import { usageOf } from "../../model/providers/token-counts.js";
 import type { TracedCall } from "../traced-call.js";
-import { asFields, asList, asNumber, asText, type Fields, snakeKeys } from "../values.js";
+import { type Attributes, asFields, asList, asNumber, asText, snakeKeys } from "../values.js";
 import { readMessages } from "./messages.js";
 
 const ANSWERS = /^(assistant|model|ai|AIMessage(Chunk)?)$/;
@@ -41,7 +41,7 @@ export function readResponseBody(value: unknown): (Partial<TracedCall> & Pick<Tr
 }
 
 /** The answer as messages, or as the items of the Responses API. */
-function itemsOf(value: unknown, body: Fields, choice: Fields): unknown[] | undefined {
+function itemsOf(value: unknown, body: Attributes, choice: Attributes): unknown[] | undefined {
   const isChoice = "index" in choice || "finish_reason" in choice || "generations" in body;
   if (isAnswer(choice.message) || (isChoice && isRecord(choice.message)))
     return [{ role: "assistant", ...asFields(choice.message) }];

@@ -1,9 +1,9 @@
 // How a model was asked to sample and think, in every provider's and framework's spelling.
 import type { Settings } from "../../model/conversation.js";
-import { asFields, asNumber, asText, defined, type Fields, snakeKeys, unpacked } from "../values.js";
+import { type Attributes, asFields, asNumber, asText, defined, snakeKeys, unpacked } from "../values.js";
 
 /** The settings among a request's fields, whose names are in snake case. */
-export function readSettings(fields: Fields): Settings {
+export function readSettings(fields: Attributes): Settings {
   const stop = [fields.stop_sequences ?? fields.stop].flat().flatMap((one) => asText(one) ?? []);
   const cap = asNumber(fields.max_tokens ?? fields.max_output_tokens ?? fields.max_completion_tokens) ?? 0;
   const isSerial = asFields(fields.tool_choice).disable_parallel_tool_use;
@@ -22,7 +22,7 @@ export function readSettings(fields: Fields): Settings {
   });
 }
 
-function thinkingOf(fields: Fields): Settings {
+function thinkingOf(fields: Attributes): Settings {
   const given = unpacked(fields.thinking ?? fields.thinking_config);
   const thinking = typeof given === "string" ? { type: given } : snakeKeys(given);
   const reasoning = asFields(unpacked(fields.reasoning));
@@ -47,8 +47,8 @@ function thinkingOf(fields: Fields): Settings {
 }
 
 /** Fields with names such as `thinking.type`, as groups. */
-export function grouped(dotted: Fields): Fields {
-  const fields: Fields = Object.create(null);
+export function grouped(dotted: Attributes): Attributes {
+  const fields: Attributes = Object.create(null);
   for (const [key, value] of Object.entries(dotted)) {
     const [, group, name = ""] = /^(thinking|reasoning|output_config|text|choice)\.(.+)/.exec(key) ?? [];
     fields[group ?? key] = group ? { ...asFields(fields[group]), [name]: value } : value;

@@ -2,7 +2,7 @@
 import { isRecord } from "../../data/json.js";
 import type { ToolChoice, ToolDefinition } from "../../model/conversation.js";
 import { type Lost, lost } from "../traced-call.js";
-import { asFields, asList, asText, defined, type Fields, parsed, snakeKeys } from "../values.js";
+import { type Attributes, asFields, asList, asText, defined, parsed, snakeKeys } from "../values.js";
 
 /** A list of tools, or of their JSON texts. Empty if one of them was cut short, since some tools are not all of them. */
 export function readTools(list: unknown): (ToolDefinition | Lost)[] {
@@ -26,7 +26,7 @@ export function readTools(list: unknown): (ToolDefinition | Lost)[] {
   });
 }
 
-function schemaOf(tool: Fields): unknown {
+function schemaOf(tool: Attributes): unknown {
   const { parameters, input_schema, parameters_json_schema } = snakeKeys(tool);
   return fromGoogleSchema(parsed(parameters ?? input_schema ?? parameters_json_schema));
 }

@@ -1,5 +1,5 @@
 import { type Form, isIncoming, statusOf } from "../span.js";
-import { asFields, asList, asNumber, asText, type Fields } from "../values.js";
+import { type Attributes, asFields, asList, asNumber, asText } from "../values.js";
 
 /** One whole trace, as Jaeger's page and its query API give it. */
 export const jaeger: Form = ({ traceID: trace, spans, processes }) => {
@@ -29,7 +29,7 @@ export const jaeger: Form = ({ traceID: trace, spans, processes }) => {
   });
 };
 
-function tagsOf(tags: unknown): Fields {
+function tagsOf(tags: unknown): Attributes {
   return Object.fromEntries(
     asList(tags)
       .map(asFields)

@@ -1,11 +1,11 @@
-import { type Entry, type Form, type Logged, timeOf } from "../span.js";
-import { asFields, asNumber, asText, type Fields, fieldsIn, snakeKeys, under, unpacked } from "../values.js";
+import { type Form, type Logged, type TraceEntry, timeOf } from "../span.js";
+import { type Attributes, asFields, asNumber, asText, fieldsIn, snakeKeys, under, unpacked } from "../values.js";
 
 const TYPES = /^(GENERATION|SPAN|EVENT|AGENT|TOOL|CHAIN|RETRIEVER|EVALUATOR|EMBEDDING|GUARDRAIL)$/i;
 /** The id of the span that stands for a trace's own record. */
 const TRACE = "trace";
 /** Its wrapper for OpenAI records these for a request that did not set them. */
-const DEFAULTS: Fields = { top_p: 1, frequency_penalty: 0, presence_penalty: 0 };
+const DEFAULTS: Attributes = { top_p: 1, frequency_penalty: 0, presence_penalty: 0 };
 
 /** An observation or a trace, from Langfuse's pages, its API or its exports to blob storage. */
 export const langfuse: Form = (record) => {
@@ -17,7 +17,10 @@ export const langfuse: Form = (record) => {
   if (!trace || !TYPES.test(String(row.type))) return undefined;
   const metadata = fieldsIn(row.metadata);
   // What came from OpenTelemetry is nested in the metadata, or has dotted keys there.
-  const group = (name: string): Fields => ({ ...fieldsIn(metadata[name]), ...under(metadata, RegExp(`^${name}\\.`)) });
+  const group = (name: string): Attributes => ({
+    ...fieldsIn(metadata[name]),
+    ...under(metadata, RegExp(`^${name}\\.`)),
+  });
   const span = {
     id: record.id,
     parent: asText(row.parent_observation_id) ?? TRACE,
@@ -33,12 +36,12 @@ export const langfuse: Form = (record) => {
   return row.trace_name ? [entry, traceEntry(trace, row.trace_name, row.trace_tags ?? row.tags)] : [entry];
 };
 
-function traceEntry(trace: string, name: unknown, tags: unknown, metadata?: unknown): Entry {
+function traceEntry(trace: string, name: unknown, tags: unknown, metadata?: unknown): TraceEntry {
   const attributes = { "tag.tags": unpacked(tags), metadata: unpacked(metadata) };
   return { trace, span: { id: TRACE, name: asText(name) ?? "", start: 0, end: 0, attributes } };
 }
 
-function loggedOf(row: Fields, metadata: Fields): Logged {
+function loggedOf(row: Attributes, metadata: Attributes): Logged {
   const details = fieldsIn(row.usage_details);
   const [input, output] = [row.input_usage ?? row.prompt_tokens, row.output_usage ?? row.completion_tokens];
   return generationOf(
@@ -52,7 +55,7 @@ function loggedOf(row: Fields, metadata: Fields): Logged {
 }
 
 /** A generation, from its fields by their names in snake case. Langfuse's SDKs write the same to OpenTelemetry. */
-export function generationOf(row: Fields, metadata: Fields): Logged {
+export function generationOf(row: Attributes, metadata: Attributes): Logged {
   const { response_format, text_format, ls_provider, ls_model_name } = metadata;
   const parameters = Object.entries(fieldsIn(row.model_parameters)).filter(([name, one]) => one !== DEFAULTS[name]);
   const model = unpacked(ls_model_name);

@@ -1,7 +1,7 @@
 // OTLP JSON, with its keys in camel case or snake case. Tempo writes it too, in lists that have older names.
 import { isRecord } from "../../data/json.js";
-import { type Form, isIncoming, type Log, type Span, statusOf } from "../span.js";
-import { asFields, asList, asNumber, asText, type Fields, snakeKeys } from "../values.js";
+import { type Form, isIncoming, type Span, type SpanLog, statusOf } from "../span.js";
+import { type Attributes, asFields, asList, asNumber, asText, snakeKeys } from "../values.js";
 
 export const otlp: Form = (record) => {
   if (!(record.spanId ?? record.span_id)) return undefined;
@@ -13,7 +13,7 @@ export const otlp: Form = (record) => {
   return [{ trace, span: spanOf(id, fields) }];
 };
 
-function spanOf(id: string, span: Fields): Span {
+function spanOf(id: string, span: Attributes): Span {
   return {
     id,
     parent: idOf(span.parent_span_id),
@@ -30,7 +30,7 @@ function spanOf(id: string, span: Fields): Span {
   };
 }
 
-function logOf(span: string, log: Fields): Log {
+function logOf(span: string, log: Attributes): SpanLog {
   const attributes = attributesOf(log.attributes);
   return {
     span,
@@ -53,7 +53,7 @@ function milliseconds(nanoseconds: unknown): number {
 }
 
 /** A list of keys and typed values, as plain fields. */
-export function attributesOf(list: unknown): Fields {
+export function attributesOf(list: unknown): Attributes {
   return Object.fromEntries(
     asList(list)
       .map(asFields)

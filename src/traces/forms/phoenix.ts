@@ -1,6 +1,6 @@
 import { isRecord } from "../../data/json.js";
 import { type Form, isIncoming, statusOf, timeOf } from "../span.js";
-import { asFields, asList, asText, type Fields, fieldsIn, snakeKeys, under, unpacked } from "../values.js";
+import { type Attributes, asFields, asList, asText, fieldsIn, snakeKeys, under, unpacked } from "../values.js";
 
 /** Attributes whose value is a structure of its own, and no group of further attributes. */
 const WHOLE = /(^metadata|parameters|\.value|json_schema|arguments|\.llm_re(quest|sponse)|^ai\.(schema|prompt\..*))$/;
@@ -40,7 +40,7 @@ function idOf(value: unknown): string | undefined {
   return asText(value)?.replace(/^0x/, "");
 }
 
-function flattened(nested: Fields): Fields {
+function flattened(nested: Attributes): Attributes {
   const entries = (key: string, given: unknown): [string, unknown][] => {
     const value = NUMBERED.test(key) ? unpacked(given) : given;
     const isGroup = isRecord(value) ? !WHOLE.test(key) : Array.isArray(value) && NUMBERED.test(key);

@@ -4,8 +4,8 @@ import { createGunzip } from "node:zlib";
 import { JSONParser } from "@streamparser/json";
 import { errorCode, errorMessage } from "../../data/errors.js";
 import { isRecord, jsonIn } from "../../data/json.js";
-import { type Entry, Origins } from "../span.js";
-import { asFields, asText, type Fields, nonFiniteRemover } from "../values.js";
+import { Origins, type TraceEntry } from "../span.js";
+import { type Attributes, asFields, asText, nonFiniteRemover } from "../values.js";
 import { braintrust } from "./braintrust.js";
 import { jaeger } from "./jaeger.js";
 import { langfuse } from "./langfuse.js";
@@ -23,7 +23,7 @@ const NESTED = /^(child_runs|observations|spans)$/;
 const SCOPE = /^(scope|instrumentation_?library)$/i;
 
 /** The spans and log records in a file, a few at a time. Its content tells its form. */
-export async function* readEntries(file: string, origins = new Origins()): AsyncGenerator<Entry[]> {
+export async function* readEntries(file: string, origins = new Origins()): AsyncGenerator<TraceEntry[]> {
   try {
     const raw = await peeked(createReadStream(file));
     const isGzip = raw.head[0] === 0x1f && raw.head[1] === 0x8b;
@@ -63,7 +63,7 @@ async function peeked(stream: Readable): Promise<{ head: Buffer; chunks: AsyncIt
   return { head, chunks: chunks() };
 }
 
-function entriesOf(record: Fields): Entry[] | undefined {
+function entriesOf(record: Attributes): TraceEntry[] | undefined {
   for (const form of FORMS) {
     const entries = form(record);
     if (entries) return entries;
@@ -77,8 +77,8 @@ function traceIdOf(holder: unknown): string | undefined {
 }
 
 /** Finds the records in one document or in many, whatever wraps them, and lets go of each once it is read. */
-async function* jsonEntries(chunks: AsyncIterable<Buffer>, origins: Origins): AsyncGenerator<Entry[]> {
-  const entries: Entry[] = [];
+async function* jsonEntries(chunks: AsyncIterable<Buffer>, origins: Origins): AsyncGenerator<TraceEntry[]> {
+  const entries: TraceEntry[] = [];
   // Without a buffer, the parser makes a string of its own for every escape in a text.
   const parser = new JSONParser({ separator: "", stringBufferSize: 2 ** 16 });
   parser.onValue = ({ value, key = "", parent = {}, stack }) => {
@@ -116,7 +116,7 @@ async function* jsonEntries(chunks: AsyncIterable<Buffer>, origins: Origins): As
 }
 
 /** A table with a record in each row, if its first line names the columns of one. */
-async function* csvEntries(chunks: AsyncIterable<Buffer>, start: string): AsyncGenerator<Entry[]> {
+async function* csvEntries(chunks: AsyncIterable<Buffer>, start: string): AsyncGenerator<TraceEntry[]> {
   const [header = ""] = start.split("\n", 1);
   const delimiter = /[,;\t]/.exec(header)?.[0];
   if (!delimiter || !/trace_?id|root_span_id/i.test(header)) return void Readable.from(chunks).destroy();

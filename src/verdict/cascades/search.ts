@@ -38,11 +38,11 @@ export const triedSchema = z.object({
   /** What stood in its way, other than its gap or its price. */
   cause: causeSchema.optional(),
 });
-export type Tried = z.infer<typeof triedSchema>;
+export type TriedCascade = z.infer<typeof triedSchema>;
 
 /** The rules that were tried on a step, and the cheapest cascade that holds. */
 interface Search {
-  tried: Tried[];
+  tried: TriedCascade[];
   best?: Standing;
 }
 
@@ -98,10 +98,10 @@ function* tryWay(
   way: Way,
   models: [Comparison, ...Comparison[]],
   { trials, cascading, options, toBeat }: { trials: Trials; cascading: Cascading; options: number; toBeat: number },
-): Asking<{ tried: Tried; standing?: Standing }> {
+): Asking<{ tried: TriedCascade; standing?: Standing }> {
   const { study } = models[0];
   const { rules, perRun } = study;
-  const tried: Tried = { rule: way.rule, models: way.models.map(({ name }) => name), inputs: 0, points: [] };
+  const tried: TriedCascade = { rule: way.rule, models: way.models.map(({ name }) => name), inputs: 0, points: [] };
   const cases = yield* admitted(models[0], inputsToTry(study));
   const lacking = fewestInputs(rules.margin, barFor(options)) - cases.length;
   if (lacking > 0) {
@@ -202,7 +202,7 @@ function* weighCascade(
   }
 }
 
-function obstacleTo(models: Comparison[]): Tried["cause"] {
+function obstacleTo(models: Comparison[]): TriedCascade["cause"] {
   return models.map(({ obstacles }) => obstacles.candidate).find(Boolean);
 }
 

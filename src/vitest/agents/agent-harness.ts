@@ -27,24 +27,24 @@ export type AgentHarness<Setup = unknown> = Harness<AgentInput<Setup>, string | 
   takesSetup?: boolean;
 };
 
-type Asked<Setup> = { instruction: Instruction; setup?: Setup };
+type AgentTask<Setup> = { instruction: Instruction; setup?: Setup };
 type AgentContext = Omit<AppContext, "signal"> & { signal?: AbortSignal };
 
 type Awaitable<T> = T | Promise<T>;
-type Reported = Awaitable<RunArtifacts<ReportedCall>>;
+type AgentReturn = Awaitable<RunArtifacts<ReportedCall>>;
 
 /** Options of `worldHarness`. `Given` is the type of the cases' instructions. */
 export interface WorldOptions<World, Setup, Given = string> {
   /** Builds a fresh world from a case's `setup`, for every trial. */
   setup(setup: Setup): Awaitable<World>;
-  run(instruction: Given, world: World, context: AgentContext): Reported;
+  run(instruction: Given, world: World, context: AgentContext): AgentReturn;
   /** Called when the test ends, after its scorers. */
   teardown?(world: World): unknown;
 }
 
 /** A vitest-evals harness around one function from an instruction to what the agent did. */
 export function agentHarness<Given extends Instruction = string>(
-  run: (instruction: Given, context: AgentContext) => Reported,
+  run: (instruction: Given, context: AgentContext) => AgentReturn,
 ): AgentHarness {
   if (typeof run !== "function")
     throw new Error("agentHarness takes a function: (instruction) => ({ finalText, toolCalls }).");
@@ -91,7 +91,7 @@ export function worldHarness<World, Setup = unknown, Given extends Instruction =
 
 function harnessOf<Setup>(
   name: string,
-  run: (input: Asked<Setup>, context: AgentContext) => Promise<Observed>,
+  run: (input: AgentTask<Setup>, context: AgentContext) => Promise<Observed>,
 ): AgentHarness<Setup> {
   const guard = dryRunGuard();
   const paid = payByHand();
@@ -130,7 +130,7 @@ async function observe<Given>(
   instruction: Instruction,
   world: unknown,
   signal: AbortSignal | undefined,
-  run: (instruction: Given) => Reported,
+  run: (instruction: Given) => AgentReturn,
 ): Promise<Observed> {
   const started = performance.now();
   // An agent may add to the conversation that it is given, which trials share.

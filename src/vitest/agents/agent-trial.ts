@@ -11,7 +11,7 @@ import type { ScorerContext } from "../scorers/scorers.js";
 import { credentialsUsed, observedIn } from "./agent-run.js";
 
 /** What scores, prices and reports a trial. */
-interface Scoring {
+interface AgentScoring {
   /** Counts the run against the budget, and gives its cost in USD; `null` is unknown. */
   pay(observed: Observed): number | null;
   /** How many characters of the trial's transcript are reported. */
@@ -24,7 +24,7 @@ interface Scoring {
 /** Runs an agent once inside its test, and has every judge score the run, even one that ended in an error. */
 export async function runTrial(
   start: () => Promise<HarnessRun>,
-  { expectations, judges, judgeThreshold, pay, room }: Scoring,
+  { expectations, judges, judgeThreshold, pay, room }: AgentScoring,
   { expect, task }: Pick<TestContext, "expect" | "task">,
 ): Promise<Omit<AgentTrial, "agent" | "case" | "instruction" | "trial"> & { reason: string }> {
   const secrets: string[] = [];

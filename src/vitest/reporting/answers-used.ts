@@ -6,12 +6,12 @@ import { readAnswerUse } from "../../model/answers/answer-use.js";
 import { LAST_RUN_FILE, type LastRun, writeLastRun } from "../../model/answers/last-run.js";
 import { REPORT_FOLDER } from "../../report/files.js";
 import { removeDifferencesBefore } from "../../rulings/differences.js";
-import type { RunState } from "./collect.js";
+import type { RunStatus } from "./collect.js";
 
-type Ending = Omit<RunState, "root">;
+type RunEnding = Omit<RunStatus, "root">;
 
 /** Leaves word for `prune` that a run has started, and makes the function that tells it how the run ended. */
-export function startLastRun(root: string, scratch: string): (modules: readonly TestModule[], run: Ending) => void {
+export function startLastRun(root: string, scratch: string): (modules: readonly TestModule[], run: RunEnding) => void {
   const file = join(root, REPORT_FOLDER, LAST_RUN_FILE);
   const started = { format: 1 as const, startedAt: new Date().toISOString(), evalFiles: [], folders: [] };
   writeLastRun(file, { ...started, partial: "unfinished" });
@@ -38,7 +38,7 @@ export function startLastRun(root: string, scratch: string): (modules: readonly 
   };
 }
 
-function whyPartial(modules: readonly TestModule[], run: Ending): LastRun["partial"] {
+function whyPartial(modules: readonly TestModule[], run: RunEnding): LastRun["partial"] {
   if (run.interrupted) return "unfinished";
   if (run.shard) return "shard";
   if (run.dryRun) return "dry-run";

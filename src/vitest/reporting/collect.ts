@@ -13,7 +13,7 @@ import { redactor } from "../../secrets/secrets.js";
 import { byHandOf, logsByHand, receiptsOf } from "./by-hand.js";
 
 /** How a run went, apart from its tests. */
-export interface RunState {
+export interface RunStatus {
   root: string;
   errors: readonly SerializedError[];
   interrupted: boolean;
@@ -38,7 +38,7 @@ export function holdsEvals(module: TestModule): boolean {
 }
 
 /** The report on a run, from its tests' `meta` alone, so that merged shards give the same as one run. */
-export function collectReport(modules: readonly TestModule[], run: RunState): Report {
+export function collectReport(modules: readonly TestModule[], run: RunStatus): Report {
   const estimated = new Set<string>();
   const files = [...modules]
     .sort((a, b) => (a.relativeModuleId < b.relativeModuleId ? -1 : 1))

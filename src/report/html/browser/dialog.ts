@@ -1,14 +1,14 @@
 import type { Elements } from "./elements.js";
-import type { Trials } from "./trials.js";
-import type { Entry, Views } from "./views.js";
+import type { TrialRenderer } from "./trials.js";
+import type { Views, ViewTrial } from "./views.js";
 
 /** The dialog of trials. It shows what the page's address names, so links, reload and Back need nothing more. */
-export function dialog({ el, byId, plain }: Elements, { signs, badge }: Trials, { data, entries }: Views): void {
+export function dialog({ el, byId, plain }: Elements, { signs, badge }: TrialRenderer, { data, entries }: Views): void {
   const box = document.querySelector("dialog") as HTMLDialogElement;
   const [filter, list] = [byId("filter"), byId("trials")] as [HTMLSelectElement, HTMLSelectElement];
   const address = (): URLSearchParams => new URLSearchParams(location.hash.slice(1));
-  let groups: { name: string; members: Entry[] }[] = [];
-  const listed = (): Entry[] => groups[filter.selectedIndex]?.members ?? [];
+  let groups: { name: string; members: ViewTrial[] }[] = [];
+  const listed = (): ViewTrial[] => groups[filter.selectedIndex]?.members ?? [];
 
   function follow(): void {
     const { view: id, input, show, trial } = Object.fromEntries(address());

@@ -2,7 +2,7 @@ import type { BlindDifference } from "../../../rulings/differences.js";
 import type { Conversation } from "./conversation.js";
 import type { Differences } from "./differences.js";
 import type { Child, Elements } from "./elements.js";
-import type { Trials } from "./trials.js";
+import type { TrialRenderer } from "./trials.js";
 
 /** Where a review stands. Of the differences that are `left`, those that are `mattering` could change a verdict. */
 export interface Sitting {
@@ -13,7 +13,12 @@ export interface Sitting {
 }
 
 /** Shows one difference at a time, and the next only once the ruling is saved. */
-export function review({ el, part, grid, row }: Elements, sides: Differences, turns: Conversation, { patch }: Trials) {
+export function review(
+  { el, part, grid, row }: Elements,
+  sides: Differences,
+  turns: Conversation,
+  { patch }: TrialRenderer,
+) {
   const [main, status] = ["main", "#status"].map((one) => document.querySelector(one)) as [HTMLElement, HTMLElement];
   const buttons = [...document.querySelectorAll("button")];
   let [id, isBusy] = ["", false];

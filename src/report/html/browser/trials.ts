@@ -5,7 +5,7 @@ import type { Conversation } from "./conversation.js";
 import type { Differences } from "./differences.js";
 import type { Child, Elements } from "./elements.js";
 
-export type Trials = ReturnType<typeof trials>;
+export type TrialRenderer = ReturnType<typeof trials>;
 type AgentResult = AgentCaseReport["results"][number];
 
 /** Draws one trial of a candidate, or of an agent. */

@@ -1,12 +1,12 @@
 import type { Trial } from "../../../verdict/trial.js";
 import type { PageData, View } from "../trial-data.js";
 import type { Child, Elements } from "./elements.js";
-import type { Trials } from "./trials.js";
+import type { TrialRenderer } from "./trials.js";
 
 export type Views = ReturnType<typeof views>;
 
 /** A trial of a view. */
-export interface Entry {
+export interface ViewTrial {
   /** How an address names the trial, and its input. */
   key: string;
   input?: string;
@@ -16,14 +16,14 @@ export interface Entry {
 }
 
 /** Reads the page's data, the first time that it is needed. */
-export function views({ el, link }: Elements, { signs, comparison, agentRun }: Trials) {
+export function views({ el, link }: Elements, { signs, comparison, agentRun }: TrialRenderer) {
   let parsed: PageData | undefined;
   function data(): PageData {
     parsed ??= JSON.parse(document.getElementById("data")?.textContent ?? "") as PageData;
     return parsed;
   }
 
-  function entries(view: View): Entry[] {
+  function entries(view: View): ViewTrial[] {
     if (!("study" in view))
       return view.results.map((one) => ({
         key: `${one.trial}`,

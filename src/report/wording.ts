@@ -163,7 +163,7 @@ export function controlResult(finding: Pick<Finding, "control" | "controlScore" 
 }
 
 /** Whether so much is earned by answers that are partly right that a count of passes would mislead. */
-function earnsPartCredit({ results }: Pick<Finding, "results">): boolean {
+export function earnsPartCredit({ results }: Pick<Finding, "results">): boolean {
   const credit = sum(results.map(({ outcome, score }) => (outcome === "fail" ? (score ?? 0) : 0)));
   return credit > results.length * NOTABLE_CREDIT;
 }

@@ -98,7 +98,7 @@ test("a writing step is not comparable on its summary, and its stored diffs are 
     verdict: "inconclusive",
     cause: { kind: "unscored" },
     results: [{ cause: "unchecked-files" }],
-    explanation: [expect.stringContaining("set check")],
+    explanation: [expect.stringContaining("set check"), expect.stringContaining("agentprism-evals review")],
   });
   expect(await run({ ...FIX, check })).toMatchObject({ finding: { trials: { pass: 1 } }, calls: [] });
 });

@@ -1,5 +1,8 @@
 import { groupBy } from "../../data/group-by.js";
 import { tallyInputs } from "../../verdict/by-input.js";
+import { meanOf } from "../../verdict/comparison.js";
+import { pointsOf } from "../../verdict/trial.js";
+import { percent } from "../figures.js";
 import { stepScope, suiteNotes } from "../notes.js";
 import type { Finding, StepReport, SuiteReport } from "../report.js";
 import * as say from "../wording.js";
@@ -35,7 +38,9 @@ export function suiteSection(suite: SuiteReport, run: string, data: TrialData): 
     const results = [...copies.values()].map(([first]) => first);
     if (results.length === 0) return { heading, about, cases, shown };
     const inputs = tallyInputs(groupBy(results, (trial) => trial.case).values());
-    const summary = `It ${say.passedOf(inputs, "inputs")}. This shows how much the recorded model differs from its own recording.`;
+    const score = `scored ${percent(meanOf(results.flatMap((trial) => pointsOf(trial) ?? [])))}`;
+    const hasCredit = [{ results }, ...shown].some(say.earnsPartCredit);
+    const summary = `It ${hasCredit ? score : say.passedOf(inputs, "inputs")}. This shows how much the recorded model differs from its own recording.`;
     const href = data.add({ ...of, name: CONTROL, summary, who: "Asked again", results });
     return { heading, about, cases, shown, control: { name: CONTROL, href, results } };
   }

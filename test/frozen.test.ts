@@ -12,11 +12,11 @@ import { projectWith, verdicts } from "./study/project.js";
 const frozen = (name) => fileURLToPath(new URL(`frozen/${name}`, import.meta.url));
 const parsed = (name) => JSON.parse(readFileSync(frozen(name), "utf8"));
 
-test("a format-1 baseline opens whole", async () => {
-  expect(await loadBaseline(frozen("triage/ticket-1.json"))).toEqual(parsed("triage/ticket-1.json"));
+test.each(["triage/ticket-1.json", "baseline-3.json"])("the baseline %s opens whole", async (name) => {
+  expect(await loadBaseline(frozen(name))).toEqual(parsed(name));
 });
 
-test.each(["report.json", "report-2.json"])(
+test.each(["report.json", "report-2.json", "report-3.json"])(
   "%s opens whole, and every form has its advice and reasons",
   async (name) => {
     const report = await readReport(frozen(name));

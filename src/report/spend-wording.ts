@@ -12,7 +12,7 @@ export function runTotal({ suites, agentSuites, spend }: Report): string[] {
     together(estimates.flatMap((one) => of(one) ?? []));
   const [least, faultless, likely] = (["least", "faultless", "likely"] as const).map((key) => sumOf((one) => one[key]));
   const range = { low: sumOf((one) => one.range?.low), high: sumOf((one) => one.range?.high) };
-  const all = `SuiteEstimate for all suites, before any budget stops them: ${figures({ ...together(estimates), least, faultless, likely, range })}.`;
+  const all = `Estimate for all suites, before any budget stops them: ${figures({ ...together(estimates), least, faultless, likely, range })}.`;
   const isSpent = spend && spend.calls + spend.reused > 0;
   const budget = budgetOf([...suites.map((suite) => suite.spend), ...agentSuites].map((one) => one.budget));
   return [
@@ -28,9 +28,7 @@ export function estimateLine({ estimate }: SuiteReport): string[] {
   const over = totalUsd(estimate) > budget.usd || estimate.unpriced > budget.calls;
   const cap = estimate.unpriced > 0 ? ` and ${count(budget.calls, "call")} of unknown cost` : "";
   const limit = `the budget of ${usd(budget.usd)}${cap}`;
-  return [
-    `SuiteEstimate: ${figures(estimate)}. ${over ? `It spends no more than ${limit}` : `That is within ${limit}`}.`,
-  ];
+  return [`Estimate: ${figures(estimate)}. ${over ? `It spends no more than ${limit}` : `That is within ${limit}`}.`];
 }
 
 /** `$1.20 for 90 calls (candidates $0.90, judge $0.30), 64 stored answers reused` */

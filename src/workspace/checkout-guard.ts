@@ -7,7 +7,7 @@ import { CHECKOUT_CHANGED, errorMessage, WorkflowError } from "../data/errors.js
 import { headOf } from "./commits.js";
 import { itemsOf } from "./git.js";
 import { isWithin } from "./paths.js";
-import { lostRefs, type Ref, refsOf } from "./refs.js";
+import { lostRefs, type Ref, refsReader } from "./refs.js";
 import type { Repository } from "./repository.js";
 import type { Scratch } from "./scratch.js";
 import { NO_FILES, type Snapshot, type Snapshots, snapshotsOf } from "./snapshots.js";
@@ -25,6 +25,7 @@ interface Guarded {
   large: Map<string, string>;
   refs: Ref[];
   takeStamp: Stamp;
+  readRefs(): Promise<Ref[]>;
   isOurs(file: string): boolean;
 }
 
@@ -57,6 +58,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       top,
       isOurs,
       takeStamp: stampOf(top, snapshots.run, isOurs),
+      readRefs: await refsReader(top),
       snapshots,
       committed: head ? await snapshots.ofCommit(repository, head.id) : NO_FILES,
       files: NO_FILES,
@@ -78,7 +80,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
 
   async function compare(guarded: Guarded): Promise<void> {
     const { top, snapshots, committed, files, isOurs } = guarded;
-    const [now, refs] = await Promise.all([look(guarded), refsOf(top)]);
+    const [now, refs] = await Promise.all([look(guarded), guarded.readRefs()]);
     const lost = await lostRefs(top, guarded.refs, refs);
     const large = largeFiles(guarded);
     const changedLarge = [...large.keys()].filter((file) => large.get(file) !== guarded.large.get(file));
@@ -122,7 +124,7 @@ export function checkoutGuard(repository: Repository, scratch: Scratch, own: str
       if (tripped) throw tripped;
       // What changes while no call runs is the user's doing.
       if (one && running === 0 && isCompared) {
-        const [files, refs] = await Promise.all([look(one), refsOf(one.top)]);
+        const [files, refs] = await Promise.all([look(one), one.readRefs()]);
         Object.assign(one, { files, refs, large: largeFiles(one) });
       }
       running++;

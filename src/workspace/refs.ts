@@ -1,4 +1,6 @@
+import { resolve } from "node:path";
 import { askGit, git } from "./git.js";
+import { refsStamp } from "./stamp.js";
 
 /** A branch, a tag or an entry of the stash, with the command that makes it again. */
 export interface Ref {
@@ -9,8 +11,21 @@ export interface Ref {
 
 const STASH = "refs/stash";
 
-/** The branches, tags and stash of the checkout at `top`. */
-export async function refsOf(top: string): Promise<Ref[]> {
+/** Makes the function that gives the branches, tags and stash of the checkout at `top`. It starts git only after a change. */
+export async function refsReader(top: string): Promise<() => Promise<Ref[]>> {
+  const common = resolve(
+    top,
+    (await git(top, ["rev-parse", "--git-common-dir"], { userConfig: true })).toString().trim(),
+  );
+  let last: { stamp: string | undefined; refs: Ref[] } | undefined;
+  return async () => {
+    const stamp = refsStamp(common);
+    if (stamp === undefined || stamp !== last?.stamp) last = { stamp, refs: await refsOf(top) };
+    return last.refs;
+  };
+}
+
+async function refsOf(top: string): Promise<Ref[]> {
   const rows = async (...args: string[]): Promise<string[]> =>
     (await git(top, args, { userConfig: true })).toString().split("\n").filter(Boolean);
   const refs: Ref[] = [];

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { itemsOf } from "./git.js";
 import type { Git } from "./patches.js";
 
@@ -23,33 +23,50 @@ export function stampOf(top: string, git: Git, isLeftOut: (file: string) => bool
     return new Set(rows.flatMap((row) => (row.startsWith("!! ") ? row.slice(3).replace(/\/$/, "") : [])));
   }
 
-  function stamp(skipped: Set<string>): string | undefined {
-    const settled = Date.now() - SETTLED_AFTER_MS;
-    const folders = [""];
-    const rows: string[] = [];
-    for (const folder of folders) {
-      for (const name of readdirSync(`${top}/${folder}`)) {
-        const file = folder + name;
-        if (name === ".git" || skipped.has(file) || isLeftOut(file)) continue;
-        const facts = lstatSync(`${top}/${file}`);
-        if (facts.isDirectory()) folders.push(`${file}/`);
-        else if (Math.max(facts.ctimeMs, facts.mtimeMs) > settled) return undefined;
-        else rows.push(`${file}\0${facts.ino} ${facts.size} ${facts.mtimeMs} ${facts.ctimeMs}`);
-        isLarge = rows.length + folders.length > MOST_ENTRIES;
-        if (isLarge) return undefined;
-      }
-    }
-    return rows.join("\0");
-  }
-
   return async () => {
     try {
       if (isLarge) return undefined;
       ignored ??= await listIgnored();
-      return stamp(ignored);
+      const skipped = ignored;
+      const rows = rowsOf(
+        top,
+        readdirSync(top),
+        (file) => /(^|\/)\.git$/.test(file) || skipped.has(file) || isLeftOut(file),
+      );
+      isLarge = rows === "large";
+      return Array.isArray(rows) ? rows.join("\0") : undefined;
     } catch {
       // A file went while it was looked at, or a folder cannot be read. Git copes with both.
       return undefined;
     }
   };
+}
+
+/** The same for the files in which the git directory `common` keeps its branches, tags and stash. */
+export function refsStamp(common: string): string | undefined {
+  try {
+    const stores = ["refs", "packed-refs", "reftable", "logs/refs/stash"].filter((one) =>
+      existsSync(`${common}/${one}`),
+    );
+    const rows = rowsOf(common, stores, (file) => file === "refs/remotes");
+    return Array.isArray(rows) ? rows.join("\0") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A row for each file at or below some `entries` of `top`, unless they are too many or one is too new. */
+function rowsOf(top: string, entries: string[], isSkipped: (file: string) => boolean): string[] | "large" | "new" {
+  const settled = Date.now() - SETTLED_AFTER_MS;
+  const rows: string[] = [];
+  let seen = 0;
+  for (const file of entries) {
+    if (isSkipped(file)) continue;
+    if (++seen > MOST_ENTRIES) return "large";
+    const facts = lstatSync(`${top}/${file}`);
+    if (facts.isDirectory()) for (const name of readdirSync(`${top}/${file}`)) entries.push(`${file}/${name}`);
+    else if (Math.max(facts.ctimeMs, facts.mtimeMs) > settled) return "new";
+    else rows.push(`${file}\0${facts.ino} ${facts.size} ${facts.mtimeMs} ${facts.ctimeMs}`);
+  }
+  return rows;
 }

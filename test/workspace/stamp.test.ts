@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { CHECKOUT_CHANGED } from "../../src/data/errors.js";
 import { git as runGit } from "../../src/workspace/git.js";
+import { refsReader } from "../../src/workspace/refs.js";
 import { stampOf } from "../../src/workspace/stamp.js";
 import { folderWith, git } from "../folders.js";
 import { checkout, trials } from "./trials.js";
@@ -73,4 +74,26 @@ test("a folder with a very new file has no stamp, and neither has a large one", 
   clock.mockRestore();
   letFilesSettle();
   expect([typeof (await take()), await stampIn(large)()]).toEqual(["string", undefined]);
+});
+
+test.each([
+  ["a loose branch", ["branch", "-D", "loose"], "refs/heads/loose"],
+  ["a packed tag", ["tag", "-d", "packed"], "refs/tags/packed"],
+  ["the older entry of the stash", ["stash", "drop", "stash@{1}"], "stash"],
+])("%s that goes after the files have settled is seen to be gone", async (_, args, name) => {
+  const top = checkout({ "sum.js": "a - b\n" });
+  git(top, "tag", "packed");
+  git(top, "pack-refs", "--all");
+  git(top, "branch", "loose");
+  for (const text of ["one", "two"]) {
+    writeFileSync(join(top, "sum.js"), text);
+    git(top, "stash");
+  }
+  letFilesSettle();
+  const read = await refsReader(top);
+  const before = await read();
+  expect(await read()).toBe(before);
+  git(top, ...args);
+  const now = (await read()).map((ref) => ref.name);
+  expect(before.map((ref) => ref.name).filter((one) => !now.includes(one))).toEqual([expect.stringContaining(name)]);
 });

@@ -52,7 +52,7 @@ export const applyCommand: Command = {
     if (!diff) for (const [file, code] of changed) await writeFileAtomic(file, `${code}`);
     const patch = changed.map(([file, code]) => createPatch(file, code.original, `${code}`)).join("");
     const written = diff ? [] : changed.map(([file]) => file);
-    const policies = await writePolicies(swaps, path, diff === true);
+    const policies = await writePolicies(swaps, { script: path, isDry: diff === true });
     const moves = swapList(
       swaps.filter(({ policy }) => !policy).map(({ step, model }) => [step, model]),
       "on",
@@ -79,7 +79,8 @@ async function policiesAlone(suites: SuiteReport[], unproven: boolean, isDry: bo
   if (!only?.plan) throw new UsageError(NAME_ONE);
   if (others.length > 0)
     throw new UsageError(`Choose whose advice with --suite: ${listOf([only, ...others].map(({ name }) => name))}.`);
-  const { files, lines } = await writePolicies(only.plan.swaps, undefined, isDry);
+  const isScripted = Object.keys(only.plan.edit?.runs ?? {}).length > 0;
+  const { files, lines } = await writePolicies(only.plan.swaps, { isScripted, isDry });
   return { text: plainText(lines.join("\n")), json: { swaps: only.plan.swaps, written: files } };
 }
 

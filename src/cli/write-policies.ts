@@ -6,8 +6,7 @@ import { fileName } from "./file-name.js";
 /** Writes the policy of each cascade in a plan beside `script`, and gives the files and the lines that use them. */
 export async function writePolicies(
   swaps: Plan["swaps"],
-  script: string | undefined,
-  isDry: boolean,
+  { script, isScripted = script !== undefined, isDry }: { script?: string; isScripted?: boolean; isDry: boolean },
 ): Promise<{ files: string[]; lines: string[] }> {
   const all = swaps.flatMap(({ step, policy }) =>
     policy ? { step, policy, file: join(dirname(script ?? ""), `${fileName(step)}.cascade.json`) } : [],
@@ -16,7 +15,7 @@ export async function writePolicies(
   for (const { step, policy, file } of all) {
     const text = JSON.stringify(policy, null, 2);
     if (!isDry) await writeFileAtomic(file, `${text}\n`);
-    const [name, use] = script
+    const [name, use] = isScripted
       ? ["cascadeRunner", "const runner = cascadeRunner(policy, todaysRunner); // Run the workflow with this runner."]
       : ["cascadeFetch", "const client = new OpenAI({ fetch: cascadeFetch(policy) }); // For this step's calls only."];
     lines.push(

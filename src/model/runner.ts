@@ -89,7 +89,7 @@ export interface RequestOptions {
   cacheMarks?: CacheMark[];
   /** The fields of an app's request that only its own API knows, and the beta features that it turned on. */
   extra?: { api: ApiName; fields: JsonObject; beta?: string };
-  /** The model that an app asked. That one keeps the request's output cap, however little room it leaves to think. */
+  /** The model that an app or a trace asked. No schema is added to its prompt, and that model keeps its output cap. */
   writtenFor?: string;
   /** The timestamps and UUIDs that an app put in by itself, in order. Requests that differ only in them have one key. */
   volatile?: string[];

@@ -78,7 +78,7 @@ test("log-probabilities come with the first purchase, a second run buys nothing,
     first.policy,
     SCRIPT,
   ]);
-  expect((await runCommand(project.root, ["apply"])).stdout).toContain("cascadeFetch(policy)");
+  expect((await runCommand(project.root, ["apply"])).stdout).toContain("cascadeRunner(policy");
 });
 
 test.for([

@@ -33,3 +33,12 @@ test("the report of a script does not say so", async () => {
   const { suite } = await (await projectWith({ baselines: 1 })).run({ candidates: ["sim/small"], steps: ["classify"] });
   expect(suiteNotes(suite, true).join("\n")).not.toContain("cannot guard");
 });
+
+test("a traced request is marked to be sent as it was written, and that of a script is not", async () => {
+  const { run } = await agentProject({ count: 1 });
+  const runner = simulated({ change: playing(usual), conversations: true });
+  await run(usual, { runner });
+  const { calls } = await (await projectWith({ baselines: 1 })).run({ candidates: ["sim/small"], steps: ["classify"] });
+  const marks = (some) => [...new Set(some.map(({ writtenFor }) => writtenFor))];
+  expect([marks(runner.calls), marks(calls)]).toEqual([["openai/gpt-4.1"], [undefined]]);
+});

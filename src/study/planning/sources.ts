@@ -30,7 +30,11 @@ export function openSources(root: string, engine?: Engine): Sources {
     names.add(name);
     const baseline =
       typeof input === "string" ? await loadBaseline(key, { engine, project: root }) : redactUnsaved(input);
-    return makeSource({ name, file: typeof input === "string" ? fromRoot(key) : undefined, baseline });
+    return makeSource({
+      name,
+      file: typeof input === "string" ? fromRoot(key) : undefined,
+      baseline: asWritten(baseline),
+    });
   }
 
   return {
@@ -41,7 +45,7 @@ export function openSources(root: string, engine?: Engine): Sources {
         requests,
       );
       const found = named.map(({ name, file, baseline }, at) =>
-        makeSource({ name, file: fromRoot(file), baseline: whole[at] ?? baseline }),
+        makeSource({ name, file: fromRoot(file), baseline: asWritten(whole[at] ?? baseline) }),
       );
       for (const source of found) sources.set(source.baseline, source);
       return found;
@@ -53,4 +57,14 @@ export function openSources(root: string, engine?: Engine): Sources {
       return source;
     },
   };
+}
+
+/** An app sends its requests as it wrote them, whichever model it is moved to, so a trace's are tried that way too. */
+function asWritten(baseline: Baseline): Baseline {
+  if (baseline.script !== undefined || baseline.app) return baseline;
+  const calls = baseline.calls.map((call) => ({
+    ...call,
+    options: { ...call.options, writtenFor: call.options.model },
+  }));
+  return { ...baseline, calls };
 }

@@ -19,14 +19,17 @@ const TIMESTAMP = new RegExp(
 );
 const UUID = /(?<![\da-f])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?![\da-f])/gi;
 
+/** Each is found many times sooner than the whole pattern, which cannot match without it. */
+const MAY_HAVE = { timestamp: /\d(?:\d{3}|:\d\d)/, uuid: /-[\da-f]{4}-/i };
+
 /** `text` with one mark in place of each date or time. */
 export function withoutTimestamps(text: string): string {
-  return text.replace(TIMESTAMP, "<time>");
+  return MAY_HAVE.timestamp.test(text) ? text.replace(TIMESTAMP, "<time>") : text;
 }
 
 /** `text` without what changes from one run to the next by itself: timestamps and UUIDs. */
 export function withoutVolatile(text: string): string {
-  return withoutTimestamps(text.replace(UUID, "<uuid>"));
+  return withoutTimestamps(MAY_HAVE.uuid.test(text) ? text.replace(UUID, "<uuid>") : text);
 }
 
 /** The timestamps and UUIDs in a value's texts, in order. */

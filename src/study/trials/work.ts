@@ -152,10 +152,20 @@ export function inputOf({ source: { baseline }, call, turns }: Recorded): string
   const usesTools = calls.some(({ tools, wrote }) => wrote || tools?.length);
   // An agent with tools can look a UUID up, and find another record behind each.
   const steady = usesTools ? withoutTimestamps : withoutVolatile;
-  const requests = calls.map(({ prompt, options }) => requestKey(mapStrings({ prompt, options }, steady)));
+  const requests = calls.map((one) => steadyKey(one, steady));
   const results = turns?.flatMap(({ sequel }) => sequel?.results.map(({ content }) => content) ?? []).sort();
   const args = steady(canonicalJson(call ? results : baseline.args));
   return sha256(canonicalJson([args, requests, usesTools ? seen : undefined])).slice(0, 16);
+}
+
+/** Every study and every plan that has a call asks for its key, and a long prompt takes a while to digest. */
+const steadyKeys = new WeakMap<BaselineCall, Map<unknown, string>>();
+
+function steadyKey(call: BaselineCall, steady: (text: string) => string): string {
+  const known = steadyKeys.get(call) ?? new Map<unknown, string>();
+  const key = known.get(steady) ?? requestKey(mapStrings({ prompt: call.prompt, options: call.options }, steady));
+  steadyKeys.set(call, known.set(steady, key));
+  return key;
 }
 
 /** What the answers to a case are held against. */

@@ -135,7 +135,7 @@ describe.skipIf(!built)("on the real SDK (set AGENTPRISM_SDK to a built @automat
     homeWith();
     const keep = { rule: "outcome", field: "kind", values: ["bug"] };
     const policy = {
-      format: 3,
+      format: 1,
       step: "classify",
       recorded: "sim/big",
       first: { model: "sim/small" },
@@ -203,7 +203,7 @@ describe.skipIf(!built)("on the real SDK (set AGENTPRISM_SDK to a built @automat
     const { file, root } = await recorded(`${meta()} return workflow(${JSON.stringify(child)})`, runner);
     const { format, unreplayable, calls } = await loadBaseline(file, { project: root });
     expect([format, unreplayable, calls]).toMatchObject([
-      2,
+      3,
       undefined,
       [{ label: "read", result: "committed-notes", saw: 0, tools: [{ args: { path: "notes.txt" } }] }],
     ]);

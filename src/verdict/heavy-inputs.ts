@@ -4,7 +4,7 @@ import { admitted, CHECKED } from "./checks.js";
 import { type Asking, type Comparison, inputsOf, meanOf, type Reading } from "./comparison.js";
 import { type Decision, inconclusive } from "./decision.js";
 import { evidence, fewestInputs, SHOWN } from "./evidence.js";
-import { type Case, type Slot, type Study, slotKey, slotsOf } from "./study.js";
+import { type Case, distinctSlots, type Slot, type Study, slotsOf } from "./study.js";
 
 /** A request or a run is heavy if it holds this many times the average, and a share that could use up this much of the margin. */
 const HEAVY = { times: 3, ofMargin: 1 / 4 };
@@ -39,13 +39,13 @@ export function* checkHeavyInputs(comparison: Comparison): Asking<Decision | und
     const all = [...slots, ...slotsOf([...usable], 1)];
     const obstacle = (yield* comparison.ask("candidate", all)) ? undefined : comparison.obstacles.candidate;
     if (obstacle) return inconclusive(obstacle);
-    comparison.heavy = distinct(all).filter((slot) => comparison.trial("candidate", slot));
-    weighed = distinct([...comparison.sample, ...slots]).filter((slot) => comparison.trial("candidate", slot));
+    comparison.heavy = distinctSlots(all).filter((slot) => comparison.trial("candidate", slot));
+    weighed = distinctSlots([...comparison.sample, ...slots]).filter((slot) => comparison.trial("candidate", slot));
     const gap = (reading: Reading): number => weightedGap(comparison, weighed, heavy, reading);
     // Where every input counts the same, the mean has been weighed already.
     if (gap("against") <= Math.max(margin, meanOf(comparison.inputGaps("against"))) + 1e-9) return undefined;
     const failed = weighed.filter((slot) => comparison.trial("candidate", slot)?.outcome === "fail");
-    yield* comparison.ask("control", distinct([...failed, ...slots]));
+    yield* comparison.ask("control", distinctSlots([...failed, ...slots]));
     if (gap("against") <= margin) return undefined;
     const onHeavy = weighed.filter((slot) => heavy.has(slot.case));
     if (gap("for") > margin && evidence(comparison.trialGaps("for", onHeavy), 1) >= SHOWN)
@@ -111,8 +111,4 @@ function callsOf({ weight = 1, calls = 1 }: Case): number {
 
 function costOf({ weight = 1, recorded }: Case): number {
   return weight * (recorded.cost ?? 0);
-}
-
-function distinct(slots: Slot[]): Slot[] {
-  return [...new Map(slots.map((slot) => [slotKey(slot.case.id, slot.trial), slot])).values()];
 }

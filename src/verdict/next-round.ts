@@ -9,13 +9,13 @@ import { endedInNoise, isTooNoisy, rollUp } from "./roll-up.js";
 import { failsRepeatedly, giveUp, showsWithin, showsWorse, weigh, whyOpen } from "./rule.js";
 import {
   type Case,
+  distinctSlots,
   FIRST_ROUND,
   inputsToTry,
   MOST_INPUTS,
   type Slot,
   type Study,
   type StudyCandidate,
-  slotKey,
   slotsOf,
   type Trials,
 } from "./study.js";
@@ -168,8 +168,7 @@ function* decideByHand(comparison: Comparison): Asking<Decision> {
 /** Adds a round to the sample, if all of it can be had. */
 function* extend(comparison: Comparison, slots: Slot[]): Asking<boolean> {
   if (!(yield* comparison.ask("candidate", slots))) return false;
-  const sample = [...comparison.sample, ...slots].map((slot) => [slotKey(slot.case.id, slot.trial), slot] as const);
-  comparison.sample = [...new Map(sample).values()];
+  comparison.sample = distinctSlots([...comparison.sample, ...slots]);
   return true;
 }
 

@@ -225,6 +225,11 @@ export function slotKey(caseId: string, trial: number): string {
   return `${trial} ${caseId}`;
 }
 
+/** Each of some slots once. */
+export function distinctSlots(slots: Slot[]): Slot[] {
+  return [...new Map(slots.map((slot) => [slotKey(slot.case.id, slot.trial), slot])).values()];
+}
+
 /** Trials 1 to `trials` of some cases. */
 export function slotsOf(cases: Case[], trials: number): Slot[] {
   return Array.from({ length: trials }, (_, at) => cases.map((one) => ({ case: one, trial: at + 1 }))).flat();

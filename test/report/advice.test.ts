@@ -2,19 +2,11 @@ import { expect, test } from "vitest";
 import { renderMarkdown } from "../../src/report/markdown.js";
 import { renderTerminal } from "../../src/report/terminal.js";
 import { PRICES, simulated, USAGE } from "../simulated.js";
-import { META, numberIn, oneStep, projectWith, shape } from "../study/project.js";
+import { META, numberIn, oneStep, projectWith, reportOf, shape } from "../study/project.js";
 
 const AMOUNT = shape({ amount: { type: "number" } });
 const change = (prompt, { model }) => ({ amount: numberIn(prompt) * (model === "sim/sloppy" ? 1 : 10) });
 const project = (baselines, script = oneStep(AMOUNT)) => projectWith({ baselines, script, change });
-const reportOf = (suite) => ({
-  format: 2,
-  complete: true,
-  problems: [],
-  suites: [suite],
-  agentSuites: [],
-  spend: suite.spend,
-});
 const text = (suite, verbose = false) => renderTerminal(reportOf(suite), { columns: 80, color: false, verbose });
 
 test("the advice gives the saving per 1,000 runs and the payback, which a free rerun does not change", async () => {

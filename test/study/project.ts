@@ -87,6 +87,16 @@ export async function projectWith({ baselines = 6, script = SCRIPT, change = und
   return { root, write, run };
 }
 
+/** The report of a run that has only this suite. */
+export const reportOf = (suite) => ({
+  format: 2,
+  complete: true,
+  problems: [],
+  suites: [suite],
+  agentSuites: [],
+  spend: suite.spend,
+});
+
 /** `{ "classify sim/small": "comparable", … }` */
 export const verdicts = ({ steps }) =>
   Object.fromEntries(

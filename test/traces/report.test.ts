@@ -3,7 +3,7 @@ import { renderMarkdown } from "../../src/report/markdown.js";
 import { suiteNotes } from "../../src/report/notes.js";
 import { answer, simulated } from "../simulated.js";
 import { agentProject } from "../study/agent-project.js";
-import { projectWith } from "../study/project.js";
+import { projectWith, reportOf } from "../study/project.js";
 import { playing, spansOf, usual } from "../study/support-agent.js";
 
 test("the short report of traces names the settings that were not sent, and says that it guards no prompt", async () => {
@@ -16,14 +16,7 @@ test("the short report of traces names the settings that were not sent, and says
   };
   const { suite } = await run(usual, { runner: simulated({ change, conversations: true }) });
   const notes = suiteNotes(suite, false).join("\n");
-  const posted = renderMarkdown({
-    format: 2,
-    complete: true,
-    problems: [],
-    suites: [suite],
-    agentSuites: [],
-    spend: suite.spend,
-  });
+  const posted = renderMarkdown(reportOf(suite));
   for (const text of [notes, posted])
     expect(text).toMatch(/support: these recorded settings are sent to no model: .*min_p/);
   for (const text of [notes, posted]) expect(text).toMatch(/does not take stop[\s\S]*cannot guard a prompt/);

@@ -77,7 +77,7 @@ export function canLoosen(sample: Sample, fields?: Fields): boolean {
 }
 
 /** The loosening that scores a list by its pairing, in the way that the user's `superset` or `subset` asks. */
-export function asFindings({ field, nodes }: Surveyed): Loosening {
+function asFindings({ field, nodes }: Surveyed): Loosening {
   const rule = nodes[0]?.place.rule?.kind;
   return { field, rule: "findings", ...(rule && { score: rule === "superset" ? "recall" : "precision" }) };
 }

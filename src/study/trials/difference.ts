@@ -3,7 +3,7 @@ import { canonicalJson, isRecord, type Json, own, sha256 } from "../../data/json
 import { requestKey } from "../../model/request.js";
 import type { ReviewItem } from "../../rulings/differences.js";
 import { turnsOf } from "../log/conversation-excerpt.js";
-import { type Answered, liveCalls, type Recorded, referenceOf, type Work } from "./work.js";
+import { type Answered, liveCalls, type Recorded, referenceOf, toolResultsOf, type Work } from "./work.js";
 
 /** An answer to a case. One that broke has none. */
 export interface CaseAnswer {
@@ -17,7 +17,7 @@ export function rulingKey({ source: { baseline }, call, turns }: Recorded): stri
   const { git, files, workflow, args, calls } = baseline;
   const { prompt = "", options = {}, saw = 0 } = call ?? calls[0] ?? {};
   const request = askedKey({ prompt, options });
-  const results = turns?.flatMap(({ sequel }) => sequel?.results.map(({ content }) => content) ?? []).sort();
+  const results = turns && toolResultsOf(turns);
   const usesTools = (call ? [call] : calls).some((one) => one.wrote || one.tools?.length);
   const seen = usesTools && [git?.commit, files?.start, files?.changes.slice(0, saw)];
   return sha256(canonicalJson([request, call ? results : [workflow, args], seen])).slice(0, 16);

@@ -153,9 +153,14 @@ export function inputOf({ source: { baseline }, call, turns }: Recorded): string
   // An agent with tools can look a UUID up, and find another record behind each.
   const steady = usesTools ? withoutTimestamps : withoutVolatile;
   const requests = calls.map((one) => steadyKey(one, steady));
-  const results = turns?.flatMap(({ sequel }) => sequel?.results.map(({ content }) => content) ?? []).sort();
+  const results = turns && toolResultsOf(turns);
   const args = steady(canonicalJson(call ? results : baseline.args));
   return sha256(canonicalJson([args, requests, usesTools ? seen : undefined])).slice(0, 16);
+}
+
+/** What the tools of a conversation answered, whatever the order in which they were called. */
+export function toolResultsOf(turns: NonNullable<Recorded["turns"]>): string[] {
+  return turns.flatMap(({ sequel }) => sequel?.results.map(({ content }) => content) ?? []).sort();
 }
 
 /** Every study and every plan that has a call asks for its key, and a long prompt takes a while to digest. */
